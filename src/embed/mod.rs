@@ -1,0 +1,1 @@
+//! Which vector stands for this text?

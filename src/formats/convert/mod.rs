@@ -1,0 +1,1 @@
+//! Turns PDF, Office, HTML, EPUB and CSV files into Markdown.
