@@ -1,1 +1,67 @@
 //! Which vector stands for this text?
+//!
+//! [`fetch`] finds or downloads the model's files, [`Model`] cuts a text into windows of tokens, and the crate in
+//! `encoder/` does the arithmetic.
+
+mod files;
+mod hub;
+mod tokens;
+
+use std::path::{Path, PathBuf};
+
+use alexandria_encoder::Encoder;
+pub use alexandria_encoder::{DIMENSIONS, Vector, similarities};
+use anyhow::{Context, Result};
+
+use files::{FILES, TOKENIZER, WEIGHTS};
+use hub::Hub;
+use tokens::Tokenizer;
+
+/// Keys stored vectors: the model, the start of its checksum, and our arithmetic.
+/// Raise the last number when a change to windows or arithmetic moves vectors by more than rounding.
+pub const MODEL_ID: &str = "granite-embedding-97m-multilingual-r2.f3ea88b230492811.int8-1";
+
+/// Where the model's files come from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// The Hugging Face cache, filled on first use.
+    Hub,
+    /// A folder that holds `model.safetensors` and `tokenizer.json`.
+    Folder(PathBuf),
+}
+
+/// Finds or downloads the model's files, checks them, and returns their folder. Blocks.
+/// `progress` gets the bytes done and the total, and is called only while downloading.
+pub fn fetch(source: &Source, progress: &dyn Fn(u64, u64)) -> Result<PathBuf> {
+    match source {
+        Source::Hub => Hub::from_environment()?.fetch(&FILES, progress),
+        Source::Folder(folder) => files::check_folder(folder, &FILES).map(|()| folder.clone()),
+    }
+}
+
+/// The embedding model. Each call runs on the calling thread alone, and so at its priority.
+pub struct Model {
+    tokenizer: Tokenizer,
+    encoder: Encoder,
+}
+
+impl Model {
+    /// Loads the files in a folder that [`fetch`] returned.
+    pub fn load(folder: &Path) -> Result<Self> {
+        let (tokenizer, weights) = (folder.join(TOKENIZER.name), folder.join(WEIGHTS.name));
+        Ok(Self {
+            tokenizer: Tokenizer::load(&tokenizer).with_context(|| format!("cannot load {}", tokenizer.display()))?,
+            encoder: Encoder::load(&weights).with_context(|| format!("cannot load {}", weights.display()))?,
+        })
+    }
+
+    /// The vector of a query. One that is longer than a window is read up to there.
+    pub fn embed_query(&self, text: &str) -> Result<Vector> {
+        self.encoder.encode(&tokens::first_window(&self.tokenizer.tokens(text)?))
+    }
+
+    /// One vector for each window of the text, and at least one, so that no part of it goes unembedded.
+    pub fn embed_passage(&self, text: &str) -> Result<Vec<Vector>> {
+        tokens::windows(&self.tokenizer.tokens(text)?).map(|window| self.encoder.encode(&window)).collect()
+    }
+}
