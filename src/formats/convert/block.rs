@@ -1,0 +1,68 @@
+//! The pieces that every format is reduced to. Their text is plain: `markdown` cleans and escapes it.
+
+use super::grid::Grid;
+
+pub enum Block {
+    Heading(usize, String),
+    /// Line feeds in it are kept.
+    Paragraph(String),
+    /// A list item. `label` is its number as printed ("2.", "a)"), or empty for a bullet.
+    Item {
+        depth: usize,
+        label: String,
+        text: String,
+    },
+    Code(String),
+    Table(Grid),
+}
+
+/// The cells of a table's row, each with its column.
+pub type Row = Vec<(usize, Vec<Block>)>;
+
+impl Block {
+    pub fn is_blank(&self) -> bool {
+        match self {
+            Self::Heading(_, text) | Self::Paragraph(text) | Self::Item { text, .. } | Self::Code(text) => {
+                text.trim().is_empty()
+            }
+            Self::Table(grid) => grid.rows().is_empty(),
+        }
+    }
+}
+
+/// The text of `blocks` on one line, for a cell, a title or a note.
+pub fn flatten(blocks: &[Block]) -> String {
+    let mut pieces: Vec<&str> = Vec::new();
+    for block in blocks.iter().filter(|block| !block.is_blank()) {
+        match block {
+            Block::Heading(_, text) | Block::Paragraph(text) | Block::Code(text) => pieces.push(text),
+            Block::Item { label, text, .. } => pieces.extend([if label.is_empty() { "•" } else { label }, text]),
+            Block::Table(grid) => pieces.extend(grid.rows().iter().flatten().map(|(_, text)| text.as_str())),
+        }
+    }
+    pieces.join(" ")
+}
+
+/// A table, or its cells' blocks in order when it only serves to lay out the page.
+pub fn table(rows: Vec<Row>) -> Vec<Block> {
+    let mut below_header = rows.iter().skip(usize::from(rows.len() > 1)).flatten().flat_map(|(_, cell)| cell);
+    let is_layout = rows.iter().all(|row| row.len() < 2)
+        || below_header.any(|block| matches!(block, Block::Heading(..=2, _) | Block::Table(_)) && !block.is_blank());
+    if is_layout {
+        return rows.into_iter().flatten().flat_map(|(_, cell)| cell).collect();
+    }
+    let mut grid = Grid::default();
+    for row in rows {
+        grid.push_row(row.iter().map(|(column, cell)| (*column, flatten(cell))));
+    }
+    vec![Block::Table(grid)]
+}
+
+/// Turns the first paragraph of `blocks` into a list item.
+pub fn mark_item(blocks: &mut [Block], depth: usize, label: String) {
+    if let Some(first) = blocks.iter_mut().find(|block| !block.is_blank())
+        && let Block::Paragraph(text) = first
+    {
+        *first = Block::Item { depth, label, text: std::mem::take(text) };
+    }
+}

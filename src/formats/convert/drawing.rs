@@ -1,0 +1,81 @@
+//! DrawingML, which Office formats share: text in shapes, charts and SmartArt.
+
+use std::collections::BTreeMap;
+
+use super::block::Block;
+use super::grid::Grid;
+use super::numbering::spell;
+use super::package::{Links, Package};
+use super::xml::{self, Element};
+
+/// The paragraphs of a shape. `bulleted` is what they are when they do not say.
+pub fn paragraphs(body: &Element, bulleted: bool) -> Vec<Block> {
+    let mut counts: Vec<usize> = Vec::new();
+    let blocks = body.children("p").map(|paragraph| {
+        let text = run_text(paragraph);
+        let depth = paragraph.at(&["pPr"]).and_then(|properties| properties.number("lvl")).unwrap_or(0).min(8);
+        let has = |name| paragraph.at(&["pPr", name]).is_some();
+        counts.resize(depth + 1, 0);
+        if let Some(numbering) = paragraph.at(&["pPr", "buAutoNum"]).filter(|_| !text.trim().is_empty()) {
+            let value = numbering.number("startAt").unwrap_or(1).saturating_add(counts[depth]);
+            counts[depth] += 1;
+            Block::Item { depth, label: spell(value, "decimal") + ".", text }
+        } else if has("buChar") || (bulleted && !has("buNone")) {
+            Block::Item { depth, label: String::new(), text }
+        } else {
+            Block::Paragraph(text)
+        }
+    });
+    blocks.collect()
+}
+
+pub fn run_text(element: &Element) -> String {
+    let pieces = element.elements().map(|child| match child.name() {
+        "t" => child.text(),
+        "br" => "\n".into(),
+        "Fallback" => String::new(),
+        _ => run_text(child),
+    });
+    pieces.collect()
+}
+
+/// The description that the author gave a picture, without those that Office writes itself.
+pub fn description(properties: &Element) -> Option<Block> {
+    let text = properties.attribute("descr")?;
+    let is_generated = ["automatically generated", "générée automatiquement", "AI-generated", "généré par l’IA"]
+        .iter()
+        .any(|mark| text.contains(mark));
+    // A single word is a file name or an address.
+    (text.contains(' ') && !text.contains('\\') && !is_generated).then(|| Block::Paragraph(text.into_owned()))
+}
+
+/// The content of the chart (`chart`) or SmartArt (`relIds`) that `reference` points to.
+pub fn linked(reference: &Element, package: &Package, links: &Links) -> anyhow::Result<Vec<Block>> {
+    let id = reference.attribute("dm").or_else(|| reference.relationship());
+    let source = package.optional_text(id.and_then(|id| links.path(&id)))?;
+    let root = xml::parse(&source)?;
+    let mut blocks: Vec<Block> = root.find_all("p").into_iter().map(|text| Block::Paragraph(run_text(text))).collect();
+    blocks.push(Block::Table(chart_data(&root)));
+    Ok(blocks)
+}
+
+/// One row per category, one column per series.
+fn chart_data(chart: &Element) -> Grid {
+    let mut rows = BTreeMap::<Option<usize>, BTreeMap<usize, String>>::new();
+    for (index, series) in chart.find_all("ser").into_iter().enumerate() {
+        if let Some(name) = series.at(&["tx"]).and_then(|name| name.find_all("v").pop()) {
+            rows.entry(None).or_default().insert(index + 1, name.text());
+        }
+        for (axis, column) in [("cat", 0), ("xVal", 0), ("val", index + 1), ("yVal", index + 1)] {
+            for point in series.children(axis).flat_map(|values| values.find_all("pt")) {
+                let value = point.at(&["v"]).map(Element::text).unwrap_or_default();
+                rows.entry(point.number("idx")).or_default().entry(column).or_insert(value);
+            }
+        }
+    }
+    let mut grid = Grid::default();
+    for row in rows.into_values() {
+        grid.push_row(row);
+    }
+    grid
+}

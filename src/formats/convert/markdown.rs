@@ -1,0 +1,131 @@
+//! Writes blocks as Markdown, escaping only what would change the structure.
+
+use std::collections::BTreeSet;
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::block::Block;
+use super::grid::Grid;
+
+const MAX_LIST_DEPTH: usize = 8;
+/// A table with more positions than this per filled cell is mostly bars, so its cells are packed to the left.
+const MAX_POSITIONS_PER_CELL: usize = 64;
+
+/// Appends `block` and a line feed, or nothing if it is blank. A table stops soon after `out` passes `limit`.
+pub fn write(block: &Block, continues_list: bool, limit: usize, out: &mut String) {
+    match block {
+        Block::Heading(level, text) => {
+            let text = one_line(text);
+            if !text.is_empty() {
+                // A closing mark keeps a final " #" from being read as one.
+                let closing = if text.ends_with(" #") { " #" } else { "" };
+                out.extend([&"######"[..(*level).clamp(1, 6)], " ", &text, closing, "\n"]);
+            }
+        }
+        Block::Paragraph(text) => {
+            text.split(['\n', '\r'])
+                .map(one_line)
+                .filter(|line| !line.is_empty())
+                .for_each(|line| write_line(&line, out));
+        }
+        Block::Item { depth, label, text } => {
+            let (label, text) = (one_line(label), one_line(text));
+            if !text.is_empty() {
+                // An indented first item would be read as code.
+                let depth = if continues_list { (*depth).min(deepest_next_item(out)) } else { 0 };
+                out.extend(std::iter::repeat_n("    ", depth));
+                let bullet = if is_list_number(&label) { "" } else { "- " };
+                let space = if label.is_empty() { "" } else { " " };
+                write_line(&format!("{bullet}{label}{space}{text}"), out);
+            }
+        }
+        Block::Code(text) if !block.is_blank() => {
+            let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+            let fence = "`".repeat(longest_run.max(2) + 1);
+            out.extend([&fence, "\n", text.trim_end().trim_start_matches('\n'), "\n", &fence, "\n"]);
+        }
+        Block::Code(_) => {}
+        Block::Table(grid) => write_table(grid, limit, out),
+    }
+}
+
+/// `text` with single spaces, ligatures spelled out, and no invisible characters.
+pub fn one_line(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '!'..='~' => line.push(character),
+            _ if character.is_whitespace() => {
+                if !line.is_empty() && !line.ends_with(' ') {
+                    line.push(' ');
+                }
+            }
+            '\u{fb00}'..='\u{fb06}' => line.extend(character.nfkc()),
+            '\u{2010}' | '\u{2011}' => line.push('-'),
+            '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}' | '\u{fffc}' | '\u{e000}'..='\u{f8ff}' => {}
+            _ if character.is_control() => {}
+            _ => line.push(character),
+        }
+    }
+    line.truncate(line.trim_end().len());
+    if unicode_normalization::is_nfc(&line) { line } else { line.nfc().collect() }
+}
+
+fn deepest_next_item(out: &str) -> usize {
+    let last = out.lines().next_back().unwrap_or_default();
+    ((last.len() - last.trim_start().len()) / 4 + 1).min(MAX_LIST_DEPTH)
+}
+
+fn is_list_number(word: &str) -> bool {
+    word.strip_suffix(['.', ')'])
+        .is_some_and(|digits| (1..10).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+fn write_line(line: &str, out: &mut String) {
+    let is_rule = |text: &str| !text.is_empty() && text.chars().all(|character| "-=_*+|: ".contains(character));
+    // Structure can also start after a list marker.
+    let mut content = line;
+    if !is_rule(line) {
+        while let Some((word, rest)) = content.split_once(' ')
+            && (matches!(word, "-" | "*" | "+") || is_list_number(word))
+        {
+            content = rest;
+        }
+    }
+    let is_structure = is_rule(content)
+        || content.starts_with(['#', '<', '>', '|'])
+        || ["```", "~~~", "---"].iter().any(|mark| content.starts_with(mark))
+        || (content.starts_with('[') && content.contains("]:"));
+    out.extend([&line[..line.len() - content.len()], if is_structure { "\\" } else { "" }, content, "\n"]);
+}
+
+fn write_table(grid: &Grid, limit: usize, out: &mut String) {
+    let rows = grid.rows();
+    let mut used = BTreeSet::new();
+    used.extend(rows.iter().flatten().map(|(column, _)| *column));
+    let columns: Vec<usize> = used.into_iter().collect();
+    let cells: usize = rows.iter().map(|row| row.len()).sum();
+    let packed = rows.len().saturating_mul(columns.len()) > cells * MAX_POSITIONS_PER_CELL;
+    let width = if packed { rows.iter().map(|row| row.len()).max().unwrap_or(0) } else { columns.len() };
+    for (index, row) in rows.iter().enumerate() {
+        out.push('|');
+        let mut written = 0;
+        for (column, text) in row {
+            let position = if packed { written } else { columns.partition_point(|other| other < column).max(written) };
+            out.extend(std::iter::repeat_n(" |", position - written));
+            out.extend([" ", &one_line(text).replace('|', "\\|"), " |"]);
+            written = position + 1;
+        }
+        if index == 0 || !packed {
+            out.extend(std::iter::repeat_n(" |", width.saturating_sub(written)));
+        }
+        if index == 0 {
+            out.push_str("\n|");
+            out.extend(std::iter::repeat_n(" --- |", width));
+        }
+        out.push('\n');
+        if out.len() > limit {
+            return;
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Puts stacks in reading order, telling columns of prose from tables.
+//!
+//! A page is cut into bands at each blank strip across it. Neighbouring bands that share a blank strip down the page
+//! are either columns, read one after the other, or a table, read row by row.
+
+use super::lines::is_bullet;
+use super::stacks::Stack;
+
+pub enum Region {
+    Text(Stack),
+    /// Rows of stacks, each with its column, from left to right.
+    Table(Vec<Vec<(usize, Stack)>>),
+}
+
+/// Stacks that stand side by side.
+type Band = Vec<Stack>;
+
+/// The stretches of the page's width that hold text, from left to right.
+#[derive(Default)]
+struct Columns(Vec<(f32, f32)>);
+
+impl Columns {
+    fn of<'a>(stacks: impl IntoIterator<Item = &'a Stack>) -> Self {
+        Self::default().with(stacks)
+    }
+
+    fn with<'a>(&self, stacks: impl IntoIterator<Item = &'a Stack>) -> Self {
+        let mut stretches = self.0.clone();
+        stretches.extend(stacks.into_iter().map(|stack| (stack.left, stack.right)));
+        stretches.sort_by(|a, b| a.0.total_cmp(&b.0));
+        stretches.dedup_by(|next, kept| {
+            let overlaps = next.0 <= kept.1;
+            if overlaps {
+                kept.1 = kept.1.max(next.1);
+            }
+            overlaps
+        });
+        Self(stretches)
+    }
+
+    fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    fn index(&self, stack: &Stack) -> usize {
+        self.0.partition_point(|stretch| stretch.0 <= stack.left).saturating_sub(1)
+    }
+}
+
+pub fn arrange(stacks: Vec<Stack>) -> Vec<Region> {
+    let mut regions = Vec::new();
+    for (group, columns) in runs(bands(stacks), |_, _, joined| joined > 1) {
+        if columns.count() > 1 && is_prose(&group, &columns) {
+            regions.extend(by_column(group, &columns));
+            continue;
+        }
+        for (rows, columns) in runs(group, |before, own, joined| joined >= before.max(own)) {
+            regions.extend(by_row(rows, &columns));
+        }
+    }
+    regions
+}
+
+fn bands(mut stacks: Vec<Stack>) -> Vec<Band> {
+    stacks.sort_by(|a, b| a.top().total_cmp(&b.top()));
+    let mut bands: Vec<Band> = Vec::new();
+    let mut bottom = f32::MIN;
+    for stack in stacks {
+        let is_beside = stack.top() < bottom;
+        bottom = bottom.max(stack.bottom());
+        match bands.last_mut().filter(|_| is_beside) {
+            Some(band) => band.push(stack),
+            None => bands.push(vec![stack]),
+        }
+    }
+    bands
+}
+
+/// Groups bands while `fits` accepts the number of columns: of the group, of the next band, and of both together.
+fn runs(bands: Vec<Band>, fits: impl Fn(usize, usize, usize) -> bool) -> Vec<(Vec<Band>, Columns)> {
+    let mut runs: Vec<(Vec<Band>, Columns)> = Vec::new();
+    for band in bands {
+        let own = Columns::of(&band);
+        if let Some((run, columns)) = runs.last_mut().filter(|(_, columns)| columns.count() > 1) {
+            let joined = columns.with(&band);
+            if fits(columns.count(), own.count(), joined.count()) {
+                *columns = joined;
+                run.push(band);
+                continue;
+            }
+        }
+        runs.push((vec![band], own));
+    }
+    runs
+}
+
+/// Columns of prose hold paragraphs or bullets, and are drawn one after the other where a table is drawn by rows.
+fn is_prose(group: &[Band], columns: &Columns) -> bool {
+    let is_paragraph = |stack: &&Stack| {
+        let words: usize = stack.lines.iter().map(|line| line.words()).sum();
+        (stack.lines.len() > 2 && words >= 4 * stack.lines.len())
+            || (words > 1 && is_bullet(stack.first().first_word()))
+    };
+    let mut drawn: Vec<_> = group.iter().flatten().map(|stack| (stack.first().rank, columns.index(stack))).collect();
+    drawn.sort_unstable();
+    let returns = drawn.windows(2).filter(|pair| pair[1].1 < pair[0].1).count();
+    let shared_bands = group.iter().filter(|band| band.len() > 1).count();
+    // A page's header and footer may each add a return.
+    let is_drawn_by_column = returns == 0 || (returns <= 2 && drawn.len() > shared_bands * columns.count() + 2);
+    is_drawn_by_column && group.iter().flatten().any(|stack| is_paragraph(&stack))
+}
+
+fn by_column(group: Vec<Band>, columns: &Columns) -> Vec<Region> {
+    let mut split: Vec<Vec<Stack>> = columns.0.iter().map(|_| Vec::new()).collect();
+    for stack in group.into_iter().flatten() {
+        split[columns.index(&stack)].push(stack);
+    }
+    split.into_iter().flat_map(arrange).collect()
+}
+
+fn by_row(bands: Vec<Band>, columns: &Columns) -> Vec<Region> {
+    let mut rows: Vec<Band> = Vec::new();
+    for band in bands {
+        match rows.last_mut().filter(|row| is_overflow(&band, row)) {
+            Some(row) => row.extend(band),
+            None => rows.push(band),
+        }
+    }
+    let is_shared = |row: &Band| Columns::of(row).count() > 1;
+    let after = rows.split_off(rows.iter().rposition(is_shared).map_or(0, |last| last + 1));
+    let mut regions = Vec::new();
+    if rows.iter().filter(|row| is_shared(row)).count() > 1 {
+        let cells = rows.into_iter().map(|row| {
+            let mut cells: Vec<_> = row.into_iter().map(|stack| (columns.index(&stack), stack)).collect();
+            cells.sort_by_key(|(column, _)| *column);
+            cells
+        });
+        regions.push(Region::Table(cells.collect()));
+    } else {
+        for row in rows {
+            let columns = Columns::of(&row);
+            regions.extend(if columns.count() > 1 { by_column(vec![row], &columns) } else { as_drawn(row) });
+        }
+    }
+    regions.extend(after.into_iter().flat_map(as_drawn));
+    regions
+}
+
+/// Whether a band is the lower part of some cells of `row`, and so was drawn amid them.
+fn is_overflow(band: &Band, row: &Band) -> bool {
+    let ranks = || row.iter().map(|stack| stack.first().rank);
+    let (Some(first), Some(last)) = (ranks().min(), ranks().max()) else { return false };
+    let lines: usize = row.iter().chain(band).map(|stack| stack.lines.len()).sum();
+    last - first < 2 * lines
+        && band.len() < row.len()
+        && band.iter().all(|stack| (first..last).contains(&stack.first().rank))
+}
+
+/// Where no blank strip separates stacks, the order of drawing is the best guess.
+fn as_drawn(mut band: Band) -> Vec<Region> {
+    band.sort_by_key(|stack| stack.first().rank);
+    band.into_iter().map(Region::Text).collect()
+}

@@ -1,0 +1,212 @@
+//! Gathers glyphs into lines, which end at any gap wide enough to separate cells or columns.
+//!
+//! Positions are in points, rightwards and downwards. Thresholds are multiples of the font size.
+
+use std::collections::BTreeMap;
+
+const WORD_GAP: f32 = 0.13;
+const CELL_GAP: f32 = 0.8;
+/// Justified text stretches a space up to this.
+const STRETCHED_GAP: f32 = 3.0;
+const SAME_BASELINE: f32 = 0.5;
+/// How many gaps before and after one are searched for another that lines up with it.
+const NEARBY_GAPS: usize = 40;
+
+pub struct Glyph<'a> {
+    pub text: &'a str,
+    pub left: f32,
+    pub right: f32,
+    pub baseline: f32,
+    pub size: f32,
+    pub is_bold: bool,
+}
+
+pub struct Line {
+    pub text: String,
+    pub left: f32,
+    pub right: f32,
+    pub baseline: f32,
+    pub size: f32,
+    pub is_bold: bool,
+    /// Its place in the order of drawing.
+    pub rank: usize,
+}
+
+#[derive(Default)]
+pub struct LineBuilder {
+    directions: BTreeMap<i32, Vec<Line>>,
+    follows_space: bool,
+    last_left: f32,
+}
+
+impl LineBuilder {
+    pub fn add(&mut self, direction: i32, glyph: &Glyph) {
+        let &Glyph { text, left, right, baseline, size, is_bold } = glyph;
+        if !text.is_empty() && text.trim().is_empty() {
+            self.follows_space = true;
+            return;
+        }
+        if !(left + right + baseline + size).is_finite() || size <= 0.0 {
+            return;
+        }
+        let follows_space = std::mem::take(&mut self.follows_space);
+        let step = left - std::mem::replace(&mut self.last_left, left);
+        let lines = self.directions.entry(direction).or_default();
+        let continued = lines.last_mut().filter(|line| {
+            let scale = line.size.max(size);
+            (baseline - line.baseline).abs() < SAME_BASELINE * scale
+                && (-scale..CELL_GAP * scale).contains(&(left - line.right))
+                && (step > -0.5 * scale || left > line.left)
+        });
+        let Some(line) = continued else {
+            if !text.is_empty() {
+                lines.push(Line { text: text.into(), left, right, baseline, size, is_bold, rank: lines.len() });
+            }
+            return;
+        };
+        // Bold is sometimes faked by drawing each glyph twice.
+        if step.abs() < 0.2 * (right - left) && line.text.ends_with(text) {
+            return;
+        }
+        let is_note_mark = size < 0.85 * line.size
+            && baseline < line.baseline - 0.15 * line.size
+            && text.starts_with(|character: char| character.is_ascii_digit())
+            && line.text.chars().rev().take_while(|character| character.is_alphabetic()).nth(2).is_some();
+        let follows_note_mark = line.size < 0.85 * size && line.text.bytes().all(|byte| byte.is_ascii_digit());
+        let gap = left - line.right;
+        if follows_space || is_note_mark || follows_note_mark || gap > WORD_GAP * size {
+            line.text.push(' ');
+        }
+        if gap > -0.2 * size || !add_accented(&mut line.text, text) {
+            line.text.push_str(text);
+        }
+        line.right = line.right.max(right);
+        line.is_bold &= is_bold || !text.starts_with(char::is_alphabetic);
+        // A drop capital or a note mark does not set the size of its line.
+        if line.text.len() <= 4
+            && text.starts_with(char::is_alphabetic)
+            && (size > line.size || size < 0.55 * line.size)
+        {
+            (line.size, line.baseline) = (size, baseline);
+        }
+    }
+
+    /// The lines of each direction, fullest direction first, in the order of drawing.
+    pub fn finish(self) -> Vec<Vec<Line>> {
+        let mut directions: Vec<_> =
+            self.directions.into_values().map(|lines| join_stretched(join_touching(lines))).collect();
+        directions.sort_by_key(|lines| std::cmp::Reverse(lines.len()));
+        directions
+    }
+}
+
+/// Older TeX fonts draw an accent and its letter one over the other.
+fn add_accented(line: &mut String, text: &str) -> bool {
+    let combining = |accent: char| {
+        let mut marks = "´`ˆ¨˜¸ˇ˚".chars().zip("\u{301}\u{300}\u{302}\u{308}\u{303}\u{327}\u{30c}\u{30a}".chars());
+        marks.find(|(spacing, _)| *spacing == accent).map(|(_, mark)| mark)
+    };
+    let (Some(last), Some(next)) = (line.chars().next_back(), text.chars().next()) else { return false };
+    let (letter, mark) = match (combining(last), combining(next)) {
+        (Some(mark), None) => (next, mark),
+        (None, Some(mark)) => (last, mark),
+        _ => return false,
+    };
+    let Some(accented) = unicode_normalization::char::compose(if letter == 'ı' { 'i' } else { letter }, mark) else {
+        return false;
+    };
+    line.pop();
+    line.push(accented);
+    true
+}
+
+/// Joins pieces of a line that were drawn at different times, and drops those drawn twice.
+fn join_touching(mut pieces: Vec<Line>) -> Vec<Line> {
+    pieces.sort_by(|a, b| a.baseline.total_cmp(&b.baseline));
+    for row in pieces.chunk_by_mut(|a, b| b.baseline - a.baseline < 0.1 * a.size) {
+        row.sort_by(|a, b| a.left.total_cmp(&b.left));
+    }
+    let is_level = |a: &Line, b: &Line| (a.baseline - b.baseline).abs() < 0.1 * a.size;
+    pieces.dedup_by(|next, line| {
+        is_level(line, next) && (next.left - line.left).abs() < 0.2 * line.size && next.text == line.text
+    });
+    pieces.dedup_by(|next, line| {
+        let touches = is_level(line, next) && (-0.2..0.4).contains(&((next.left - line.right) / line.size));
+        if touches {
+            line.append(next);
+        }
+        touches
+    });
+    pieces.sort_by_key(|line| line.rank);
+    pieces
+}
+
+/// Closes the gaps that are only a wide space or follow a list marker. A gap between cells lines up with another.
+fn join_stretched(pieces: Vec<Line>) -> Vec<Line> {
+    let gaps: Vec<(&Line, &Line, usize)> = (pieces.iter().zip(pieces.iter().skip(1)).zip(1..))
+        .filter(|((a, b), _)| (a.baseline - b.baseline).abs() < SAME_BASELINE * a.size && b.left > a.right)
+        .map(|((a, b), index)| (a, b, index))
+        .collect();
+    let mut is_joined = vec![false; pieces.len()];
+    for (position, (before, after, index)) in gaps.iter().enumerate() {
+        let nearby = &gaps[position.saturating_sub(NEARBY_GAPS)..gaps.len().min(position + NEARBY_GAPS)];
+        let lines_up = nearby.iter().any(|(a, b, _)| {
+            (SAME_BASELINE..5.0).contains(&((a.baseline - before.baseline).abs() / before.size))
+                && b.left.min(after.left) - a.right.max(before.right) > 0.6 * before.size
+        });
+        let opens_row = position == 0 || gaps[position - 1].2 + 1 != *index;
+        let closes_row = gaps.get(position + 1).is_none_or(|next| next.2 != index + 1);
+        let follows_marker = opens_row && (is_bullet(&before.text) || (closes_row && is_number(&before.text)));
+        let gap = (after.left - before.right) / before.size;
+        is_joined[*index] = (follows_marker && gap < 2.0 * STRETCHED_GAP) || (!lines_up && gap < STRETCHED_GAP);
+    }
+    let mut lines: Vec<Line> = Vec::new();
+    for (piece, is_joined) in pieces.into_iter().zip(is_joined) {
+        match lines.last_mut().filter(|_| is_joined) {
+            Some(line) => line.append(&piece),
+            None => lines.push(Line { rank: lines.len(), ..piece }),
+        }
+    }
+    lines
+}
+
+impl Line {
+    fn append(&mut self, next: &Line) {
+        if next.left - self.right > WORD_GAP * self.size {
+            self.text.push(' ');
+        }
+        if next.text.len() > self.text.len() {
+            (self.size, self.baseline, self.rank) = (next.size, next.baseline, next.rank);
+        }
+        self.is_bold = next.is_bold && (self.is_bold || !self.text.contains(char::is_alphabetic));
+        self.text.push_str(&next.text);
+        self.right = next.right;
+    }
+
+    pub fn words(&self) -> usize {
+        self.text.split(' ').count()
+    }
+
+    pub fn first_word(&self) -> &str {
+        self.text.split(' ').next().unwrap_or_default()
+    }
+
+    pub fn starts_in_lower_case(&self) -> bool {
+        self.text.starts_with(char::is_lowercase)
+    }
+}
+
+pub fn is_bullet(word: &str) -> bool {
+    word.chars().count() == 1 && word.starts_with(|character| "•◦▪▫■□●○‣⁃∙·➢➤►✓-–—*".contains(character))
+}
+
+/// Whether `word` numbers an item or a section: `3.`, `b)`, `(iv)`, `2.1`.
+pub fn is_number(word: &str) -> bool {
+    let core = word.trim_start_matches('(').trim_end_matches(['.', ')']);
+    let is_digits = |part: &str| (1..3).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit());
+    let is_letters = (1..5).contains(&core.len())
+        && (core.chars().all(|letter| "ivxIVX".contains(letter)) || (core.len() == 1 && core != "M"))
+        && core.chars().all(char::is_alphabetic);
+    let is_closed = word.ends_with(['.', ')']);
+    (core.split('.').all(is_digits) && (is_closed || core.contains('.'))) || (is_letters && is_closed)
+}

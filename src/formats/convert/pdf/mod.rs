@@ -1,0 +1,122 @@
+//! PDF files, which hold placed glyphs and no paragraphs.
+//!
+//! The library opens the file and its fonts. `content` follows the drawing commands, `lines` gathers the glyphs,
+//! `stacks` piles lines up, `layout` finds columns and tables, and `prose` makes headings and paragraphs.
+
+mod content;
+mod font;
+mod layout;
+mod lines;
+mod prose;
+mod stacks;
+
+use anyhow::{anyhow, ensure};
+use pdf_oxide::PdfDocument;
+use pdf_oxide::object::Object;
+use pdf_oxide::optional_content::decode_pdf_text_string;
+
+use super::block::Block;
+use super::document::{Document, NoText};
+
+/// A scanned page may carry a stamp or a page number of about this many bytes.
+const STAMP_BYTES: usize = 40;
+const MAX_LISTED_PAGES: usize = 10;
+
+pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
+    let is_whole = memchr::memmem::rfind(&bytes[bytes.len().saturating_sub(64 << 10)..], b"%%EOF").is_some();
+    let pdf = PdfDocument::from_bytes(bytes)?;
+    ensure!(!pdf.is_encrypted() || pdf.is_authenticated(), NoText::Password);
+    if let Some(title) = entry(&pdf, pdf.trailer(), "Info").and_then(|info| string(&pdf, &info, "Title")) {
+        document.offer_title(&title);
+    }
+    let mut interpreter = content::Interpreter::new(&pdf);
+    let (mut pages, mut scanned, mut garbled, mut damaged) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut bytes_read = 0;
+    for index in 0..pdf.page_count()? {
+        if bytes_read > document.room() {
+            break;
+        }
+        let Ok(object) = pdf.get_page(index) else {
+            damaged.push(index + 1);
+            // The count of pages may itself be wrong, by any amount.
+            if damaged.len() > pages.len() + MAX_LISTED_PAGES {
+                break;
+            }
+            continue;
+        };
+        let page = interpreter.read_page(index, &object);
+        let length: usize = page.lines.iter().flatten().map(|line| line.text.len()).sum();
+        bytes_read += length;
+        if page.is_damaged {
+            damaged.push(index + 1);
+        } else if page.unknown_glyphs > length {
+            garbled.push(index + 1);
+        } else if page.has_full_picture && length < STAMP_BYTES {
+            scanned.push(index + 1);
+        }
+        pages.push((index + 1, page.lines, annotations(&pdf, &object)));
+    }
+    let overflows = bytes_read > document.room();
+    let style = prose::Style::new(pages.iter().flat_map(|(_, lines, _)| lines.iter().flatten()));
+    for (number, directions, annotations) in pages {
+        let mut blocks: Vec<Block> =
+            directions.into_iter().flat_map(|lines| style.blocks(layout::arrange(stacks::pile(lines)))).collect();
+        blocks.extend(annotations);
+        if !blocks.is_empty() {
+            document.push_part(format!("Page {number}"), blocks);
+        }
+    }
+    if overflows {
+        document.mark_truncated();
+    }
+    if !garbled.is_empty() {
+        let pages = list(&garbled);
+        document.report(format!("the fonts of {pages} do not say which letters they draw; run OCR on the file"));
+    }
+    if !scanned.is_empty() && !document.is_empty() {
+        let pages = list(&scanned);
+        document.report(format!("there is no text on {pages}, which may be scanned; run OCR on the file"));
+    }
+    ensure!(is_whole, "it ends too early");
+    if !damaged.is_empty() {
+        return Err(anyhow!("{} cannot be read", list(&damaged)));
+    }
+    ensure!(!document.is_empty() || !garbled.is_empty(), NoText::Scanned);
+    Ok(())
+}
+
+fn list(pages: &[usize]) -> String {
+    let numbers: Vec<String> = pages.iter().take(MAX_LISTED_PAGES).map(usize::to_string).collect();
+    let plural = if pages.len() > 1 { "s" } else { "" };
+    let others = if pages.len() > MAX_LISTED_PAGES { " and others" } else { "" };
+    format!("page{plural} {}{others}", numbers.join(", "))
+}
+
+/// Comments, and what was typed in a form's fields.
+fn annotations(pdf: &PdfDocument, page: &Object) -> Vec<Block> {
+    let Some(Object::Array(annotations)) = entry(pdf, page, "Annots") else { return Vec::new() };
+    let texts = annotations.iter().filter_map(|reference| {
+        let annotation = pdf.resolve_object(reference).ok()?;
+        let (label, text) = match annotation.as_dict()?.get("Subtype")?.as_name()? {
+            "Link" | "Popup" => return None,
+            "Widget" => {
+                let field = |key| {
+                    string(pdf, &annotation, key).or_else(|| string(pdf, &entry(pdf, &annotation, "Parent")?, key))
+                };
+                let value = field("V")?;
+                (field("TU").or_else(|| field("T")).unwrap_or_else(|| "Field".into()), value)
+            }
+            _ => ("Comment".into(), string(pdf, &annotation, "Contents")?),
+        };
+        (!text.trim().is_empty()).then(|| Block::Paragraph(format!("{label}: {text}")))
+    });
+    texts.collect()
+}
+
+fn entry(pdf: &PdfDocument, dictionary: &Object, key: &str) -> Option<Object> {
+    pdf.resolve_object(dictionary.as_dict()?.get(key)?).ok()
+}
+
+fn string(pdf: &PdfDocument, dictionary: &Object, key: &str) -> Option<String> {
+    entry(pdf, dictionary, key)?.as_string().map(decode_pdf_text_string)
+}
