@@ -1,4 +1,23 @@
 //! Alexandria: a watched folder, indexed and served over MCP. `docs/architecture.md` is the map.
 
+pub mod accounts;
+pub mod activity;
+pub mod cli;
+pub mod config;
+pub mod corpus;
+pub mod daemon;
+pub mod documents;
 pub mod embed;
 pub mod formats;
+pub mod health;
+pub mod http;
+pub mod index;
+pub mod library;
+pub mod mcp;
+pub mod notes;
+pub mod paths;
+pub mod private_file;
+pub mod search;
+pub mod state;
+pub mod text;
+pub mod tls;

@@ -1,6 +1,11 @@
-fn main() -> anyhow::Result<()> {
-    match std::env::args().skip(1).collect::<Vec<_>>().as_slice() {
-        [command, extension] if command == "extract" => alexandria::formats::convert::serve_extraction(extension),
-        _ => anyhow::bail!("usage: alexandria extract EXTENSION"),
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let Err(error) = alexandria::cli::run() else { return ExitCode::SUCCESS };
+    // As in `alexandria search … | head`.
+    if error.downcast_ref::<std::io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
+        eprintln!("error: {error:#}");
     }
+    ExitCode::FAILURE
 }

@@ -1,6 +1,18 @@
 //! Which title, metadata, links and chunks do these bytes hold?
+//!
+//! Every format becomes Markdown first (`convert`), so that there is one reader and one chunker.
 
+mod blobs;
+mod chunks;
 pub mod convert;
 mod decode;
+mod document;
+mod markdown;
+mod properties;
 
-pub use decode::decode;
+pub use blobs::without_blobs;
+pub use chunks::Chunk;
+pub use decode::{clean, decode};
+pub use document::{Document, Format, Metadata};
+pub use markdown::{Heading, Link, Outline, markdown_options};
+pub use properties::front_matter_length;

@@ -1,0 +1,89 @@
+//! The command line: one file for each subcommand. Data goes to stdout, messages to stderr.
+
+mod activity;
+mod forget;
+mod key;
+mod output;
+mod reindex;
+mod search;
+mod serve;
+mod status;
+mod user;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::config::Settings;
+use crate::daemon::control::{Dispatch, handler};
+
+/// What the daemon does on a subcommand's behalf.
+const OPERATIONS: Dispatch = &[
+    handler::<activity::ListActivity>(),
+    handler::<forget::Forget>(),
+    handler::<key::CreateKey>(),
+    handler::<key::ListKeys>(),
+    handler::<key::RevokeKey>(),
+    handler::<reindex::Reindex>(),
+    handler::<search::Search>(),
+    handler::<status::GetStatus>(),
+    handler::<user::AddUser>(),
+    handler::<user::ListUsers>(),
+    handler::<user::RemoveUser>(),
+];
+
+/// Private, searchable memory for Claude: a watched folder served over MCP
+#[derive(Parser)]
+#[command(name = "alexandria", version)]
+pub struct Cli {
+    /// The folder for the databases and the CA
+    #[arg(long, global = true, env = "ALEXANDRIA_DATA_DIR", value_name = "DIR", help_heading = "Places")]
+    data_dir: Option<PathBuf>,
+    /// The config file
+    #[arg(long, global = true, env = "ALEXANDRIA_CONFIG", value_name = "FILE", help_heading = "Places")]
+    config: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the daemon
+    Serve(serve::Serve),
+    /// Show the health of the index, the model and the certificate
+    Status(status::Arguments),
+    /// Search as an agent would
+    Search(search::Arguments),
+    /// Create, list and revoke API keys
+    #[command(subcommand)]
+    Key(key::Command),
+    /// Manage the people who hold keys and sign in
+    #[command(subcommand)]
+    User(user::Command),
+    /// Show which key searched, read or changed what
+    Activity(activity::Arguments),
+    /// Build the index again from the corpus as it now is
+    Reindex,
+    /// Erase what the data folder still holds of a removed folder
+    Forget(forget::Forget),
+    /// Convert the file on standard input; the daemon runs this as a child process
+    #[command(hide = true)]
+    Extract { extension: String },
+}
+
+pub fn run() -> Result<()> {
+    let Cli { data_dir, config, command } = Cli::parse();
+    let settings = || Settings::load(config.as_deref(), data_dir.as_deref());
+    match command {
+        Command::Serve(arguments) => serve::run(settings()?, arguments),
+        Command::Status(arguments) => status::run(&settings()?, &arguments),
+        Command::Search(arguments) => search::run(&settings()?, arguments),
+        Command::Key(command) => key::run(&settings()?, command),
+        Command::User(command) => user::run(&settings()?, command),
+        Command::Activity(arguments) => activity::run(&settings()?, arguments),
+        Command::Reindex => reindex::run(&settings()?),
+        Command::Forget(arguments) => forget::run(&settings()?, arguments),
+        Command::Extract { extension } => crate::formats::convert::serve_extraction(&extension),
+    }
+}

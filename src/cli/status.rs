@@ -1,0 +1,85 @@
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::output::{self, line};
+use crate::accounts::Access;
+use crate::config::Settings;
+use crate::daemon::control::{Operation, perform};
+use crate::health::Status;
+use crate::library::Library;
+
+const PROBLEMS_SHOWN: usize = 20;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Print JSON, as /status gives it
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct GetStatus;
+
+impl Operation for GetStatus {
+    const NAME: &str = "status";
+    type Reply = Status;
+
+    fn run(self, library: &Library) -> Result<Status> {
+        Ok(library.status(&Access::operator()))
+    }
+
+    fn run_alone(self, library: &Library) -> Result<Status> {
+        let mut status = self.run(library)?;
+        status.index.state = crate::health::IndexState::Stalled;
+        status
+            .faults
+            .push("the daemon is not running; start it with `alexandria serve` or `alexandria service install`".into());
+        Ok(status)
+    }
+}
+
+/// The name that JSON gives a state.
+fn name(state: impl Serialize) -> Result<String> {
+    Ok(serde_json::to_value(state)?.as_str().unwrap_or_default().to_owned())
+}
+
+pub fn run(settings: &Settings, arguments: &Arguments) -> Result<()> {
+    let status = perform(settings, GetStatus)?;
+    if arguments.json { output::json(&status) } else { describe(&status) }?;
+    ensure!(status.faults.is_empty(), "{}", status.faults.join("; "));
+    Ok(())
+}
+
+fn describe(Status { version, uptime_s, faults, index, semantic, tls }: &Status) -> Result<()> {
+    let uptime = jiff::SignedDuration::from_secs(*uptime_s as i64);
+    line(format!("Alexandria {version}: {}, up {uptime:#}", if faults.is_empty() { "healthy" } else { "degraded" }))?;
+    line(format!(
+        "Index     {}: {} documents, {} chunks, {} pending",
+        name(index.state)?,
+        index.documents,
+        index.chunks,
+        index.pending
+    ))?;
+    let reason = semantic.reason.as_ref().map_or(String::new(), |reason| format!(" ({reason})"));
+    line(format!(
+        "Meaning   {}: {} of {} chunks embedded{reason}",
+        name(semantic.state)?,
+        semantic.embedded,
+        semantic.total
+    ))?;
+    if let Some(url) = tls.urls.first() {
+        line(format!("Address   {url}/mcp ({} certificate until {})", tls.source, output::time(tls.expires)))?;
+    }
+    tls.problems.iter().try_for_each(|problem| line(format!("Problem   {problem}")))?;
+    for problem in index.problems.iter().take(PROBLEMS_SHOWN) {
+        line(format!(
+            "Problem   {}: {}",
+            if problem.path.is_empty() { "the corpus" } else { &problem.path },
+            problem.reason
+        ))?;
+    }
+    match index.problem_count.saturating_sub(PROBLEMS_SHOWN) {
+        0 => Ok(()),
+        more => line(format!("          and {more} more; see --json")),
+    }
+}

@@ -1,0 +1,51 @@
+//! What is left out of the corpus: tools' own files, and what `.alexandriaignore` files name.
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::paths::DocPath;
+
+pub const IGNORE_FILE: &str = ".alexandriaignore";
+
+pub fn is_clutter(folder: &DocPath, name: &str) -> bool {
+    name.starts_with('.')
+        || name.starts_with("~$")
+        || matches!(name, "node_modules" | "lost+found" | "@eaDir" | "#recycle" | "$RECYCLE.BIN" | "__MACOSX")
+        || name == "System Volume Information"
+        || (folder.file_name() == "logseq" && matches!(name, "bak" | "version-files"))
+}
+
+/// One folder's ignore file, and those of the folders above it.
+pub struct Rules {
+    patterns: Gitignore,
+    depth: usize,
+    above: Option<Arc<Rules>>,
+}
+
+impl Rules {
+    /// A pattern that cannot be read fails the whole file: it may be the one that hides a secret.
+    pub fn read(dir: &Path, folder: &DocPath, above: Option<Arc<Rules>>) -> io::Result<Arc<Self>> {
+        let file = dir.join(IGNORE_FILE);
+        if !file.metadata()?.is_file() {
+            return Err(io::Error::other(format!("{IGNORE_FILE} is not a regular file")));
+        }
+        let mut builder = GitignoreBuilder::new(".");
+        let invalid = |error| io::Error::other(format!("{IGNORE_FILE} is invalid: {error}"));
+        for line in encoding_rs::UTF_8.decode(&std::fs::read(file)?).0.nfc().collect::<String>().lines() {
+            builder.add_line(None, line).map_err(invalid)?;
+        }
+        Ok(Arc::new(Self { patterns: builder.build().map_err(invalid)?, depth: folder.components().count(), above }))
+    }
+
+    pub fn ignores(&self, path: &DocPath, is_folder: bool) -> bool {
+        let below: String = path.components().skip(self.depth).collect::<Vec<_>>().join("/").nfc().collect();
+        match self.patterns.matched(below, is_folder) {
+            ignore::Match::None => self.above.as_ref().is_some_and(|above| above.ignores(path, is_folder)),
+            matched => matched.is_ignore(),
+        }
+    }
+}

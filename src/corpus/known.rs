@@ -1,0 +1,51 @@
+//! Remembers which directories were indexed, to tell an unmounted volume from an emptied folder.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use crate::paths::DocPath;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    pub device: u64,
+    inode: u64,
+    /// Inode numbers are reused.
+    born: Option<SystemTime>,
+}
+
+impl Identity {
+    pub fn of(dir: &Metadata) -> Self {
+        Self { device: dir.dev(), inode: dir.ino(), born: dir.created().ok() }
+    }
+}
+
+/// `roots.json`. It is apart from `knowledge.db`, so that a rebuild does not forget it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct KnownRoots {
+    /// The main corpus of the last scan.
+    pub corpus: Option<PathBuf>,
+    /// `None` for a root that was last seen empty.
+    pub(super) roots: BTreeMap<String, Option<Identity>>,
+    /// Folders on another volume than their parent.
+    pub(super) volumes: BTreeSet<DocPath>,
+}
+
+impl KnownRoots {
+    pub fn load(data_dir: &Path) -> Self {
+        let bytes = std::fs::read(data_dir.join("roots.json")).unwrap_or_default();
+        serde_json::from_slice(&bytes).unwrap_or_default()
+    }
+
+    pub(super) fn save(&self, data_dir: &Path) -> anyhow::Result<()> {
+        crate::private_file::replace(&data_dir.join("roots.json"), &serde_json::to_vec(self)?)
+    }
+
+    pub fn was_indexed(&self, dir: &Path) -> bool {
+        self.roots.contains_key(&*dir.to_string_lossy())
+    }
+}

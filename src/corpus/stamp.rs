@@ -1,0 +1,25 @@
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+
+/// What a file's metadata says of its content: equal stamps mean that it need not be read again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp(pub i64);
+
+impl Stamp {
+    /// Equals no file's stamp, so that the next scan reads the file.
+    pub const UNSURE: Self = Self(0);
+
+    /// The change time catches an edit that puts size and modification time back.
+    pub fn of(file: &Metadata) -> Self {
+        let facts =
+            [file.size() as i64, file.ino() as i64, file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
+        Self(xxhash_rust::xxh3::xxh3_64(facts.map(i64::to_le_bytes).as_flattened()) as i64 | 1)
+    }
+
+    /// The stamp to keep for a file about to be read. One changed within its clock's tick may change again unseen.
+    pub fn settled(file: &Metadata) -> Self {
+        let tick_ms = if file.ctime_nsec() % 10_000_000 == 0 { 2000 } else { 5 };
+        let age_ms = jiff::Timestamp::now().as_millisecond() - (file.ctime() * 1000 + file.ctime_nsec() / 1_000_000);
+        if age_ms.abs() < tick_ms { Self::UNSURE } else { Self::of(file) }
+    }
+}

@@ -1,0 +1,97 @@
+//! Follows links as Obsidian does. They are resolved when asked for, so they follow a target that appears or moves.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::Documents;
+use crate::accounts::Access;
+use crate::formats::{Format, Link};
+use crate::index::{Entry, Index, Label};
+use crate::paths::DocPath;
+use crate::text::fold;
+
+/// Each by path, without repeats.
+pub struct Linked<'a> {
+    pub outgoing: Vec<&'a Arc<Entry>>,
+    pub incoming: Vec<&'a Arc<Entry>>,
+}
+
+/// Where a link points if it is a path: beside its source, or from the root of its vault.
+fn places(index: &Index, source: &DocPath, link: &Link) -> impl Iterator<Item = DocPath> + use<> {
+    let beside = source.parent().follow(&link.target).filter(|_| !link.target.starts_with('/'));
+    let from_root = index.corpus().root_of(source).name.follow(&link.target).filter(|_| !link.target.starts_with('.'));
+    if link.wiki && link.target.contains('/') { [from_root, beside] } else { [beside, from_root] }.into_iter().flatten()
+}
+
+/// Among namesakes: a note before an attachment, then the nearest to the source, then the shortest path.
+fn preference<'a>(source: &DocPath, path: &'a DocPath) -> impl Ord + use<'a> {
+    let shared = source.components().zip(path.components()).take_while(|(a, b)| a == b).count();
+    (Format::of(path) != Some(Format::Markdown), std::cmp::Reverse(shared), path.components().count(), path)
+}
+
+pub fn resolve_image(index: &Index, access: &Access, source: &DocPath, link: &Link) -> Option<DocPath> {
+    let name = fold(link.target.rsplit('/').next()?);
+    let namesakes = index.images(|path| access.sees(path) && fold(path.file_name()) == name);
+    let exact = places(index, source, link).find(|place| namesakes.contains(place));
+    exact.or_else(|| namesakes.iter().min_by_key(|path| preference(source, path)).cloned())
+}
+
+impl Documents<'_> {
+    /// The document that a link in `source` leads to, within the caller's folders.
+    pub fn follow(&self, source: &DocPath, link: &Link) -> Result<Option<&Arc<Entry>>> {
+        for place in places(self.index, source, link) {
+            let with_extension = place.parent().child(&format!("{}.md", place.file_name()));
+            if let Some(entry) = self.at(&place).or(self.at(&with_extension)) {
+                return Ok(Some(entry));
+            }
+        }
+        let mut entries = if link.target.starts_with(['.', '/']) {
+            let Some(place) = places(self.index, source, link).next() else { return Ok(None) };
+            let mut entries = self.ending_with(place.as_str())?;
+            entries.retain(|entry| entry.path.components().count() == place.components().count());
+            entries
+        } else {
+            self.ending_with(&link.target)?
+        };
+        if entries.is_empty() && link.wiki {
+            entries = self.labelled(Label::Title(&link.target))?;
+        }
+        Ok(entries.into_iter().min_by_key(|entry| preference(source, &entry.path)))
+    }
+
+    pub fn links(&self, entry: &Entry) -> Result<Linked<'_>> {
+        let metadata = self.snapshot.metadata(entry)?;
+        let mut outgoing = Vec::new();
+        for link in &metadata.links {
+            outgoing.extend(self.follow(&entry.path, link)?);
+        }
+
+        let names = [entry.path.file_name(), entry.path.stem(), &entry.title].into_iter();
+        let names: Vec<Label> = names.chain(metadata.aliases.iter().map(String::as_str)).map(Label::link_to).collect();
+        let mut candidates = Vec::new();
+        for name in &names {
+            candidates.extend(self.labelled(*name)?);
+        }
+        let mut incoming = Vec::new();
+        for source in distinct(candidates, entry) {
+            for link in self.snapshot.metadata(source)?.links {
+                let label = Label::link_to(&link.target);
+                if names.iter().any(|name| name.same_as(label))
+                    && self.follow(&source.path, &link)?.is_some_and(|target| target.id == entry.id)
+                {
+                    incoming.push(source);
+                    break;
+                }
+            }
+        }
+        Ok(Linked { outgoing: distinct(outgoing, entry), incoming })
+    }
+}
+
+fn distinct<'a>(mut entries: Vec<&'a Arc<Entry>>, own: &Entry) -> Vec<&'a Arc<Entry>> {
+    entries.retain(|entry| entry.id != own.id);
+    entries.sort_by_key(|entry| &entry.path);
+    entries.dedup_by_key(|entry| entry.id);
+    entries
+}

@@ -1,0 +1,26 @@
+//! Which document is meant, for this caller, and what does it hold?
+
+mod content;
+mod links;
+mod names;
+mod topics;
+
+pub use content::{Content, PAGE_CHARS, PARTIAL, Page, version_of};
+pub use links::{Linked, resolve_image};
+pub use topics::{Topics, TopicsRequest, top_folders};
+
+use crate::accounts::Access;
+use crate::index::{Index, Snapshot};
+
+/// The documents that one caller sees, at one moment.
+pub struct Documents<'a> {
+    index: &'a Index,
+    pub snapshot: Snapshot<'a>,
+    access: &'a Access,
+}
+
+impl<'a> Documents<'a> {
+    pub fn open(index: &'a Index, access: &'a Access) -> anyhow::Result<Self> {
+        Ok(Self { index, snapshot: index.snapshot()?, access })
+    }
+}

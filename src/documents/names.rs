@@ -1,0 +1,124 @@
+//! From a path, a file name, a title or an alias to a document.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+
+use super::Documents;
+use crate::index::{Entry, Label};
+use crate::paths::{DocPath, split_extension};
+use crate::text::fold;
+
+const LISTED: usize = 20;
+const LONGEST_NAME: usize = 2000;
+
+impl Documents<'_> {
+    /// The document at exactly this path.
+    pub fn at(&self, path: &DocPath) -> Option<&Arc<Entry>> {
+        self.snapshot.catalog.get(path).filter(|_| self.access.sees(path))
+    }
+
+    pub(super) fn labelled(&self, label: Label) -> Result<Vec<&Arc<Entry>>> {
+        let mut entries = self.snapshot.labelled(label)?;
+        entries.retain(|entry| self.access.sees(&entry.path));
+        Ok(entries)
+    }
+
+    /// The documents whose path ends with `ending`, in any case, with or without its extension.
+    pub(super) fn ending_with(&self, ending: &str) -> Result<Vec<&Arc<Entry>>> {
+        let mut entries = self.labelled(Label::FileName(ending.rsplit('/').next().unwrap_or(ending)))?;
+        if ending.contains('/') {
+            let wanted = format!("/{}", fold(ending));
+            entries.retain(|entry| {
+                let path = format!("/{}", fold(entry.path.as_str()));
+                path.ends_with(&wanted) || split_extension(&path).0.ends_with(&wanted)
+            });
+        }
+        Ok(entries)
+    }
+
+    fn candidates(&self, name: &str) -> Result<Vec<&Arc<Entry>>> {
+        let name = name.trim_start_matches("./").trim_start_matches('/');
+        if let Some(entry) = DocPath::parse(name).ok().and_then(|path| self.at(&path)) {
+            return Ok(vec![entry]);
+        }
+        let mut entries = self.ending_with(name)?;
+        if entries.is_empty() {
+            entries = self.labelled(Label::Title(name))?;
+        }
+        // Among several, one that is spelt just so, or whose whole path was given, is the one meant.
+        let cleaned = crate::formats::clean(name);
+        let whole_path =
+            |entry: &Entry| name.contains('/') && entry.path.components().count() == name.split('/').count();
+        let just_so = |entry: &Entry| {
+            [entry.path.file_name(), entry.path.stem()].into_iter().any(|own| crate::formats::clean(own) == cleaned)
+        };
+        for closer in [&whole_path as &dyn Fn(&Entry) -> bool, &just_so] {
+            let same_folder = entries.windows(2).all(|pair| pair[0].path.parent() == pair[1].path.parent());
+            if (same_folder || name.contains('/')) && entries.iter().any(|entry| closer(entry)) {
+                entries.retain(|entry| closer(entry));
+            }
+        }
+        Ok(entries)
+    }
+
+    /// The one document that `name` means, and the heading that a wikilink gives after its `#`.
+    pub fn resolve<'n>(&self, name: &'n str) -> Result<(&Arc<Entry>, Option<&'n str>)> {
+        ensure!(!name.trim().is_empty(), "the name is empty; give a path, a file name or a title");
+        ensure!(name.len() <= LONGEST_NAME, "the name is too long to be a path or a title");
+        let (mut target, mut section) = (name.trim(), None);
+        let mut entries =
+            self.candidates(if target.starts_with("[[") && target.ends_with("]]") { "" } else { name })?;
+        if entries.is_empty() {
+            if let Some(inside) =
+                target.trim_start_matches('!').strip_prefix("[[").and_then(|rest| rest.strip_suffix("]]"))
+            {
+                target = inside.split('|').next().unwrap_or(inside);
+            }
+            entries = self.candidates(target)?;
+        }
+        if let Some((note, heading)) = target.split_once('#').filter(|_| entries.is_empty()) {
+            entries = self.candidates(note)?;
+            section = heading.rsplit('#').next().filter(|heading| !heading.is_empty() && !heading.starts_with('^'));
+        }
+        entries.sort_by_key(|entry| &entry.path);
+        match entries[..] {
+            [entry] => Ok((entry, section)),
+            [] => bail!("no document is called {target:?}; {}", self.suggestions(target)),
+            _ => {
+                let listed: Vec<_> = entries.iter().take(LISTED).map(|entry| entry.path.as_str()).collect();
+                bail!("{target:?} is ambiguous: {} documents match; give one of these paths: {listed:?}", entries.len())
+            }
+        }
+    }
+
+    fn suggestions(&self, name: &str) -> String {
+        let wanted = fold(split_extension(name.rsplit('/').next().unwrap_or(name)).0);
+        let likeness = |own: &str| {
+            let own = fold(own);
+            let (shorter, longer) = (own.len().min(wanted.len()), own.len().max(wanted.len()));
+            if wanted.len() >= 3 && own.contains(&wanted) {
+                0.7 + 0.3 * shorter as f64 / longer as f64
+            } else if shorter * 3 >= longer * 2 {
+                strsim::normalized_levenshtein(&own, &wanted)
+            } else {
+                0.0
+            }
+        };
+        let entries = self
+            .access
+            .parts_of(&DocPath::default())
+            .into_iter()
+            .flat_map(|folder| self.snapshot.catalog.within(&folder));
+        let scored =
+            entries.map(|entry| (likeness(entry.path.stem()).max(likeness(&entry.title)), entry.path.as_str()));
+        let mut near: Vec<_> = scored.filter(|(likeness, _)| *likeness >= 0.6).collect();
+        near.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let near: Vec<_> = near.into_iter().take(5).map(|(_, path)| path).collect();
+        if near.is_empty() {
+            "find it with search_knowledge or list_topics".into()
+        } else {
+            format!("near names: {near:?}")
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! An overview of what a caller's documents are about.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::Documents;
+use crate::accounts::Access;
+use crate::index::Catalog;
+use crate::paths::DocPath;
+use crate::search::Filter;
+
+/// In bytes of JSON, roughly, for folders, for tags and for documents.
+const BUDGETS: [usize; 3] = [6_000, 3_000, 18_000];
+const MOST_HEADINGS: usize = 12;
+
+#[derive(Default)]
+pub struct TopicsRequest {
+    pub filter: Filter,
+    /// The last path of the page before.
+    pub cursor: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Topics {
+    pub total_documents: usize,
+    /// The largest, when there are too many; on the first page only.
+    pub folders: Vec<Count>,
+    pub tags: Vec<Count>,
+    pub documents: Vec<Topic>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_cursor: Option<DocPath>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Count {
+    /// A folder's path, or a tag.
+    pub name: String,
+    pub documents: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Topic {
+    pub path: DocPath,
+    pub title: String,
+    pub headings: Vec<String>,
+}
+
+/// The folders that an overview of the whole corpus starts from, with their numbers of documents.
+pub fn top_folders(catalog: &Catalog, access: &Access) -> Vec<Count> {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for folder in access.folders().unwrap_or_default() {
+        counts.insert(folder.as_str(), catalog.within(folder).count());
+    }
+    for entry in catalog.within(&DocPath::default()).take_while(|_| access.folders().is_none()) {
+        if let Some((top, _)) = entry.path.as_str().split_once('/') {
+            *counts.entry(top).or_default() += 1;
+        }
+    }
+    fitting(counts, 1500, |_| 0).0
+}
+
+/// The counts that fit `budget`, the shallowest and largest first, then put in order of name. Also how many did not.
+fn fitting<'a>(
+    counts: impl IntoIterator<Item = (&'a str, usize)>,
+    mut budget: usize,
+    depth: fn(&str) -> usize,
+) -> (Vec<Count>, usize) {
+    let mut counts: Vec<_> = counts.into_iter().collect();
+    let total = counts.len();
+    counts.sort_by_cached_key(|(name, count)| (depth(name), std::cmp::Reverse(*count), *name));
+    let fits = |(name, _): &(&str, usize)| budget.checked_sub(name.len() + 30).map(|left| budget = left).is_some();
+    let mut kept: Vec<_> =
+        counts.into_iter().take_while(fits).map(|(name, documents)| Count { name: name.into(), documents }).collect();
+    kept.sort_by(|a, b| a.name.cmp(&b.name));
+    let left_out = total - kept.len();
+    (kept, left_out)
+}
+
+impl Documents<'_> {
+    pub fn topics(&self, request: &TopicsRequest) -> Result<Topics> {
+        let mut entries = request.filter.documents(&self.snapshot, self.access)?;
+        entries.sort_by_key(|entry| &entry.path);
+        let (mut folders, mut tags) =
+            (foldhash::HashMap::<&str, usize>::default(), foldhash::HashMap::<&str, usize>::default());
+        for entry in entries.iter().filter(|_| request.cursor.is_none()) {
+            let path = entry.path.as_str();
+            for (end, _) in path.match_indices('/').skip(request.filter.folder.components().count()).take(3) {
+                *folders.entry(&path[..end]).or_default() += 1;
+            }
+            entry.tags().for_each(|tag| *tags.entry(tag).or_default() += 1);
+        }
+        let (folders, more_folders) = fitting(folders, BUDGETS[0], |path| path.matches('/').count());
+        let (tags, more_tags) = fitting(tags, BUDGETS[1], |_| 0);
+
+        let first = entries.partition_point(|entry| Some(entry.path.as_str()) <= request.cursor.as_deref());
+        let (mut documents, mut size) = (Vec::new(), 0);
+        for entry in &entries[first..] {
+            if size > BUDGETS[2] {
+                break;
+            }
+            let trails = self.snapshot.headings(entry, 4 * MOST_HEADINGS as u32)?;
+            let mut headings: Vec<String> = Vec::new();
+            for heading in trails.iter().flat_map(|trail| trail.split(" > ")) {
+                if !heading.is_empty()
+                    && *heading != *entry.title
+                    && headings.len() < MOST_HEADINGS
+                    && !headings.iter().any(|own| own == heading)
+                {
+                    headings.push(heading.into());
+                }
+            }
+            documents.push(Topic { path: entry.path.clone(), title: entry.title.to_string(), headings });
+            size += serde_json::to_string(&documents.last())?.len();
+        }
+        let next_cursor =
+            documents.last().filter(|_| first + documents.len() < entries.len()).map(|last| last.path.clone());
+        let note = if entries.is_empty() && !request.filter.is_empty() {
+            Some("No document is in this folder or has this tag; call again with neither to see what exists.".into())
+        } else {
+            (more_folders + more_tags > 0).then(|| {
+                format!("{more_folders} smaller folders and {more_tags} tags are left out; narrow with folder or tag.")
+            })
+        };
+        Ok(Topics { total_documents: entries.len(), folders, tags, documents, next_cursor, note })
+    }
+}

@@ -1,0 +1,126 @@
+//! Puts together what one file holds.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use super::convert::{self, Converted};
+use super::markdown::{Link, Outline};
+use super::properties::{self, Properties};
+use super::{Chunk, chunks, clean, decode, without_blobs};
+use crate::paths::DocPath;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Markdown,
+    Text,
+    /// Read through `convert`.
+    Converted,
+    /// Not indexed, but shown inside notes.
+    Image,
+}
+
+impl Format {
+    pub fn of(path: &DocPath) -> Option<Self> {
+        match path.extension().as_str() {
+            "md" | "markdown" | "mdown" | "mkd" | "mdx" => Some(Self::Markdown),
+            "txt" | "text" => Some(Self::Text),
+            "png" | "jpg" | "jpeg" | "gif" | "webp" | "avif" | "svg" => Some(Self::Image),
+            other => convert::handles(other).then_some(Self::Converted),
+        }
+    }
+
+    /// In bytes.
+    pub fn size_limit(self) -> u64 {
+        if self == Self::Converted { 200 << 20 } else { 32 << 20 }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Metadata {
+    pub aliases: Vec<String>,
+    pub properties: Properties,
+    pub links: Vec<Link>,
+}
+
+#[derive(Debug)]
+pub struct Document {
+    pub title: String,
+    /// In lower case.
+    pub tags: Vec<String>,
+    pub metadata: Metadata,
+    /// Cleaned, and without its blobs.
+    pub text: String,
+    pub chunks: Vec<Chunk>,
+    pub problem: Option<String>,
+}
+
+impl Document {
+    /// Reads a Markdown or text file. Fails with the cause when it is not text.
+    pub fn from_bytes(path: &DocPath, bytes: &[u8]) -> Result<Self, String> {
+        let text = decode(bytes);
+        // A crash may leave a few NULs in a real note; binary data is full of control characters.
+        let sample = &text.as_bytes()[..text.len().min(8192)];
+        let controls = sample.iter().filter(|byte| matches!(byte, 0..=8 | 14..=26 | 28..=31)).count();
+        if controls * 50 > sample.len() {
+            return Err("it holds binary data, not text; give it its real extension, or save it as UTF-8".into());
+        }
+        Ok(Self::from_markdown(path, &text, None))
+    }
+
+    pub fn from_converted(path: &DocPath, converted: Converted) -> Self {
+        let mut document = Self::from_markdown(path, &converted.markdown, converted.title);
+        document.problem = converted.problem;
+        document
+    }
+
+    fn from_markdown(path: &DocPath, text: &str, known_title: Option<String>) -> Self {
+        let text = clean(text);
+        let text = match without_blobs(&text) {
+            Cow::Owned(shortened) => shortened,
+            Cow::Borrowed(_) => text.into_owned(),
+        };
+        let outline = Outline::read(&text);
+        let chunks = chunks::cut(&text, &outline);
+        let (properties, problem) = match properties::read(&text) {
+            Ok(properties) => (properties, None),
+            Err(problem) => (Properties::new(), Some(problem)),
+        };
+        let values = |keys: &'static [&str]| {
+            properties.iter().filter(|(key, _)| keys.contains(&key.as_str())).map(|(_, value)| value)
+        };
+        let listed = |keys| values(keys).flat_map(|value| value.split(',')).map(bare).filter(|item| !item.is_empty());
+
+        // Pages, slides and sheets are headed by their number or name, which is no title.
+        let converted = Format::of(path) == Some(Format::Converted);
+        let numbered =
+            |text: &str| converted && ["Page ", "Slide ", "Sheet: "].iter().any(|label| text.starts_with(label));
+        let first_heading = outline.headings.first().filter(|heading| heading.level == 1 && !numbered(&heading.text));
+        let title = (values(&["title"]).find(|title| !title.is_empty()).cloned())
+            .or(known_title)
+            .or_else(|| first_heading.map(|heading| heading.text.clone()))
+            .unwrap_or_else(|| clean(&path.stem().replace("___", "/")).into_owned());
+
+        let declared = listed(&["tags", "tag"]).flat_map(|tags| tags.split(" #"));
+        let inline = outline.tags.iter().map(String::as_str).filter(|_| !converted);
+        let mut tags: Vec<String> = declared.chain(inline).map(|tag| one_line(&tag.to_lowercase())).collect();
+        tags.sort();
+        tags.dedup();
+
+        let mut links: Vec<Link> = outline.links.into_iter().map(|(link, _)| link).collect();
+        links.sort();
+        links.dedup();
+
+        let aliases = listed(&["aliases", "alias"]).map(one_line).collect();
+        Self { title: one_line(&title), tags, metadata: Metadata { aliases, properties, links }, text, chunks, problem }
+    }
+}
+
+/// A tag or alias without the marks that people put around it.
+fn bare(item: &str) -> &str {
+    item.trim().trim_start_matches('#').trim_start_matches("[[").trim_end_matches("]]")
+}
+
+fn one_line(text: &str) -> String {
+    text[..text.floor_char_boundary(300)].split_whitespace().collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,82 @@
+//! How is each part doing? The shapes that `/status`, `alexandria status` and the status page share.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Status {
+    pub version: String,
+    pub uptime_s: u64,
+    /// Why `/healthz` says degraded; empty when all is well.
+    pub faults: Vec<String>,
+    pub index: IndexStatus,
+    pub semantic: SemanticStatus,
+    pub tls: TlsStatus,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct IndexStatus {
+    pub state: IndexState,
+    pub documents: usize,
+    pub chunks: usize,
+    pub pending: usize,
+    pub last_sync: Option<Timestamp>,
+    /// The first few hundred of `problem_count`.
+    pub problems: Vec<Problem>,
+    pub problem_count: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum IndexState {
+    Indexing,
+    Ready,
+    Stalled,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Problem {
+    pub path: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SemanticStatus {
+    pub state: SemanticState,
+    pub embedded: usize,
+    pub total: usize,
+    /// Download progress, or why there is no model.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SemanticState {
+    Off,
+    Loading,
+    Embedding,
+    Ready,
+    Unavailable,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct TlsStatus {
+    /// `private-ca` or `files`; empty when no daemon runs.
+    pub source: String,
+    pub names: Vec<String>,
+    pub expires: Option<Timestamp>,
+    /// Where clients reach the daemon, best first.
+    pub urls: Vec<String>,
+    pub problems: Vec<String>,
+}
+
+/// The present, to the second.
+pub fn now() -> Timestamp {
+    at(Timestamp::now().as_second())
+}
+
+/// The moment that is `seconds` after 1970 began.
+pub fn at(seconds: i64) -> Timestamp {
+    Timestamp::from_second(seconds).unwrap_or_default()
+}

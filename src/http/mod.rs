@@ -1,0 +1,91 @@
+//! Who gets through the door?
+
+mod connections;
+mod door;
+mod listener;
+mod metrics;
+
+use std::sync::Arc;
+
+use axum::extract::{DefaultBodyLimit, Request, State};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::from_fn_with_state;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{any, get};
+use axum::{Extension, Json, Router};
+use serde_json::json;
+
+pub use self::connections::Peer;
+use self::door::refusal;
+pub use self::listener::{bind, serve};
+use self::metrics::Metrics;
+use crate::accounts::Access;
+use crate::library::Library;
+use crate::mcp;
+use crate::tls::Certificates;
+
+pub const LONGEST_BODY: usize = 4 << 20;
+
+struct App {
+    library: Arc<Library>,
+    certificates: Arc<Certificates>,
+    mcp: mcp::Service,
+    metrics: Metrics,
+}
+
+pub fn router(library: Arc<Library>, certificates: Arc<Certificates>) -> Router {
+    let app = Arc::new(App {
+        mcp: mcp::service(library.clone(), LONGEST_BODY),
+        library,
+        certificates,
+        metrics: Metrics::new(),
+    });
+    Router::new()
+        .route("/mcp", any(call_mcp))
+        .route("/api/mcp", any(call_mcp))
+        .route("/status", get(status))
+        .route("/metrics", get(metrics))
+        .route_layer(from_fn_with_state(app.clone(), door::require_key))
+        .route("/healthz", get(health))
+        .with_state(app.clone())
+        .fallback(async || refusal(StatusCode::NOT_FOUND, "there is nothing here; MCP is at /mcp, with a key"))
+        .layer(DefaultBodyLimit::max(LONGEST_BODY))
+        .layer(from_fn_with_state(app, door::admit))
+}
+
+async fn call_mcp(State(app): State<Arc<App>>, mut request: Request) -> Response {
+    // Replies are always JSON, so `*/*`, as curl sends it, is as good as what the specification asks for.
+    request.headers_mut().insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+    app.mcp.handle(request).await.into_response()
+}
+
+/// Runs work that may wait on a disk or a lock away from the async threads.
+async fn blocking<T: IntoResponse + Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Response {
+    let outcome = tokio::task::spawn_blocking(work).await;
+    outcome
+        .map_err(|_| refusal(StatusCode::INTERNAL_SERVER_ERROR, "this request met a bug in Alexandria"))
+        .into_response()
+}
+
+async fn health(State(app): State<Arc<App>>) -> Response {
+    blocking(move || match app.library.faults(&Access::operator()).is_empty() {
+        true => (StatusCode::OK, Json(json!({"status": "ok"}))),
+        false => (StatusCode::SERVICE_UNAVAILABLE, Json(json!({"status": "degraded"}))),
+    })
+    .await
+}
+
+async fn status(State(app): State<Arc<App>>, Extension(access): Extension<Access>) -> Response {
+    blocking(move || Json(app.library.status(&access))).await
+}
+
+async fn metrics(State(app): State<Arc<App>>, Extension(access): Extension<Access>) -> Response {
+    if access.folders().is_some() {
+        return refusal(
+            StatusCode::FORBIDDEN,
+            "metrics cover the whole corpus, so they need a key with no folder limit",
+        );
+    }
+    let kind = [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")];
+    blocking(move || (kind, app.metrics.render(&app.library.status(&access)))).await
+}

@@ -1,0 +1,90 @@
+//! Opens the derived databases, and starts one afresh when it is damaged or of another format.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use rusqlite::{Connection, ErrorCode};
+
+use super::catalog::Catalog;
+use super::fts;
+
+/// Deleting a row analyses its text again, so whatever shapes the terms is part of the format.
+fn format() -> String {
+    const FORMAT: u32 = 1;
+    const STEMMER: &str = "3.20261223.1";
+    format!("{FORMAT} {STEMMER} {:?} {:?}", char::UNICODE_VERSION, unicode_normalization::UNICODE_VERSION)
+}
+
+pub fn connect(file: &Path) -> rusqlite::Result<Connection> {
+    let connection =
+        Connection::open_with_flags(file, rusqlite::OpenFlags::default() - rusqlite::OpenFlags::SQLITE_OPEN_CREATE)?;
+    fts::register(&connection)?;
+    Ok(connection)
+}
+
+/// A lost commit is found again by the next scan, so commits do not wait for the disk.
+pub fn connect_to_write(file: &Path) -> Result<Connection> {
+    crate::private_file::touch(file)?;
+    let connection = connect(file)?;
+    connection.execute_batch(
+        "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+         PRAGMA journal_size_limit = 8388608; PRAGMA temp_store = MEMORY",
+    )?;
+    Ok(connection)
+}
+
+pub fn open(file: &Path) -> Result<(Connection, Catalog)> {
+    let existing = || -> Result<Option<(Connection, Catalog)>> {
+        let connection = connect_to_write(file)?;
+        let found = connection.query_row("SELECT format FROM edition", [], |row| row.get::<_, String>(0));
+        if found.ok() != Some(format()) {
+            return Ok(None);
+        }
+        let catalog = Catalog::load(&connection)?;
+        Ok(Some((connection, catalog)))
+    };
+    match existing() {
+        Ok(Some(opened)) => Ok(opened),
+        Err(error) if !is_damage(&error) => Err(error),
+        _ => recreate(file),
+    }
+    .with_context(|| format!("cannot open {}", file.display()))
+}
+
+pub fn recreate(file: &Path) -> Result<(Connection, Catalog)> {
+    remove(file)?;
+    let mut connection = connect_to_write(file)?;
+    let transaction = connection.transaction()?;
+    transaction.execute_batch(include_str!("schema.sql"))?;
+    // Random, so that a reader of the old file never matches a catalog of the new one.
+    let generation = i64::from(getrandom::u32()?) << 30;
+    transaction.execute("INSERT INTO edition VALUES (?, ?)", (format(), generation))?;
+    transaction.commit()?;
+    let catalog = Catalog::load(&connection)?;
+    Ok((connection, catalog))
+}
+
+pub fn remove(file: &Path) -> Result<()> {
+    for suffix in ["-wal", "-shm", ""] {
+        let mut name = file.as_os_str().to_owned();
+        name.push(suffix);
+        match std::fs::remove_file(&name) {
+            Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+                return Err(error).with_context(|| format!("cannot remove {}", name.display()));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// Whether the file's content is at fault, rather than the disk or the moment.
+pub fn is_damage(error: &anyhow::Error) -> bool {
+    use rusqlite::Error::*;
+    error.is::<serde_json::Error>()
+        || error.downcast_ref::<rusqlite::Error>().is_some_and(|error| match error {
+            SqliteFailure(failure, _) => matches!(failure.code, ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase),
+            FromSqlConversionFailure(..) | InvalidColumnType(..) | IntegralValueOutOfRange(..) | Utf8Error(..) => true,
+            other => matches!(other, QueryReturnedNoRows),
+        })
+}

@@ -1,0 +1,205 @@
+//! Loads the model and gives every chunk its vectors, in the background, newest first.
+
+use std::path::PathBuf;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use parking_lot::{Condvar, Mutex, RwLock};
+use rusqlite::Connection;
+
+use super::catalog::Catalog;
+use super::process::{Priority, lower_priority, release_memory};
+use super::vectors::{self, Vectors};
+use super::{Index, Shared, Snapshot};
+use crate::config::Settings;
+use crate::embed::{self, Model, Source, Vector};
+use crate::health::{SemanticState, SemanticStatus};
+use crate::paths::DocPath;
+
+/// Vectors of texts that are gone are kept, as the text may come back, until there are this many too many.
+const SPARE_TEXTS: usize = 5_000;
+/// While the corpus keeps changing, the queue is put in order again this often.
+const REPLAN: Duration = Duration::from_secs(1);
+
+pub struct Meaning {
+    source: Option<Source>,
+    file: PathBuf,
+    model: OnceLock<Model>,
+    store: Mutex<Option<Connection>>,
+    vectors: RwLock<Vectors>,
+    /// Download progress while loading, or the cause of a failure.
+    notice: Mutex<(SemanticState, Option<String>)>,
+    changed: Mutex<bool>,
+    on_change: Condvar,
+}
+
+impl Meaning {
+    pub(super) fn new(settings: &Settings) -> Self {
+        let config = &settings.config.semantic;
+        Self {
+            source: config.enabled.then(|| config.model_dir.clone().map_or(Source::Hub, Source::Folder)),
+            file: settings.data_dir.join("vectors.db"),
+            model: OnceLock::new(),
+            store: Mutex::default(),
+            vectors: RwLock::default(),
+            notice: Mutex::new((SemanticState::Off, None)),
+            changed: Mutex::new(true),
+            on_change: Condvar::new(),
+        }
+    }
+
+    pub fn is_loaded(&self) -> bool {
+        self.model.get().is_some()
+    }
+
+    /// By chunk id, the cosine with `query`; NaN for a chunk that has no vector yet. `None` without a model.
+    pub fn similarities(&self, catalog: &Catalog, query: &str) -> Result<Option<Vec<f32>>> {
+        let Some(model) = self.model.get() else { return Ok(None) };
+        let query = model.embed_query(query)?;
+        Ok(Some(self.vectors.read().similarities(catalog, &query)))
+    }
+
+    pub(super) fn wake(&self) {
+        *self.changed.lock() = true;
+        self.on_change.notify_one();
+    }
+
+    pub(super) fn scrub(&self, shared: &Shared) -> Result<()> {
+        let mut store = self.store.lock();
+        if store.is_none() && self.file.exists() {
+            *store = Some(vectors::open(&self.file)?.0);
+        }
+        let Some(connection) = &mut *store else { return Ok(()) };
+        *self.vectors.write() = vectors::prune(connection, &shared.catalog())?;
+        crate::state::scrub(connection)
+    }
+
+    fn load(&self, source: &Source) -> Result<&Model> {
+        let progress = |done: u64, total: u64| {
+            let notice = format!("downloading the model: {} of {} MB", done / 1_000_000, total / 1_000_000);
+            *self.notice.lock() = (SemanticState::Loading, Some(notice));
+        };
+        let model = if self.is_loaded() { None } else { Some(Model::load(&embed::fetch(source, &progress)?)?) };
+        let mut store = self.store.lock();
+        *store = None;
+        let (connection, vectors) = vectors::open(&self.file)?;
+        (*store, *self.vectors.write()) = (Some(connection), vectors);
+        release_memory();
+        if let Some(model) = model {
+            let _ = self.model.set(model);
+        }
+        self.model.get().ok_or_else(|| anyhow::anyhow!("the model is not loaded"))
+    }
+}
+
+pub(super) fn start(shared: &Arc<Shared>) {
+    if shared.meaning.source.is_none() {
+        return;
+    }
+    *shared.meaning.notice.lock() = (SemanticState::Loading, None);
+    let shared = shared.clone();
+    std::thread::spawn(move || {
+        lower_priority(Priority::Embedding);
+        let (meaning, mut pause) = (&shared.meaning, Duration::from_secs(2));
+        while let Some(source) = &meaning.source {
+            let Err(error) = meaning.load(source).and_then(|model| follow(&shared, model)) else { return };
+            let cause = format!("{error:#}");
+            tracing::warn!(cause, retry_in_s = pause.as_secs(), "search by meaning is unavailable");
+            *meaning.notice.lock() = (SemanticState::Unavailable, Some(cause));
+            std::thread::sleep(pause);
+            pause = (pause * 2).min(Duration::from_secs(600));
+        }
+    });
+}
+
+fn follow(shared: &Shared, model: &Model) -> Result<()> {
+    let meaning = &shared.meaning;
+    while !shared.stopping.load(SeqCst) {
+        *meaning.changed.lock() = false;
+        let catalog = shared.catalog();
+        let mut missing: Vec<(u32, i64)> = (0..).zip(catalog.text_hashes.iter().copied()).collect();
+        let mut vectors = meaning.vectors.write();
+        missing.retain(|(chunk, hash)| !vectors.link(*chunk, *hash));
+        let spare = vectors.text_count().saturating_sub(catalog.chunk_count + catalog.chunk_count / 8);
+        drop(vectors);
+        *meaning.notice.lock() = (SemanticState::Embedding, None);
+        if !missing.is_empty() {
+            missing.sort_by_cached_key(|(chunk, _)| catalog.document_of(*chunk).map(|entry| -entry.modified));
+            drop(catalog);
+            embed_all(shared, model, missing)?;
+            continue;
+        }
+        if spare > SPARE_TEXTS
+            && shared.is_idle()
+            && let Some(connection) = &mut *meaning.store.lock()
+        {
+            *meaning.vectors.write() = vectors::prune(connection, &shared.catalog())?;
+        }
+        drop(catalog);
+        meaning.on_change.wait_while(&mut meaning.changed.lock(), |changed| !*changed);
+    }
+    Ok(())
+}
+
+fn embed_all(shared: &Shared, model: &Model, missing: Vec<(u32, i64)>) -> Result<()> {
+    let (meaning, begun) = (&shared.meaning, Instant::now());
+    let workers = std::thread::available_parallelism().map_or(1, usize::from).min(4).min(missing.len());
+    let queue = Mutex::new(missing.into_iter());
+    let work = || -> Result<()> {
+        lower_priority(Priority::Embedding);
+        while let Some((chunk, hash)) = { queue.lock().next() } {
+            if shared.stopping.load(SeqCst) || (*meaning.changed.lock() && begun.elapsed() > REPLAN) {
+                break;
+            }
+            let snapshot = Snapshot::take(shared)?;
+            if snapshot.catalog.text_hashes.get(chunk as usize) != Some(&hash)
+                || meaning.vectors.write().link(chunk, hash)
+            {
+                continue;
+            }
+            let text = snapshot.chunk(chunk)?.text;
+            drop(snapshot);
+            let windows: Vec<Vector> = model.embed_passage(&text)?;
+            // Checked under the store's lock, so that nothing is stored of a text that has just been forgotten.
+            if let Some(connection) = &*meaning.store.lock()
+                && shared.catalog().text_hashes.get(chunk as usize) == Some(&hash)
+            {
+                vectors::store(connection, hash, &windows)?;
+                let mut vectors = meaning.vectors.write();
+                vectors.add(hash, windows);
+                vectors.link(chunk, hash);
+            }
+        }
+        Ok(())
+    };
+    std::thread::scope(|threads| {
+        let workers: Vec<_> = (0..workers).map(|_| threads.spawn(work)).collect();
+        let outcomes: Vec<_> = workers.into_iter().map(|worker| worker.join()).collect();
+        outcomes
+            .into_iter()
+            .try_for_each(|outcome| outcome.unwrap_or_else(|_| Err(anyhow::anyhow!("embedding met a bug"))))
+    })
+}
+
+impl Index {
+    /// With `folders`, the counts are of those folders alone.
+    pub fn semantic_status(&self, folders: Option<&[DocPath]>) -> SemanticStatus {
+        let (meaning, idle) = (self.meaning(), self.shared.is_idle());
+        let (mut state, reason) = meaning.notice.lock().clone();
+        let (catalog, everything) = (self.catalog(), [DocPath::default()]);
+        let (mut embedded, mut total) = (0, 0);
+        if state != SemanticState::Off {
+            let vectors = meaning.vectors.read();
+            for entry in folders.unwrap_or(&everything).iter().flat_map(|folder| catalog.within(folder)) {
+                total += entry.chunk_count as usize;
+                embedded += entry.chunks().filter(|chunk| vectors.has(&catalog, *chunk)).count();
+            }
+        }
+        if state == SemanticState::Embedding && embedded == total && idle {
+            state = SemanticState::Ready;
+        }
+        SemanticStatus { state, embedded, total, reason: reason.filter(|_| folders.is_none()) }
+    }
+}

@@ -1,0 +1,62 @@
+//! Exact facts about a document, indexed as terms of its first chunk so that FTS5 finds them too.
+
+use std::fmt::Write;
+
+use crate::formats::{Format, Metadata};
+use crate::paths::DocPath;
+use crate::text::{fold, name_key};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Label<'a> {
+    /// A file name, with or without its extension.
+    FileName(&'a str),
+    /// A title or an alias.
+    Title(&'a str),
+    /// A tag, or one that it is nested in.
+    Tag(&'a str),
+    Property(&'a str, &'a str),
+    /// The last part of a link's target.
+    LinkTo(&'a str),
+}
+
+impl<'a> Label<'a> {
+    pub fn link_to(target: &'a str) -> Self {
+        Self::LinkTo(target.rsplit('/').next().unwrap_or(target))
+    }
+
+    pub fn same_as(self, other: Label) -> bool {
+        self.term() == other.term()
+    }
+
+    /// Starts with `=`, which no word does.
+    pub(super) fn term(self) -> String {
+        let (kind, text) = match self {
+            Self::FileName(name) => (0, fold(name)),
+            Self::Title(title) => (1, name_key(title)),
+            Self::Tag(tag) => (2, fold(tag.trim().trim_start_matches('#').trim_end_matches('/'))),
+            Self::Property(key, value) => {
+                (3, fold(&format!("{}\n{}", key.trim(), value.trim().trim_matches(['[', ']']))))
+            }
+            Self::LinkTo(name) => (4, name_key(name.strip_suffix(".md").unwrap_or(name))),
+        };
+        let mut term = String::from("=");
+        let hash = xxhash_rust::xxh3::xxh3_64_with_seed(text.as_bytes(), kind);
+        data_encoding::BASE64URL_NOPAD.encode_append(&hash.to_le_bytes(), &mut term);
+        term
+    }
+}
+
+pub(super) fn push_labels(path: &DocPath, title: &str, tags: &str, metadata: &Metadata, out: &mut String) {
+    let mut labels = vec![Label::FileName(path.file_name()), Label::FileName(path.stem()), Label::Title(title)];
+    labels.extend(metadata.aliases.iter().map(|alias| Label::Title(alias)));
+    for tag in tags.lines() {
+        labels.extend(tag.match_indices('/').map(|(at, _)| &tag[..at]).chain([tag]).map(Label::Tag));
+    }
+    labels.extend(metadata.properties.iter().map(|(key, value)| Label::Property(key, value)));
+    if Format::of(path) != Some(Format::Converted) {
+        labels.extend(metadata.links.iter().map(|link| Label::link_to(&link.target)));
+    }
+    for label in labels {
+        let _ = write!(out, "{} ", label.term());
+    }
+}

@@ -1,0 +1,116 @@
+//! What the index says of itself.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+
+use super::{Index, Shared};
+use crate::health::{IndexState, IndexStatus, Problem};
+use crate::paths::DocPath;
+
+/// A read that takes this long hangs: on a dead network share, or on a privacy prompt that nobody sees.
+const STALL: Duration = Duration::from_secs(120);
+const LISTED_PROBLEMS: usize = 500;
+
+#[derive(Default)]
+pub struct Report {
+    pub pending: usize,
+    pub in_hand: Option<(DocPath, Instant)>,
+    pub last_sync: Option<Timestamp>,
+    pub last_scan: Option<Timestamp>,
+    pub failure: Option<String>,
+    pub watch_problem: Option<String>,
+    /// Root name to cause.
+    pub unavailable: BTreeMap<DocPath, String>,
+    /// Of things that are not in the index; a document carries its own.
+    pub problems: BTreeMap<DocPath, String>,
+    pub images: BTreeMap<DocPath, ()>,
+}
+
+impl Report {
+    fn stalled_on(&self) -> Option<&DocPath> {
+        self.in_hand.as_ref().filter(|(_, since)| since.elapsed() > STALL).map(|(path, _)| path)
+    }
+}
+
+impl Shared {
+    pub(super) fn is_idle(&self) -> bool {
+        let report = self.report.lock();
+        report.last_scan.is_some() && report.pending == 0 && report.in_hand.is_none() && self.queued.load(SeqCst) == 0
+    }
+}
+
+impl Index {
+    /// Why the index is not healthy. With `folders`, only what concerns them.
+    pub fn faults(&self, folders: Option<&[DocPath]>) -> Vec<String> {
+        let (report, corpus) = (self.shared.report.lock(), &self.shared.corpus);
+        let mut faults = Vec::new();
+        for (root, cause) in &report.unavailable {
+            match folders {
+                None => faults.push(format!("{} is unavailable: {cause}", corpus.root_of(root).dir.display())),
+                Some(folders) if folders.iter().any(|folder| corpus.root_of(folder).name == *root) => {
+                    faults.push("the corpus is unavailable".into());
+                }
+                Some(_) => {}
+            }
+        }
+        faults.extend(
+            report
+                .failure
+                .as_ref()
+                .map(|cause| if folders.is_none() { cause } else { "the index cannot be updated" }.into()),
+        );
+        faults.extend(report.stalled_on().map(|_| "indexing is stalled on a read that does not return".into()));
+        faults
+    }
+
+    /// Whether a first index or a bulk import is under way.
+    pub fn is_importing(&self) -> bool {
+        let report = self.shared.report.lock();
+        report.pending > 100 || (report.last_scan.is_none() && self.catalog().chunk_count == 0)
+    }
+
+    /// Why nothing may be written at `path` just now.
+    pub fn unavailable(&self, path: &DocPath) -> Option<String> {
+        self.shared.report.lock().unavailable.get(&self.shared.corpus.root_of(path).name).cloned()
+    }
+
+    /// The images whose path `matches`.
+    pub fn images(&self, matches: impl Fn(&DocPath) -> bool) -> Vec<DocPath> {
+        self.shared.report.lock().images.keys().filter(|path| matches(path)).cloned().collect()
+    }
+
+    /// With `folders`, every figure is of those folders alone.
+    pub fn status(&self, folders: Option<&[DocPath]>) -> IndexStatus {
+        let visible =
+            |path: &DocPath| folders.is_none_or(|folders| folders.iter().any(|folder| path.is_within(folder)));
+        // In this order, `ready` never comes with the counts from before the last commit.
+        let idle = self.shared.is_idle();
+        let (mut documents, mut chunks, mut problems) = (0, 0, Vec::new());
+        let problem = |path: &DocPath, reason: &str| Problem { path: path.to_string(), reason: reason.into() };
+        for entry in self.catalog().by_path.values().filter(|entry| visible(&entry.path)) {
+            (documents, chunks) = (documents + 1, chunks + entry.chunk_count as usize);
+            problems.extend(entry.problem.as_deref().map(|reason| problem(&entry.path, reason)));
+        }
+        let report = self.shared.report.lock();
+        let whole = DocPath::default();
+        let others = report.unavailable.iter().chain(&report.problems).map(|(path, reason)| (path, reason.as_str()));
+        let others = others.chain(report.watch_problem.as_deref().map(|reason| (&whole, reason)));
+        let hanging = "reading it does not return; check its network share, or on a Mac the privacy settings";
+        let others = others.chain(report.stalled_on().map(|path| (path, hanging)));
+        problems.extend(others.filter(|(path, _)| visible(path)).map(|(path, reason)| problem(path, reason)));
+        problems.sort();
+        let problem_count = problems.len();
+        problems.truncate(LISTED_PROBLEMS);
+
+        let stalled = report.failure.is_some() || report.stalled_on().is_some();
+        let state =
+            [(stalled, IndexState::Stalled), (!idle, IndexState::Indexing)].into_iter().find(|(holds, _)| *holds);
+        let state = state.map_or(IndexState::Ready, |(_, state)| state);
+        let (pending, last_sync) =
+            if folders.is_none() { (report.pending, report.last_sync) } else { (0, report.last_scan) };
+        IndexStatus { state, documents, chunks, pending, last_sync, problems, problem_count }
+    }
+}

@@ -1,0 +1,47 @@
+-- knowledge.db is derived from the corpus. Any change here or in the analyser needs a new FORMAT in database.rs.
+
+-- One row. `generation` names the in-memory catalog that matches a reader's view.
+CREATE TABLE edition (format TEXT NOT NULL, generation INTEGER NOT NULL) STRICT;
+
+-- What the catalog loads at start. A document's chunks have consecutive ids, from its own.
+CREATE TABLE documents (
+    id INTEGER PRIMARY KEY,
+    path TEXT NOT NULL,
+    stamp INTEGER NOT NULL,
+    hash INTEGER NOT NULL,
+    modified INTEGER NOT NULL,
+    title TEXT NOT NULL,
+    tags TEXT NOT NULL,     -- one a line
+    languages INTEGER NOT NULL,
+    problem TEXT,
+    chunks BLOB NOT NULL    -- for each chunk, its length in words (2 bytes) and its text's hash (8 bytes)
+) STRICT;
+
+-- Apart from `documents`, so that starting reads little.
+CREATE TABLE details (
+    id INTEGER PRIMARY KEY,
+    metadata TEXT NOT NULL, -- JSON: aliases, properties, links
+    converted TEXT          -- the Markdown of a PDF or Office file
+) STRICT;
+
+CREATE TABLE chunks (
+    id INTEGER PRIMARY KEY,
+    heading TEXT NOT NULL,
+    first_line INTEGER NOT NULL,
+    last_line INTEGER NOT NULL,
+    text TEXT NOT NULL
+) STRICT;
+
+-- Terms come analysed. A row is deleted by giving its terms again, so no tombstones build up.
+CREATE VIRTUAL TABLE chunks_fts USING fts5(body, heading, name, labels, content='', columnsize=0, tokenize='terms');
+-- A first index is written as few segments, and small ones merge early: each segment costs every term a seek.
+INSERT INTO chunks_fts (chunks_fts, rank) VALUES ('hashsize', 67108864), ('usermerge', 2);
+
+-- The vocabulary. With language 0, `key` is the folded term; otherwise its stem in that language, where that differs.
+CREATE TABLE words (
+    key TEXT NOT NULL,
+    language INTEGER NOT NULL,
+    term TEXT NOT NULL,
+    documents INTEGER NOT NULL,
+    PRIMARY KEY (key, language, term)
+) STRICT, WITHOUT ROWID;

@@ -1,0 +1,232 @@
+//! The sync thread: decides when to reconcile what, and recovers from failures.
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::extraction::Extracted;
+use super::reconcile::Reconciler;
+use super::{database, process};
+use crate::corpus::Scopes;
+use crate::paths::DocPath;
+
+/// A save is often several events: wait for this much quiet, but no longer than `LONGEST_DEBOUNCE`.
+const QUIET: Duration = Duration::from_millis(8);
+const LONGEST_DEBOUNCE: Duration = Duration::from_millis(50);
+const TICK: Duration = Duration::from_secs(1);
+/// A bulk import gives way to newer events after this long.
+const SLICE: Duration = Duration::from_millis(400);
+
+pub type Reply = Sender<Result<(), String>>;
+
+pub enum Request {
+    Changed(Vec<DocPath>),
+    /// Events were lost.
+    Overflow,
+    Extracted(Box<Extracted>),
+    /// A reader met a damaged database.
+    Damaged,
+    /// Each of these is answered once it is committed.
+    Sync(Vec<DocPath>, Reply),
+    Reindex(Reply),
+    Scrub(Reply),
+}
+
+/// The requests of one round, merged.
+#[derive(Default)]
+struct Work {
+    hints: Scopes,
+    scan: bool,
+    rebuild: bool,
+    scrub: bool,
+    replies: Vec<Reply>,
+    requests: usize,
+}
+
+pub struct SyncLoop {
+    reconciler: Reconciler,
+    requests: Receiver<Request>,
+    scan_interval: Option<Duration>,
+    next_scan: Instant,
+    /// Set by a failure, and cleared by the rebuild that mends it.
+    damaged: bool,
+    failures: u32,
+    /// Commits have left segments to merge and memory to give back.
+    untidy: bool,
+}
+
+impl SyncLoop {
+    pub fn new(reconciler: Reconciler, requests: Receiver<Request>, scan_interval: Option<Duration>) -> Self {
+        Self {
+            reconciler,
+            requests,
+            scan_interval,
+            next_scan: Instant::now(),
+            damaged: false,
+            failures: 0,
+            untidy: false,
+        }
+    }
+
+    pub fn run(mut self) {
+        process::lower_priority(process::Priority::Indexing);
+        let shared = self.reconciler.shared.clone();
+        while !shared.stopping.load(SeqCst) {
+            let mut work = self.gather();
+            if work.requests == 0 && !work.scan && self.reconciler.backlog.is_empty() {
+                self.tidy();
+                continue;
+            }
+            shared.note_progress(&DocPath::default());
+            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.perform(&work)));
+            let outcome = outcome.unwrap_or_else(|_| Err(anyhow::anyhow!("indexing met a bug in Alexandria")));
+            if let Err(error) = &outcome {
+                tracing::error!(error = format!("{error:#}"), "indexing failed; it will be tried again");
+                self.damaged |= database::is_damage(error);
+                self.reconciler.forget_plans();
+                self.failures += 1;
+                self.next_scan = Instant::now() + TICK * self.failures.min(15);
+            }
+            let outcome = outcome.map_err(|error| format!("the index cannot be updated: {error:#}"));
+            let mut report = shared.report.lock();
+            if outcome.is_err() || work.scan {
+                report.failure = outcome.clone().err();
+            }
+            if outcome.is_ok() {
+                report.last_sync = Some(crate::health::now());
+                report.last_scan = if work.scan { report.last_sync } else { report.last_scan };
+            }
+            (report.pending, report.in_hand) = (self.reconciler.pending(), None);
+            shared.queued.fetch_sub(work.requests, SeqCst);
+            drop(report);
+            for reply in work.replies.drain(..) {
+                // The caller may have given up waiting.
+                let _ = reply.send(outcome.clone());
+            }
+        }
+    }
+
+    fn gather(&mut self) -> Work {
+        let mut work = Work::default();
+        let busy = !self.reconciler.backlog.is_empty();
+        let mut wait =
+            if busy { Duration::ZERO } else { self.next_scan.saturating_duration_since(Instant::now()).min(TICK) };
+        let mut first_event = None;
+        loop {
+            match self.requests.recv_timeout(wait) {
+                Ok(request) => self.merge(request, &mut work),
+                Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => break,
+            }
+            let waited = first_event.get_or_insert_with(Instant::now).elapsed();
+            wait = if work.replies.is_empty() && waited < LONGEST_DEBOUNCE { QUIET } else { Duration::ZERO };
+            if waited > LONGEST_DEBOUNCE * 4 {
+                break;
+            }
+        }
+        if self.reconciler.scanner.roots_changed() {
+            self.reconciler.scanner.restart_watch();
+            work.scan = true;
+        }
+        self.damaged |= !self.reconciler.shared.file.exists();
+        work.rebuild |= self.damaged && (self.failures == 0 || Instant::now() >= self.next_scan);
+        work.scan |= work.rebuild || Instant::now() >= self.next_scan;
+        work
+    }
+
+    fn merge(&mut self, request: Request, work: &mut Work) {
+        work.requests += 1;
+        let reply = match request {
+            Request::Changed(paths) => return work.hints.0.extend(paths),
+            Request::Extracted(extracted) => return self.reconciler.extracted.push(*extracted),
+            Request::Damaged => return self.damaged = true,
+            Request::Overflow => {
+                self.reconciler.scanner.restart_watch();
+                return work.scan = true;
+            }
+            Request::Sync(paths, reply) => {
+                work.hints.0.extend(paths);
+                reply
+            }
+            Request::Reindex(reply) => {
+                self.reconciler.scanner.accept_present_state();
+                work.rebuild = true;
+                reply
+            }
+            Request::Scrub(reply) => {
+                work.scrub = true;
+                reply
+            }
+        };
+        self.reconciler.shared.waiting.fetch_sub(1, SeqCst);
+        work.replies.push(reply);
+    }
+
+    fn perform(&mut self, work: &Work) -> Result<()> {
+        let shared = self.reconciler.shared.clone();
+        let everything = Scopes([DocPath::default()].into());
+        if work.rebuild {
+            tracing::info!("rebuilding the index");
+            shared.report.lock().pending = 1;
+            self.reconciler.rebuild()?;
+            self.damaged = false;
+        }
+        if work.scan {
+            let begun = Instant::now();
+            self.reconciler.plan(&everything, false);
+            self.next_scan = Instant::now() + self.pause_after(begun.elapsed());
+        }
+        let urgent = if work.hints.0.is_empty() { 0 } else { self.reconciler.plan(&work.hints, true) };
+
+        let (begun, generation) = (Instant::now(), shared.catalog().generation);
+        if work.replies.is_empty() {
+            let interrupted = || {
+                shared.stopping.load(SeqCst)
+                    || shared.waiting.load(SeqCst) > 0
+                    || (shared.queued.load(SeqCst) > work.requests && begun.elapsed() > SLICE)
+            };
+            // A few saved files are committed by themselves, ahead of an import.
+            self.reconciler.apply(if (1..100).contains(&urgent) { urgent } else { usize::MAX }, &interrupted)?;
+        } else {
+            let others = self.reconciler.backlog.len() - urgent;
+            self.reconciler.apply(urgent, &|| false)?;
+            while self.reconciler.backlog.len() > others {
+                self.reconciler.apply(self.reconciler.backlog.len() - others, &|| false)?;
+            }
+        }
+        if work.scrub {
+            self.reconciler.connection.execute_batch("INSERT INTO chunks_fts (chunks_fts) VALUES ('optimize')")?;
+            crate::state::scrub(&self.reconciler.connection)?;
+        }
+        self.untidy |= shared.catalog().generation != generation;
+        self.failures = if work.scan { 0 } else { self.failures };
+        if work.scan || begun.elapsed() > SLICE {
+            process::release_memory();
+        }
+        Ok(())
+    }
+
+    /// Scans take under 0.1% of a core, unless they are the only way to see a change.
+    fn pause_after(&self, scan: Duration) -> Duration {
+        let scanner = &self.reconciler.scanner;
+        let blind = scanner.watch_problem().is_some() || !scanner.unavailable().is_empty();
+        let paced = if blind { (scan * 50).max(TICK * 2) } else { (scan * 2500).clamp(TICK * 30, TICK * 3600) };
+        self.scan_interval.map_or(paced, |chosen| if blind { chosen.min(paced) } else { chosen })
+    }
+
+    /// In a quiet moment, merges FTS5's segments a little at a time and empties the write-ahead log.
+    fn tidy(&mut self) {
+        let (connection, shared) = (&self.reconciler.connection, &self.reconciler.shared);
+        while self.untidy && shared.queued.load(SeqCst) == 0 && !shared.stopping.load(SeqCst) {
+            let before = connection.total_changes();
+            let merged = connection.execute("INSERT INTO chunks_fts (chunks_fts, rank) VALUES ('merge', 64)", []);
+            if merged.is_err() || connection.total_changes() - before < 2 {
+                // A failure here loses nothing, and the next commit reports its cause.
+                let _ = connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+                process::release_memory();
+                self.untidy = false;
+            }
+        }
+    }
+}

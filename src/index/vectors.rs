@@ -1,0 +1,131 @@
+//! `vectors.db` and its copy in memory. Vectors are keyed by their text's hash, so they outlive moves and rebuilds.
+
+use std::path::Path;
+
+use anyhow::Result;
+use foldhash::{HashMap, HashSet};
+use rusqlite::{Connection, OptionalExtension};
+
+use super::catalog::Catalog;
+use super::database;
+use crate::embed::{self, Vector};
+
+/// Where the vectors of one text lie: one for each window of a long chunk.
+#[derive(Clone, Copy, Default)]
+struct Span {
+    hash: i64,
+    start: u32,
+    count: u32,
+}
+
+#[derive(Default)]
+pub struct Vectors {
+    all: Vec<Vector>,
+    by_hash: HashMap<i64, Span>,
+    /// By chunk id. It may lag behind the catalog, so each use checks the hash.
+    by_chunk: Vec<Span>,
+}
+
+impl Vectors {
+    pub fn load(connection: &Connection) -> Result<Self> {
+        let mut vectors = Self::default();
+        let mut statement = connection.prepare("SELECT hash, windows, data FROM vectors")?;
+        let mut rows = statement.query([])?;
+        while let Some(row) = rows.next()? {
+            let data = row.get_ref(2)?.as_blob().map_err(rusqlite::Error::from)?;
+            let size = (data.len() / row.get::<_, usize>(1)?.max(1)).max(1);
+            if let Some(windows) = data.chunks(size).map(Vector::from_bytes).collect::<Option<Vec<_>>>() {
+                vectors.add(row.get(0)?, windows);
+            }
+        }
+        vectors.all.shrink_to_fit();
+        Ok(vectors)
+    }
+
+    pub fn add(&mut self, hash: i64, windows: Vec<Vector>) {
+        self.by_hash.insert(hash, Span { hash, start: self.all.len() as u32, count: windows.len() as u32 });
+        self.all.extend(windows);
+    }
+
+    pub fn text_count(&self) -> usize {
+        self.by_hash.len()
+    }
+
+    /// Points a chunk at its text's vectors. False when there are none yet.
+    pub fn link(&mut self, chunk: u32, hash: i64) -> bool {
+        if hash != 0 && self.span(chunk, hash).is_none() {
+            let Some(span) = self.by_hash.get(&hash) else { return false };
+            self.by_chunk.resize(self.by_chunk.len().max(chunk as usize + 1), Span::default());
+            self.by_chunk[chunk as usize] = *span;
+        }
+        true
+    }
+
+    fn span(&self, chunk: u32, hash: i64) -> Option<&Span> {
+        self.by_chunk.get(chunk as usize).filter(|span| span.hash == hash && hash != 0)
+    }
+
+    /// Whether nothing is left to embed of this chunk.
+    pub fn has(&self, catalog: &Catalog, chunk: u32) -> bool {
+        let hash = catalog.text_hashes[chunk as usize];
+        hash == 0 || self.span(chunk, hash).is_some()
+    }
+
+    /// By chunk id, the cosine of its best window with `query`; NaN where it has no vector.
+    pub fn similarities(&self, catalog: &Catalog, query: &Vector) -> Vec<f32> {
+        let mut cosines = Vec::new();
+        embed::similarities(query, &self.all, &mut cosines);
+        let best =
+            |span: &Span| cosines[span.start as usize..][..span.count as usize].iter().fold(f32::NAN, |a, b| a.max(*b));
+        (0..).zip(&catalog.text_hashes).map(|(chunk, hash)| self.span(chunk, *hash).map_or(f32::NAN, best)).collect()
+    }
+}
+
+/// Opens the file, afresh when it is damaged or holds another model's vectors.
+pub fn open(file: &Path) -> Result<(Connection, Vectors)> {
+    let attempt = || -> Result<Option<(Connection, Vectors)>> {
+        let connection = database::connect_to_write(file)?;
+        connection.execute_batch(
+            "CREATE TABLE IF NOT EXISTS model (id TEXT NOT NULL) STRICT;
+             CREATE TABLE IF NOT EXISTS vectors (hash INTEGER PRIMARY KEY, windows INTEGER NOT NULL, data BLOB NOT NULL) STRICT",
+        )?;
+        match connection.query_row("SELECT id FROM model", [], |row| row.get::<_, String>(0)).optional()? {
+            None => drop(connection.execute("INSERT INTO model VALUES (?)", [embed::MODEL_ID])?),
+            Some(model) if model != embed::MODEL_ID => return Ok(None),
+            Some(_) => {}
+        }
+        let vectors = Vectors::load(&connection)?;
+        Ok(Some((connection, vectors)))
+    };
+    match attempt() {
+        Ok(Some(opened)) => return Ok(opened),
+        Err(error) if !database::is_damage(&error) => return Err(error),
+        _ => database::remove(file)?,
+    }
+    attempt()?.ok_or_else(|| anyhow::anyhow!("cannot create {}", file.display()))
+}
+
+pub fn store(connection: &Connection, hash: i64, windows: &[Vector]) -> Result<()> {
+    let data: Vec<u8> = windows.iter().flat_map(Vector::to_bytes).collect();
+    connection.prepare_cached("REPLACE INTO vectors VALUES (?, ?, ?)")?.execute((hash, windows.len(), data))?;
+    Ok(())
+}
+
+/// Deletes the vectors that no chunk uses, and returns the rest.
+pub fn prune(connection: &mut Connection, catalog: &Catalog) -> Result<Vectors> {
+    let used: HashSet<i64> = catalog.text_hashes.iter().copied().collect();
+    let transaction = connection.transaction()?;
+    let stored = transaction
+        .prepare("SELECT hash FROM vectors")?
+        .query_map([], |row| row.get(0))?
+        .collect::<Result<Vec<i64>, _>>()?;
+    for hash in stored.into_iter().filter(|hash| !used.contains(hash)) {
+        transaction.prepare_cached("DELETE FROM vectors WHERE hash = ?")?.execute([hash])?;
+    }
+    transaction.commit()?;
+    let mut vectors = Vectors::load(connection)?;
+    for (chunk, hash) in (0..).zip(&catalog.text_hashes) {
+        vectors.link(chunk, *hash);
+    }
+    Ok(vectors)
+}

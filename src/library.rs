@@ -1,0 +1,115 @@
+//! The core's parts, opened together. Tools, pages and subcommands all call into one of these.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use parking_lot::RwLock;
+
+use crate::accounts::{Access, Accounts, Scope};
+use crate::activity::{self, Activity};
+use crate::config::Settings;
+use crate::documents::{Documents, Page};
+use crate::health::{Status, TlsStatus};
+use crate::index::Index;
+use crate::notes::{self, Notes};
+use crate::paths::DocPath;
+use crate::search::{self, Answer};
+use crate::state::State;
+
+/// Below this, a commit is about to fail.
+const LEAST_FREE_BYTES: u64 = 1 << 20;
+
+pub struct Library {
+    pub settings: Settings,
+    pub state: Arc<State>,
+    pub accounts: Accounts,
+    pub activity: Arc<Activity>,
+    pub index: Arc<Index>,
+    pub notes: Notes,
+    /// Kept up to date by the daemon.
+    pub tls: RwLock<TlsStatus>,
+    opened: Instant,
+}
+
+impl Library {
+    /// The caller holds the data folder's lock.
+    pub fn open(settings: Settings) -> Result<Self> {
+        let state = Arc::new(State::open(&settings.data_dir)?);
+        let index = Arc::new(Index::open(&settings)?);
+        let activity = Arc::new(Activity::new(state.clone(), &settings.config.activity));
+        Ok(Self {
+            accounts: Accounts::new(state.clone()),
+            notes: Notes::new(state.clone(), index.clone(), activity.clone(), &settings.config.notes),
+            tls: RwLock::default(),
+            opened: Instant::now(),
+            settings,
+            state,
+            activity,
+            index,
+        })
+    }
+
+    /// Searches, and puts that on the record.
+    pub fn search(&self, access: &Access, request: &search::Request) -> Result<Answer> {
+        let answer = search::search(&self.index, access, request)?;
+        let action = if request.query.trim().is_empty() { "list" } else { activity::SEARCH };
+        self.activity.record(access, action, &request.query, answer.results.iter().map(|hit| &hit.path));
+        Ok(answer)
+    }
+
+    /// Reads one page of a document, and puts that on the record.
+    pub fn read(&self, access: &Access, name: &str, section: Option<&str>, offset: usize) -> Result<Page> {
+        let page = Documents::open(&self.index, access)?.page(name, section, offset)?;
+        self.activity.record(access, "read", page.path.as_str(), [&page.path]);
+        Ok(page)
+    }
+
+    /// Why the daemon is degraded, in so far as this caller may know. It writes nothing.
+    pub fn faults(&self, access: &Access) -> Vec<String> {
+        let folder = &self.settings.data_dir;
+        let full = rustix::fs::statvfs(folder)
+            .is_ok_and(|disk| disk.f_blocks > 0 && disk.f_bavail * disk.f_frsize < LEAST_FREE_BYTES);
+        let mut storage: Vec<String> = self.state.fault().into_iter().collect();
+        storage.extend(full.then(|| format!("the disk that holds {} is full", folder.display())));
+        let writable = rustix::fs::access(folder, rustix::fs::Access::WRITE_OK);
+        storage.extend(writable.err().map(|cause| format!("{} cannot be written: {cause}", folder.display())));
+        if access.folders().is_some() && !storage.is_empty() {
+            storage = vec!["the data folder is failing".into()];
+        }
+        let expired = self.tls.read().expires.filter(|expires| *expires < crate::health::now());
+        let expired = expired.map(|expires| format!("the certificate expired at {expires}"));
+        self.index.faults(access.folders()).into_iter().chain(storage).chain(expired).collect()
+    }
+
+    pub fn status(&self, access: &Access) -> Status {
+        Status {
+            version: env!("CARGO_PKG_VERSION").into(),
+            uptime_s: self.opened.elapsed().as_secs(),
+            faults: self.faults(access),
+            index: self.index.status(access.folders()),
+            semantic: self.index.semantic_status(access.folders()),
+            tls: self.tls.read().clone(),
+        }
+    }
+
+    /// Erases what the data folder still holds of a folder or file that was removed from the corpus.
+    pub fn forget(&self, access: &Access, path: &DocPath) -> Result<()> {
+        access.require(Scope::Admin)?;
+        ensure!(!path.is_root(), "name a folder or file of the corpus to forget");
+        self.index.sync(vec![path.clone()])?;
+        self.index.settle()?;
+        let left = self.index.catalog().within(path).count();
+        ensure!(
+            left == 0,
+            "{left} documents under {path} are still indexed; remove them from the corpus first (if their volume is gone for good, \
+             run `alexandria reindex`)"
+        );
+        self.activity.save()?;
+        self.notes.stop_watching(path);
+        self.state.erase_everywhere(|connection| {
+            notes::erase(connection, path).and_then(|()| activity::erase(connection, path))
+        })?;
+        self.index.scrub()
+    }
+}

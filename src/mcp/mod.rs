@@ -1,0 +1,102 @@
+//! How is the core offered to an agent? One file for each group of tools.
+
+mod arguments;
+mod instructions;
+mod knowledge;
+mod notes;
+mod tool;
+
+use std::sync::{Arc, LazyLock};
+
+use rmcp::model::{
+    CacheScope, CallToolRequestParams, CallToolResponse, DiscoverResult, Implementation, InitializeRequestParams,
+    InitializeResult, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+
+use self::tool::Tool;
+use crate::accounts::Access;
+use crate::library::Library;
+
+/// In characters. Claude Code turns a longer result into a file.
+const LONGEST_REPLY: usize = 40_000;
+
+static TOOLS: LazyLock<Vec<Tool>> =
+    LazyLock::new(|| [knowledge::tools(), notes::tools()].into_iter().flatten().collect());
+
+pub type Service = StreamableHttpService<Server, NeverSessionManager>;
+
+/// Each request must carry an `Access` among its extensions.
+pub fn service(library: Arc<Library>, longest_body: usize) -> Service {
+    // The door checks Host and Origin for every route, against names that may arrive later.
+    let config = StreamableHttpServerConfig::default()
+        .with_legacy_session_mode(false)
+        .with_json_response(true)
+        .with_max_request_body_bytes(longest_body)
+        .disable_allowed_hosts()
+        .disable_allowed_origins();
+    StreamableHttpService::new(move || Ok(Server(library.clone())), Arc::default(), config)
+}
+
+pub struct Server(Arc<Library>);
+
+fn caller(context: &RequestContext<RoleServer>) -> Result<&Access, ErrorData> {
+    let parts = context.extensions.get::<axum::http::request::Parts>();
+    parts
+        .and_then(|parts| parts.extensions.get())
+        .ok_or_else(|| ErrorData::invalid_request("the caller is unknown", None))
+}
+
+fn find(name: &str) -> Option<&'static Tool> {
+    TOOLS.iter().find(|tool| tool.definition.name == name)
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("alexandria", env!("CARGO_PKG_VERSION")))
+    }
+
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<InitializeResult, ErrorData> {
+        Ok(self.negotiate_initialize(&request)?.with_instructions(instructions::write(&self.0, caller(&context)?)))
+    }
+
+    async fn discover(&self, context: RequestContext<RoleServer>) -> Result<DiscoverResult, ErrorData> {
+        let info = self.get_info().with_instructions(instructions::write(&self.0, caller(&context)?));
+        Ok(DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), info))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let scope = caller(&context)?.scope;
+        let shown = TOOLS.iter().filter(|tool| tool.scope <= scope).map(|tool| tool.definition.clone());
+        Ok(ListToolsResult::with_all_items(shown.collect()).with_ttl_ms(0).with_cache_scope(CacheScope::Private))
+    }
+
+    fn get_tool(&self, name: &str) -> Option<rmcp::model::Tool> {
+        find(name).map(|tool| tool.definition.clone())
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let tool = find(&request.name)
+            .ok_or_else(|| ErrorData::invalid_params("there is no such tool; see tools/list", None))?;
+        let (library, access) = (self.0.clone(), caller(&context)?.clone());
+        let call = move || tool.call(&library, &access, request.arguments.unwrap_or_default());
+        let result = tokio::task::spawn_blocking(call).await;
+        result.map(Into::into).map_err(|_| ErrorData::internal_error("this call met a bug in Alexandria", None))
+    }
+}

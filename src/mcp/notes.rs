@@ -1,0 +1,122 @@
+//! Writing notes, and undoing that.
+
+use anyhow::{Result, anyhow};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::arguments::{Count, given};
+use super::tool::{Effect, Reply, Tool, json};
+use crate::accounts::Access;
+use crate::library::Library;
+use crate::notes::{Write, WriteMode};
+use crate::paths::DocPath;
+
+/// A page of revisions stays within one reply, escapes included.
+const LONGEST_DIFF: usize = 800;
+
+pub fn tools() -> Vec<Tool> {
+    vec![
+        Tool::new(
+            "write_note",
+            Effect::Changes,
+            "Save something worth remembering as a Markdown note under memory/. Search for an existing note first.",
+            write_note,
+        ),
+        Tool::new("edit_note", Effect::Changes, "Replace one exact piece of text in a note.", edit_note),
+        Tool::new(
+            "move_note",
+            Effect::Changes,
+            "Move or rename a note and update the links to it. Never overwrites.",
+            move_note,
+        ),
+        Tool::new("delete_note", Effect::Changes, "Delete a note. note_history can bring it back.", delete_note),
+        Tool::new(
+            "note_history",
+            Effect::Changes,
+            "List a note's revisions with diffs, or restore one, also after a deletion.",
+            note_history,
+        ),
+    ]
+}
+
+fn parse(library: &Library, access: &Access, typed: &str) -> Result<DocPath> {
+    DocPath::parse(typed).map_err(|cause| {
+        anyhow!("{cause}. Markdown notes may be written under {}", library.notes.describe_writable(access))
+    })
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct WriteArguments {
+    /// Such as memory/acme-decisions.md
+    path: String,
+    content: String,
+    /// Default create, which never overwrites
+    mode: Option<WriteMode>,
+    /// Append to or replace only what is under this heading
+    section: Option<String>,
+    /// From get_document; needed to replace
+    version: Option<String>,
+}
+
+fn write_note(library: &Library, access: &Access, arguments: WriteArguments) -> Result<Reply> {
+    let (section, version) = (given(&arguments.section), given(&arguments.version));
+    let write = Write { content: &arguments.content, mode: arguments.mode.unwrap_or_default(), section, version };
+    json(library.notes.write(access, &parse(library, access, &arguments.path)?, &write)?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct EditArguments {
+    path: String,
+    /// Must occur exactly once
+    old: String,
+    new: String,
+}
+
+fn edit_note(library: &Library, access: &Access, arguments: EditArguments) -> Result<Reply> {
+    json(library.notes.edit(access, &parse(library, access, &arguments.path)?, &arguments.old, &arguments.new)?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct MoveArguments {
+    path: String,
+    to: String,
+}
+
+fn move_note(library: &Library, access: &Access, arguments: MoveArguments) -> Result<Reply> {
+    json(library.notes.move_note(
+        access,
+        &parse(library, access, &arguments.path)?,
+        &parse(library, access, &arguments.to)?,
+    )?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct DeleteArguments {
+    path: String,
+}
+
+fn delete_note(library: &Library, access: &Access, arguments: DeleteArguments) -> Result<Reply> {
+    json(library.notes.delete(access, &parse(library, access, &arguments.path)?)?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct HistoryArguments {
+    path: String,
+    /// The id of the revision to put back
+    restore: Option<Count>,
+    /// next_before of the page before
+    before: Option<Count>,
+}
+
+fn note_history(library: &Library, access: &Access, arguments: HistoryArguments) -> Result<Reply> {
+    let path = parse(library, access, &arguments.path)?;
+    match arguments.restore {
+        Some(id) => json(library.notes.restore(access, &path, id.0 as i64)?),
+        None => json(library.notes.history(access, &path, arguments.before.map(|id| id.0 as i64), LONGEST_DIFF)?),
+    }
+}

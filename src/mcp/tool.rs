@@ -1,0 +1,104 @@
+//! What every tool shares: a compact schema, the check of scope, and the shape of replies and failures.
+
+use anyhow::{Result, anyhow};
+use rmcp::model::{CallToolResult, ContentBlock, JsonObject, ToolAnnotations};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::accounts::{Access, Scope};
+use crate::library::Library;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effect {
+    Reads,
+    #[expect(dead_code, reason = "no tool only adds yet")]
+    Adds,
+    /// May overwrite or remove.
+    Changes,
+}
+
+pub enum Reply {
+    Text(String),
+    Json(Value),
+}
+
+pub fn json(value: impl Serialize) -> Result<Reply> {
+    Ok(Reply::Json(serde_json::to_value(value)?))
+}
+
+type Run = Box<dyn Fn(&Library, &Access, Value) -> Result<Reply> + Send + Sync>;
+
+pub struct Tool {
+    pub definition: rmcp::model::Tool,
+    pub scope: Scope,
+    run: Run,
+}
+
+impl Tool {
+    /// The doc comments of `A`'s fields describe the arguments.
+    pub fn new<A: DeserializeOwned + JsonSchema + 'static>(
+        name: &'static str,
+        effect: Effect,
+        description: &'static str,
+        run: fn(&Library, &Access, A) -> Result<Reply>,
+    ) -> Self {
+        let mut annotations = ToolAnnotations::new().read_only(effect == Effect::Reads).open_world(false);
+        annotations.destructive_hint = (effect != Effect::Reads).then_some(effect == Effect::Changes);
+        Self {
+            definition: rmcp::model::Tool::new(name, description, schema::<A>()).with_annotations(annotations),
+            scope: if effect == Effect::Reads { Scope::Read } else { Scope::Write },
+            run: Box::new(move |library, access, arguments| {
+                let arguments = serde_path_to_error::deserialize(arguments)
+                    .map_err(|error| anyhow!("bad arguments for {name}: {error}"))?;
+                run(library, access, arguments)
+            }),
+        }
+    }
+
+    /// Has Claude Code load it at the start of a conversation, rather than on demand.
+    pub fn always_loaded(mut self) -> Self {
+        self.definition.meta = Some(JsonObject::from_iter([("anthropic/alwaysLoad".into(), true.into())]).into());
+        self
+    }
+
+    /// A tool that is hidden from the list can still be named, so the scope is checked here.
+    pub fn call(&self, library: &Library, access: &Access, mut arguments: JsonObject) -> CallToolResult {
+        arguments.retain(|_, value| !value.is_null());
+        match access.require(self.scope).and_then(|()| (self.run)(library, access, arguments.into())) {
+            Ok(Reply::Text(text)) => CallToolResult::success(vec![ContentBlock::text(text)]),
+            Ok(Reply::Json(value)) => CallToolResult::structured(value),
+            Err(error) => {
+                let mut message = format!("{error:#}");
+                message.truncate(message.floor_char_boundary(super::LONGEST_REPLY / 4));
+                CallToolResult::error(vec![ContentBlock::text(message)])
+            }
+        }
+    }
+}
+
+/// Every byte of a schema is paid for in every conversation, so only what guides the agent stays.
+fn schema<A: JsonSchema>() -> JsonObject {
+    let trim = |schema: &mut schemars::Schema| {
+        for key in ["title", "format", "minimum", "additionalProperties"] {
+            schema.remove(key);
+        }
+        if schema.get("default").is_some_and(|default| default.is_null() || default == "") {
+            schema.remove("default");
+        }
+        for key in ["type", "enum"] {
+            if let Some(Value::Array(mut items)) = schema.get(key).cloned() {
+                items.retain(|item| item != "null" && !item.is_null());
+                schema
+                    .insert(key.into(), if key == "type" && items.len() == 1 { items.remove(0) } else { items.into() });
+            }
+        }
+    };
+    let settings = SchemaSettings::draft2020_12()
+        .with(|settings| (settings.meta_schema, settings.inline_subschemas) = (None, true));
+    let schema = settings.with_transform(RecursiveTransform(trim)).into_generator().into_root_schema_for::<A>();
+    schema.as_object().cloned().unwrap_or_default()
+}

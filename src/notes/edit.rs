@@ -1,0 +1,136 @@
+//! Changes to a note's text that leave every other byte as it was. No I/O.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use anyhow::{Context, Result, bail, ensure};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+use crate::documents::PAGE_CHARS;
+use crate::formats::{Outline, without_blobs};
+use crate::paths::DocPath;
+
+const BOM: char = '\u{feff}';
+
+pub fn text_of<'a>(path: &DocPath, bytes: &'a [u8]) -> Result<&'a str> {
+    str::from_utf8(bytes)
+        .ok()
+        .with_context(|| format!("{path} is not saved as UTF-8, so an edit could damage it; write a new note"))
+}
+
+/// `content` with the line ends that `text` uses.
+fn in_style(text: &str, content: &str) -> String {
+    let content = content.trim_start_matches(BOM).replace("\r\n", "\n");
+    let crlf = text.find('\n').is_some_and(|end| text[..end].ends_with('\r'));
+    if crlf { content.replace('\n', "\r\n") } else { content }
+}
+
+fn splice(text: &str, place: Range<usize>, content: &str) -> String {
+    [&text[..place.start], &in_style(text, content), &text[place.end..]].concat()
+}
+
+fn is_item(line: &str) -> bool {
+    let line = line.trim_start().trim_start_matches(|c: char| c.is_ascii_digit());
+    ["- ", "* ", "+ ", ". ", "|"].iter().any(|mark| line.starts_with(mark))
+}
+
+/// Just after the last line of `place` that holds anything.
+fn end_of_content(text: &str, place: Range<usize>) -> usize {
+    let last = place.start + text[place.clone()].trim_end().len();
+    text[last..place.end].find('\n').map_or(place.end, |end| last + end + 1)
+}
+
+pub fn append(text: &str, section: Option<&str>, content: &str) -> Result<String> {
+    ensure!(!content.trim().is_empty(), "the content to append is empty");
+    let at = match section {
+        Some(name) => end_of_content(text, Outline::read(text).section(name)?.1),
+        None => text.len(),
+    };
+    let before = text[..at].trim_start_matches(BOM);
+    let last_line = before.lines().next_back().unwrap_or_default();
+    let ending = if before.is_empty() || before.ends_with('\n') { "" } else { "\n" };
+    // A list or a table goes on; anything else starts a paragraph.
+    let joined =
+        last_line.trim().is_empty() || content.starts_with(['\r', '\n']) || (is_item(last_line) && is_item(content));
+    let content =
+        [ending, if joined { "" } else { "\n" }, content, if content.ends_with('\n') { "" } else { "\n" }].concat();
+    Ok(splice(text, at..at, &content))
+}
+
+/// Replaces the note, or what stands under one heading. Refuses to replace more than the caller can have read.
+pub fn replace(text: &str, section: Option<&str>, content: &str, read_in_part: bool) -> Result<String> {
+    let unread = |part: &str| {
+        part.chars().filter(|c| *c != '\r').count() > PAGE_CHARS || matches!(without_blobs(part), Cow::Owned(_))
+    };
+    let Some(name) = section else {
+        ensure!(
+            !read_in_part && !unread(text),
+            "only part of this note was read (one page or section, or without its embedded data), so replacing it whole would \
+             lose the rest; replace one section, or use edit_note"
+        );
+        return Ok(splice(text, text.len() - text.trim_start_matches(BOM).len()..text.len(), content));
+    };
+    let outline = Outline::read(text);
+    let (heading, place) = outline.section(name)?;
+    ensure!(
+        !unread(&text[place.clone()]),
+        "this section is too long to read at once, or holds embedded data; use edit_note"
+    );
+    let end = end_of_content(text, place.clone());
+    let content = content.trim_matches(['\r', '\n']);
+    let brings_heading =
+        Outline::read(content).headings.first().is_some_and(|own| own.place.start == 0 && own.level <= heading.level);
+    if brings_heading {
+        return Ok(splice(text, place.start..end, &format!("{content}\n")));
+    }
+    let start = end_of_content(text, heading.place.start..heading.place.end.min(end));
+    let had_gap = start == end || text[start..end].starts_with(['\r', '\n']);
+    let opening = [if text[..start].ends_with('\n') { "" } else { "\n" }, if had_gap { "\n" } else { "" }].concat();
+    Ok(splice(text, start..end, &format!("{opening}{content}\n")))
+}
+
+/// `text` without the differences that an agent cannot see, piece by piece, each with where it starts.
+fn as_seen(text: &str, mut piece: impl FnMut(usize, char)) {
+    for (at, c) in text.char_indices() {
+        match c {
+            '\r' if text[at + 1..].starts_with('\n') => piece(at, '\n'),
+            '\n' if text[..at].ends_with('\r') => {}
+            '\u{a0}' | '\u{202f}' => piece(at, ' '),
+            _ if c.is_ascii() => piece(at, c),
+            _ => std::iter::once(c).nfd().for_each(|part| piece(at, part)),
+        }
+    }
+}
+
+/// Replaces the one occurrence of `old`.
+pub fn substitute(text: &str, old: &str, new: &str) -> Result<String> {
+    ensure!(!old.is_empty(), "old is empty; give the exact text to replace, or append with write_note");
+    let [seen, wanted] = [text, old].map(|text| {
+        let mut seen = String::with_capacity(text.len());
+        as_seen(text, |_, c| seen.push(c));
+        seen
+    });
+    // `cafe` is not in `café`.
+    let next_from = |from: usize| {
+        let mut found = seen[from..].match_indices(&wanted).map(|(at, _)| from + at);
+        found.find(|at| !seen[at + wanted.len()..].starts_with(is_combining_mark))
+    };
+    let Some(start) = next_from(0) else {
+        bail!("old is not in the note; read it again with get_document and copy the text exactly")
+    };
+    if next_from(seen.ceil_char_boundary(start + 1)).is_some() {
+        let count = seen.matches(&wanted).count().max(2);
+        bail!("old matches {count} times and must match exactly once; add some of the text around it");
+    }
+    let (mut place, mut length) = (text.len()..text.len(), 0);
+    as_seen(text, |at, c| {
+        if length == start {
+            place.start = at;
+        } else if length == start + wanted.len() {
+            place.end = at;
+        }
+        length += c.len_utf8();
+    });
+    Ok(splice(text, place, new))
+}

@@ -1,0 +1,214 @@
+//! How does a caller change a note safely?
+//!
+//! Changes happen one at a time. Both the old bytes and the new are durable revisions before the folder is touched.
+
+mod disk;
+mod edit;
+mod history;
+mod moving;
+mod revisions;
+mod rules;
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+
+use self::disk::{Disk, OnDisk};
+pub use self::history::{History, Revision};
+use self::revisions::Record;
+pub use self::revisions::erase;
+use crate::accounts::Access;
+use crate::activity::Activity;
+use crate::config::NotesConfig;
+use crate::documents::{PARTIAL, version_of};
+use crate::formats::Format;
+use crate::index::Index;
+use crate::paths::DocPath;
+use crate::state::State;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum WriteMode {
+    #[default]
+    Create,
+    Append,
+    Replace,
+}
+
+pub struct Write<'a> {
+    pub content: &'a str,
+    pub mode: WriteMode,
+    pub section: Option<&'a str>,
+    pub version: Option<&'a str>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Changed {
+    pub path: DocPath,
+    /// `None` once deleted.
+    pub version: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub links_updated: Vec<DocPath>,
+    /// Notes that link to the old path and may not be written.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub links_not_updated: Vec<DocPath>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+pub struct Notes {
+    state: Arc<State>,
+    index: Arc<Index>,
+    activity: Arc<Activity>,
+    config: NotesConfig,
+    /// Held for the whole of a change.
+    disk: Mutex<Disk>,
+}
+
+impl Notes {
+    pub fn new(state: Arc<State>, index: Arc<Index>, activity: Arc<Activity>, config: &NotesConfig) -> Self {
+        let disk = Mutex::new(Disk::new(state.clone(), index.corpus().clone()));
+        Self { state, index, activity, config: config.clone(), disk }
+    }
+
+    pub fn write(&self, access: &Access, path: &DocPath, write: &Write) -> Result<Changed> {
+        let action = ["created", "appended", "replaced"][write.mode as usize];
+        self.change(access, path, action, |path, current| {
+            let Some(current) = current else {
+                ensure!(write.mode != WriteMode::Replace, "{path} does not exist; use mode=create");
+                ensure!(write.section.is_none(), "{path} does not exist, so it has no section yet; leave section out");
+                return Ok(Some(write.content.as_bytes().to_vec()));
+            };
+            let version = &current.version;
+            let read = write.version.map(str::trim);
+            match (write.mode, read) {
+                (WriteMode::Create, _) => bail!("{path} exists (version {version}); read it, then append, edit_note, or replace with its version"),
+                (WriteMode::Replace, None) => bail!("replacing needs the version that get_document gave; read {path} first"),
+                (_, Some(read)) if read.trim_end_matches(PARTIAL) != version => {
+                    bail!("{path} has changed since it was read (its current version is {version}); read it again and redo the change")
+                }
+                _ => {}
+            }
+            let text = edit::text_of(path, &current.bytes)?;
+            let changed = match write.mode {
+                WriteMode::Replace => edit::replace(text, write.section, write.content, read.is_some_and(|read| read.ends_with(PARTIAL)))?,
+                _ => edit::append(text, write.section, write.content)?,
+            };
+            Ok(Some(changed.into_bytes()))
+        })
+    }
+
+    pub fn edit(&self, access: &Access, path: &DocPath, old: &str, new: &str) -> Result<Changed> {
+        self.change(access, path, "edited", |path, current| {
+            Ok(Some(edit::substitute(edit::text_of(path, &existing(path, current)?.bytes)?, old, new)?.into_bytes()))
+        })
+    }
+
+    pub fn delete(&self, access: &Access, path: &DocPath) -> Result<Changed> {
+        self.change(access, path, "deleted", |path, current| existing(path, current).map(|_| None))
+    }
+
+    /// `decide` gives the note's new bytes, or `None` to delete it.
+    fn change(
+        &self,
+        access: &Access,
+        path: &DocPath,
+        action: &'static str,
+        decide: impl FnOnce(&DocPath, Option<&OnDisk>) -> Result<Option<Vec<u8>>>,
+    ) -> Result<Changed> {
+        let mut disk = self.disk.lock();
+        let (path, current) = self.open(&mut disk, access, path)?;
+        let bytes = decide(&path, current.as_ref())?;
+        let mut changed = self.commit(&mut disk, access, &path, action, current, bytes.as_deref())?;
+        self.reindex(vec![path], &mut changed);
+        Ok(changed)
+    }
+
+    /// Checks that the caller may write there, and reads what is there now. Returns the path as the disk spells it.
+    fn open(&self, disk: &mut Disk, access: &Access, path: &DocPath) -> Result<(DocPath, Option<OnDisk>)> {
+        self.check_writable(access, path)?;
+        let path = self.as_on_disk(path);
+        self.index.sync(vec![path.clone()])?;
+        if self.index.unavailable(&path).is_some() {
+            bail!("the corpus folder is unavailable, so nothing is written; try again once its volume is back");
+        }
+        let current = disk.read(&path)?;
+        // What the owner keeps out of the index must not come out through an edit, a move or the history.
+        if current.is_some() && self.index.catalog().get(&path).is_none() {
+            bail!(
+                "{path} exists but is not indexed (it is ignored or unreadable), so it is left alone; choose another name"
+            );
+        }
+        Ok((path, current))
+    }
+
+    fn commit(
+        &self,
+        disk: &mut Disk,
+        access: &Access,
+        path: &DocPath,
+        action: &'static str,
+        current: Option<OnDisk>,
+        bytes: Option<&[u8]>,
+    ) -> Result<Changed> {
+        if let Some(bytes) = bytes {
+            crate::corpus::check_size(bytes.len() as u64, Format::Markdown.size_limit())?;
+            ensure!(!bytes.contains(&0) || action == "restored", "the content holds NUL characters; a note is text");
+        }
+        let before = current.as_ref().map(|current| &current.bytes[..]);
+        let found = before.filter(|_| bytes.is_some()).map(|before| Record::found(path, before));
+        let written =
+            bytes.or(before).map(|bytes| Record { path, action, author: Some(&access.name), other_path: None, bytes });
+        let recorded = revisions::record(&self.state, found.into_iter().chain(written))?;
+        let raced = disk.put(path, current, bytes).inspect_err(|_| revisions::withdraw(&self.state, &recorded))?;
+        self.activity.record(access, action, path.as_str(), [path]);
+        let warning = "someone saved this note at the same instant; their text is kept in note_history";
+        let warnings = raced.then(|| warning.to_owned()).into_iter().collect();
+        Ok(Changed { path: path.clone(), version: bytes.map(version_of), warnings, ..Changed::default() })
+    }
+
+    /// The change is on disk by now, so a failure here is only a warning.
+    fn reindex(&self, paths: Vec<DocPath>, changed: &mut Changed) {
+        if self.index.sync(paths).is_err() {
+            changed.warnings.push("it is saved, but the index could not follow yet".into());
+        } else if changed.version.is_some() && self.index.catalog().get(&changed.path).is_none() {
+            changed.warnings.push("it is saved, but the owner's ignore rules keep it out of search".into());
+        }
+    }
+
+    /// Spells the accents of existing folders and files as the disk does, so that no twin is created.
+    fn as_on_disk(&self, path: &DocPath) -> DocPath {
+        let catalog = self.index.catalog();
+        path.components().enumerate().fold(DocPath::default(), |folder, (depth, name)| {
+            let typed = folder.child(name);
+            if name.is_ascii() {
+                return typed;
+            }
+            let spellings: Vec<_> =
+                catalog.within(&typed).filter_map(|entry| entry.path.components().nth(depth)).collect();
+            spellings.first().filter(|_| !spellings.contains(&name)).map_or(typed, |spelling| folder.child(spelling))
+        })
+    }
+
+    /// Clears up after a crash, and keeps what an editor wrote into a file just after it was replaced.
+    pub fn look_after(&self) -> Result<()> {
+        // A change in progress may hang on its disk; this is called again in a second.
+        self.disk.try_lock().map_or(Ok(()), |mut disk| disk.look_after())
+    }
+
+    pub fn stop_watching(&self, folder: &DocPath) {
+        self.disk.lock().stop_watching(folder);
+    }
+
+    pub fn drop_old_revisions(&self) -> Result<()> {
+        revisions::drop_older_than(&self.state, self.config.revision_days)
+    }
+}
+
+fn existing<'a>(path: &DocPath, current: Option<&'a OnDisk>) -> Result<&'a OnDisk> {
+    current.ok_or_else(|| {
+        anyhow::anyhow!("{path} does not exist; find the note with search_knowledge, and give its whole path")
+    })
+}

@@ -1,0 +1,156 @@
+//! Moves a note, and mends the links that the move would break.
+
+use std::ops::Range;
+
+use anyhow::{Result, bail};
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+
+use super::disk::Disk;
+use super::revisions::{self, Record};
+use super::{Changed, Notes, edit, existing};
+use crate::accounts::Access;
+use crate::documents::Documents;
+use crate::formats::{Link, Outline};
+use crate::paths::DocPath;
+
+const ESCAPED_IN_LINKS: &AsciiSet =
+    &CONTROLS.add(b' ').add(b'(').add(b')').add(b'<').add(b'>').add(b'#').add(b'%').add(b'"');
+const MOST_LISTED: usize = 100;
+
+/// The corpus on both sides of one move.
+struct Move<'a> {
+    from: &'a DocPath,
+    to: &'a DocPath,
+    before: Documents<'a>,
+    after: Documents<'a>,
+}
+
+impl Notes {
+    pub fn move_note(&self, access: &Access, from: &DocPath, to: &DocPath) -> Result<Changed> {
+        let mut disk = self.disk.lock();
+        let (from, current) = self.open(&mut disk, access, from)?;
+        let current = existing(&from, current.as_ref())?;
+        let (to, None) = self.open(&mut disk, access, to)? else {
+            bail!("{to} exists, and is never overwritten; choose another name")
+        };
+        let before = Documents::open(&self.index, access)?;
+        let linked = before.at(&from).map(|entry| before.links(entry)).transpose()?;
+        let sources: Vec<DocPath> =
+            linked.iter().flat_map(|linked| &linked.incoming).map(|entry| entry.path.clone()).collect();
+
+        let record = |path, action, other| Record {
+            path,
+            action,
+            author: Some(&access.name),
+            other_path: Some(other),
+            bytes: &current.bytes,
+        };
+        let recorded =
+            revisions::record(&self.state, [record(&from, "moved away", &to), record(&to, "moved here", &from)])?;
+        disk.rename(&from, &to).inspect_err(|_| revisions::withdraw(&self.state, &recorded))?;
+        self.activity.record(access, "moved", from.as_str(), [&from, &to]);
+        let mut changed = Changed { path: to.clone(), version: Some(current.version.clone()), ..Changed::default() };
+        self.reindex(vec![from.clone(), to.clone()], &mut changed);
+
+        let moved = Move { from: &from, to: &to, before, after: Documents::open(&self.index, access)? };
+        for source in sources.into_iter().chain([to.clone()]) {
+            match self.mend_links(&mut disk, access, &moved, &source) {
+                Ok(None) => {}
+                Ok(Some(mended)) if source == to => changed.version = mended.version,
+                Ok(Some(_)) => changed.links_updated.push(source),
+                Err(_) => changed.links_not_updated.push(source),
+            }
+        }
+        self.reindex(changed.links_updated.iter().chain([&to]).cloned().collect(), &mut changed);
+        changed.warnings.dedup();
+        for list in [&mut changed.links_updated, &mut changed.links_not_updated] {
+            if list.len() > MOST_LISTED {
+                changed.warnings.push(format!("a list of {} notes is cut to its first {MOST_LISTED}", list.len()));
+                list.truncate(MOST_LISTED);
+            }
+        }
+        Ok(changed)
+    }
+
+    /// `None` when its links still lead where they did.
+    fn mend_links(&self, disk: &mut Disk, access: &Access, moved: &Move, source: &DocPath) -> Result<Option<Changed>> {
+        let current = disk.read(source)?;
+        let text = edit::text_of(source, &existing(source, current.as_ref())?.bytes)?;
+        let mended = moved.mend(source, text)?;
+        if mended == text {
+            return Ok(None);
+        }
+        self.check_writable(access, source)?;
+        self.commit(disk, access, source, "relinked", current, Some(mended.as_bytes())).map(Some)
+    }
+}
+
+impl Move<'_> {
+    fn mend(&self, source: &DocPath, text: &str) -> Result<String> {
+        let old_source = if source == self.to { self.from } else { source };
+        let mut edits = Vec::new();
+        for (link, place) in Outline::read(text).links {
+            let target = match self.before.follow(old_source, &link)? {
+                Some(entry) if entry.path == *self.from => self.to.clone(),
+                Some(entry) => entry.path.clone(),
+                // An image, or a note still to be written, beside the note's old place.
+                None if !link.wiki && !link.target.starts_with('/') && old_source.parent() != source.parent() => {
+                    let Some(place) = old_source.parent().follow(&link.target) else { continue };
+                    place
+                }
+                None => continue,
+            };
+            let leads_there = |link: &Link| {
+                Ok::<_, anyhow::Error>(self.after.follow(source, link)?.is_some_and(|entry| entry.path == target))
+            };
+            if leads_there(&link)? {
+                continue;
+            }
+            let written = if link.wiki {
+                let whole = target
+                    .as_str()
+                    .strip_suffix(".md")
+                    .filter(|_| !link.target.ends_with(".md"))
+                    .unwrap_or(target.as_str());
+                let short = Link { target: whole.rsplit('/').next().unwrap_or(whole).to_owned(), wiki: true };
+                if !link.target.contains('/') && leads_there(&short)? { short.target } else { whole.to_owned() }
+            } else {
+                // Only ASCII is escaped: accents stay readable.
+                let escape = |c: char| {
+                    if c.is_ascii() {
+                        utf8_percent_encode(&c.to_string(), ESCAPED_IN_LINKS).to_string()
+                    } else {
+                        c.into()
+                    }
+                };
+                relative(&source.parent(), &target).chars().map(escape).collect()
+            };
+            let Some(found) = target_in(&text[place.clone()], &link) else {
+                bail!("a link is written in a way that is not understood")
+            };
+            edits.push((place.start + found.start..place.start + found.end, written));
+        }
+        edits.sort_by_key(|(place, _)| std::cmp::Reverse(place.start));
+        edits.dedup();
+        let mut mended = text.to_owned();
+        edits.into_iter().for_each(|(place, written)| mended.replace_range(place, &written));
+        Ok(mended)
+    }
+}
+
+fn relative(folder: &DocPath, target: &DocPath) -> String {
+    let shared = folder.components().zip(target.parent().components()).take_while(|(a, b)| a == b).count();
+    folder.components().skip(shared).map(|_| "..").chain(target.components().skip(shared)).collect::<Vec<_>>().join("/")
+}
+
+/// Where the link's target stands in its source text.
+fn target_in(source: &str, link: &Link) -> Option<Range<usize>> {
+    let opening = if link.wiki { source.find("[[") } else { source.rfind("](").or(source.find("]:")) }? + 2;
+    let start = source.len() - source[opening..].trim_start_matches([' ', '<', '\n', '\r']).len();
+    let rest = &source[start..];
+    let mut ends = rest.char_indices().map(|(at, c)| at + c.len_utf8()).take(link.target.len() * 3);
+    let end = ends.find(|end| {
+        rest[..*end] == link.target || percent_decode_str(&rest[..*end]).decode_utf8_lossy() == link.target
+    })?;
+    Some(start..start + end)
+}

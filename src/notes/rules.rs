@@ -1,0 +1,72 @@
+//! Where a caller may write.
+
+use anyhow::{Result, bail};
+
+use super::Notes;
+use crate::accounts::{Access, Scope};
+use crate::formats::Format;
+use crate::paths::DocPath;
+use crate::text::fold;
+
+pub const MEMORY: &str = "memory";
+/// Agents load these as instructions, so writing one would steer every later conversation.
+const INSTRUCTIONS: [&str; 8] = [
+    "claude.md",
+    "claude.local.md",
+    "agents.md",
+    "agents.override.md",
+    "agent.md",
+    "gemini.md",
+    "skill.md",
+    "copilot-instructions.md",
+];
+
+impl Notes {
+    /// The first is where a new note belongs. An empty path stands for the whole corpus.
+    pub fn writable_folders(&self, access: &Access) -> Vec<DocPath> {
+        if access.scope < Scope::Write {
+            return Vec::new();
+        }
+        let everything = DocPath::default();
+        let own = access.parts_of(&everything).into_iter();
+        let mut folders: Vec<_> = own
+            .map(|folder| if folder.components().any(|name| name == MEMORY) { folder } else { folder.child(MEMORY) })
+            .collect();
+        // A person undoes changes wherever they can read.
+        let widened = if access.key.is_some() { &self.config.writable[..] } else { std::slice::from_ref(&everything) };
+        folders.extend(widened.iter().flat_map(|folder| access.parts_of(folder)));
+        folders
+    }
+
+    pub fn describe_writable(&self, access: &Access) -> String {
+        let describe = |folder: &DocPath| if folder.is_root() { "any folder".to_owned() } else { format!("{folder}/") };
+        self.writable_folders(access).iter().map(describe).collect::<Vec<_>>().join(", ")
+    }
+
+    pub(super) fn check_writable(&self, access: &Access, path: &DocPath) -> Result<()> {
+        access.require(Scope::Write)?;
+        // Some file systems ignore invisible characters when they compare names.
+        let invisible = |c: char| {
+            c.is_control()
+                || matches!(c, '\\' | '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}')
+        };
+        let cause = if !self.writable_folders(access).iter().any(|folder| path.parent().is_within(folder)) {
+            "it is outside the writable folders"
+        } else if path.components().any(|name| name.starts_with('.') || name == "node_modules") {
+            "hidden files and folders are never written"
+        } else if path.as_str().contains(invisible) {
+            "its name holds a backslash or an invisible character"
+        } else if Format::of(path) != Some(Format::Markdown) {
+            "only Markdown is written, so its name must end in .md"
+        } else if INSTRUCTIONS.contains(&fold(path.file_name()).as_str()) {
+            "agents load this file as instructions"
+        } else {
+            return Ok(());
+        };
+        bail!(
+            "{:?} cannot be written: {cause}. Markdown notes may be written under {}",
+            path.as_str(),
+            self.describe_writable(access)
+        )
+    }
+}

@@ -1,0 +1,170 @@
+//! Which document is this path?
+
+use std::borrow::Borrow;
+use std::fmt;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+
+/// A file or folder inside the corpus: relative, `/`-separated, with no `.` or `..`. Empty for the corpus itself.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct DocPath(Arc<str>);
+
+impl DocPath {
+    /// Reads a path as a caller typed it. `./` and doubled or trailing slashes are dropped.
+    pub fn parse(typed: &str) -> Result<Self> {
+        if typed.starts_with('/') || typed.starts_with("~/") {
+            bail!("{typed:?} is an absolute path; give it relative to the corpus, such as \"clients/acme\"");
+        }
+        let parts: Vec<&str> = typed.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+        if parts.contains(&"..") || typed.contains('\0') {
+            bail!("{typed:?} leaves the corpus; give a path inside it, with no \"..\"");
+        }
+        Ok(Self(parts.join("/").into()))
+    }
+
+    /// The entry called `name` in this folder; `name` comes from a directory listing or is a constant.
+    pub fn child(&self, name: &str) -> Self {
+        if self.is_root() { Self(name.into()) } else { Self([&self.0, "/", name].concat().into()) }
+    }
+
+    /// Follows a relative link from this folder. `None` when it leaves the corpus.
+    pub fn follow(&self, link: &str) -> Option<Self> {
+        let mut parts: Vec<&str> = self.components().collect();
+        for part in link.split('/') {
+            match part {
+                "" | "." => {}
+                ".." => drop(parts.pop()?),
+                _ => parts.push(part),
+            }
+        }
+        Self::parse(&parts.join("/")).ok()
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn components(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.0.split('/').filter(|part| !part.is_empty())
+    }
+
+    pub fn parent(&self) -> Self {
+        Self(self.0.rsplit_once('/').map_or("", |(parent, _)| parent).into())
+    }
+
+    pub fn file_name(&self) -> &str {
+        self.0.rsplit_once('/').map_or(&self.0, |(_, name)| name)
+    }
+
+    /// The file name without its extension.
+    pub fn stem(&self) -> &str {
+        split_extension(self.file_name()).0
+    }
+
+    /// In lower case; empty when there is none.
+    pub fn extension(&self) -> String {
+        split_extension(self.file_name()).1.to_ascii_lowercase()
+    }
+
+    /// Whether this is `folder` or lies below it. Whole components count, however their accents are encoded.
+    pub fn is_within(&self, folder: &Self) -> bool {
+        let mut own = self.components();
+        folder.components().all(|wanted| {
+            own.next().is_some_and(|part| part == wanted || (!wanted.is_ascii() && part.nfc().eq(wanted.nfc())))
+        })
+    }
+
+    /// The bounds between which every path below this folder sorts.
+    pub fn descendants(&self) -> (std::ops::Bound<Self>, std::ops::Bound<Self>) {
+        use std::ops::Bound::{Excluded, Unbounded};
+        if self.is_root() {
+            return (Excluded(self.clone()), Unbounded);
+        }
+        // `0` is the character after `/`.
+        (Excluded(Self(format!("{self}/").into())), Excluded(Self(format!("{self}0").into())))
+    }
+}
+
+/// Splits `name.ext` at its last dot.
+pub fn split_extension(name: &str) -> (&str, &str) {
+    name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).unwrap_or((name, ""))
+}
+
+impl TryFrom<String> for DocPath {
+    type Error = anyhow::Error;
+
+    fn try_from(typed: String) -> Result<Self> {
+        Self::parse(&typed)
+    }
+}
+
+impl std::str::FromStr for DocPath {
+    type Err = anyhow::Error;
+
+    fn from_str(typed: &str) -> Result<Self> {
+        Self::parse(typed)
+    }
+}
+
+impl Borrow<str> for DocPath {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for DocPath {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(&self.0)
+    }
+}
+
+impl rusqlite::ToSql for DocPath {
+    fn to_sql(&self, target: rusqlite::types::Assign) -> rusqlite::Result<()> {
+        self.as_str().to_sql(target)
+    }
+}
+
+impl rusqlite::types::FromSql for DocPath {
+    fn column_result(value: rusqlite::types::ValueRef<'_>) -> rusqlite::types::FromSqlResult<Self> {
+        Ok(Self(value.as_str()?.into()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn path(text: &str) -> DocPath {
+        DocPath::parse(text).unwrap()
+    }
+
+    #[test]
+    fn folders_match_by_whole_components() {
+        assert!(path("clients/acme/a.md").is_within(&path("clients/acme/")));
+        assert!(!path("clients/acme-bis/a.md").is_within(&path("clients/acme")));
+        assert!(path("socie\u{301}te\u{301}/a.md").is_within(&path("société")));
+        assert!(!path("clients").is_within(&path("clients/acme")));
+    }
+
+    #[test]
+    fn no_typed_path_or_link_leaves_the_corpus() {
+        let pieces = ["..", ".", "/", "//", "a", "é", "\\", "\0", "~", " ", "b.md"];
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let typed: String = (0..random.usize(..8)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            for found in DocPath::parse(&typed).ok().into_iter().chain(path("x/y").follow(&typed)) {
+                let normal = |part| matches!(part, std::path::Component::Normal(_));
+                assert!(std::path::Path::new(found.as_str()).components().all(normal), "{typed:?}");
+                assert!(found.is_within(&found.parent()));
+            }
+        }
+    }
+}

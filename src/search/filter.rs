@@ -1,0 +1,123 @@
+//! Which chunks may be returned: the caller's folders, narrowed by the filters.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use foldhash::HashSet;
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
+use serde::{Deserialize, Serialize};
+
+use crate::accounts::Access;
+use crate::index::{Catalog, Entry, Label, Snapshot};
+use crate::paths::DocPath;
+use crate::text::fold;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Filter {
+    pub folder: DocPath,
+    pub tag: Option<String>,
+    pub modified_after: Option<Timestamp>,
+    /// Each property must have one of its values.
+    pub properties: BTreeMap<String, Vec<String>>,
+}
+
+/// Reads a date, a time, or an age such as `7d`. Without an offset, the machine's time zone holds.
+pub fn parse_moment(typed: &str) -> Result<Timestamp> {
+    let typed = typed.trim();
+    let local =
+        || Some(typed.parse::<jiff::civil::DateTime>().ok()?.to_zoned_datetime(TimeZone::system()).ok()?.timestamp());
+    let age = || Some(ZonedDateTime::now().checked_sub(typed.parse::<jiff::Span>().ok()?.abs()).ok()?.timestamp());
+    (typed.parse().ok().or_else(local).or_else(age)).with_context(|| {
+        format!("{typed:?} is not a date; write it as 2027-01-31, 2027-01-31T09:00 or an age such as 7d")
+    })
+}
+
+impl Filter {
+    pub fn is_empty(&self) -> bool {
+        self.folder.is_root() && self.tag.is_none() && self.modified_after.is_none() && self.properties.is_empty()
+    }
+
+    /// The caller's documents that pass, by path.
+    pub fn documents<'a>(&self, snapshot: &'a Snapshot, access: &Access) -> Result<Vec<&'a Arc<Entry>>> {
+        let within = |folder: &DocPath| {
+            let mut entries = Vec::new();
+            for part in access.parts_of(folder) {
+                entries.extend(snapshot.catalog.within(&part));
+            }
+            entries
+        };
+        let mut entries = within(&self.folder);
+        if entries.is_empty() && !self.folder.is_root() {
+            // Typed in another case, or without its accents.
+            let wanted = fold(self.folder.as_str()) + "/";
+            entries = within(&DocPath::default());
+            entries.retain(|entry| fold(entry.path.as_str()).starts_with(&wanted));
+        }
+        let properties = self
+            .properties
+            .iter()
+            .map(|(key, values)| values.iter().map(|value| Label::Property(key, value)).collect());
+        for alternatives in self.tag.iter().map(|tag| vec![Label::Tag(tag)]).chain(properties) {
+            let mut labelled = HashSet::default();
+            for label in alternatives {
+                labelled.extend(snapshot.labelled(label)?.into_iter().map(|entry| entry.id));
+            }
+            entries.retain(|entry| labelled.contains(&entry.id));
+        }
+        if let Some(after) = self.modified_after {
+            entries.retain(|entry| entry.modified >= after.as_second());
+        }
+        Ok(entries)
+    }
+
+    pub(super) fn chunks(&self, snapshot: &Snapshot, access: &Access) -> Result<ChunkSet> {
+        let catalog = &snapshot.catalog;
+        if self.is_empty() && access.folders().is_none() {
+            return Ok(ChunkSet { bits: None, count: catalog.chunk_count, word_count: catalog.word_count });
+        }
+        let mut set = ChunkSet { bits: None, count: 0, word_count: 0 };
+        let chunks = self.documents(snapshot, access)?.into_iter().flat_map(|entry| entry.chunks());
+        let (mut count, mut word_count) = (0, 0);
+        set.keep_only(
+            catalog,
+            chunks.inspect(|chunk| {
+                (count, word_count) = (count + 1, word_count + u64::from(catalog.slot(*chunk).length))
+            }),
+        );
+        Ok(ChunkSet { count, word_count, ..set })
+    }
+}
+
+/// Word statistics are taken within this set, so that a ranking tells nothing of the documents outside it.
+pub(super) struct ChunkSet {
+    /// `None` holds every chunk.
+    bits: Option<Vec<u64>>,
+    /// Of the filters alone: phrases and exclusions leave these two as they are.
+    pub count: usize,
+    pub word_count: u64,
+}
+
+impl ChunkSet {
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    pub fn contains(&self, chunk: u32) -> bool {
+        self.bits
+            .as_ref()
+            .is_none_or(|bits| bits.get(chunk as usize / 64).is_some_and(|word| word >> (chunk % 64) & 1 == 1))
+    }
+
+    pub fn keep_only(&mut self, catalog: &Catalog, chunks: impl Iterator<Item = u32>) {
+        let mut bits = vec![0; catalog.id_limit().div_ceil(64)];
+        chunks.filter(|chunk| self.contains(*chunk)).for_each(|chunk| bits[chunk as usize / 64] |= 1 << (chunk % 64));
+        self.bits = Some(bits);
+    }
+
+    pub fn remove(&mut self, catalog: &Catalog, entry: &Entry) {
+        let bits = self.bits.get_or_insert_with(|| vec![u64::MAX; catalog.id_limit().div_ceil(64)]);
+        entry.chunks().for_each(|chunk| bits[chunk as usize / 64] &= !(1 << (chunk % 64)));
+    }
+}

@@ -1,0 +1,54 @@
+//! Shows where in a passage the query's words stand.
+
+use std::ops::Range;
+
+use super::forms::Form;
+use crate::text::{PART, SAME_PLACE, words};
+
+#[derive(Debug, Default)]
+pub struct Highlighter {
+    /// Each with whether it is a prefix.
+    terms: Vec<(String, bool)>,
+}
+
+impl Highlighter {
+    pub(super) fn add(&mut self, forms: &[Form]) {
+        for form in forms {
+            let terms = form.terms.split([' ', SAME_PLACE]).map(|term| term.trim_start_matches(PART));
+            self.terms.extend(terms.map(|term| (term.to_owned(), form.prefix)));
+        }
+    }
+
+    /// The byte ranges of the matching words, in order.
+    pub fn matches<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+        let wanted = |found: String| {
+            self.terms.iter().any(|(term, prefix)| found == *term || (*prefix && found.starts_with(term)))
+        };
+        words(text)
+            .filter(move |word| wanted(word.term()) || word.parts().iter().any(|part| wanted(part.to_lowercase())))
+            .map(|word| word.start..word.end())
+    }
+
+    /// About `length` bytes of `text` where matches are densest, with an ellipsis at each cut.
+    pub fn excerpt(&self, text: &str, length: usize) -> String {
+        if text.len() <= length {
+            return text.to_owned();
+        }
+        let starts: Vec<usize> = self.matches(text).map(|found| found.start).collect();
+        let density =
+            |number: &usize| starts[*number..].partition_point(|start| *start < starts[*number] + length * 3 / 4);
+        let focus = (0..starts.len()).rev().max_by_key(density).map_or(0, |number| starts[number]);
+        let mut start = text.floor_char_boundary(focus.saturating_sub(length / 5).min(text.len() - length));
+        let mut end = text.floor_char_boundary(start + length);
+        if start > 0 {
+            start += text[start..focus.max(start)].find([' ', '\n']).map_or(0, |space| space + 1);
+        }
+        if end < text.len() {
+            end = text[start..end]
+                .rfind([' ', '\n'])
+                .filter(|space| *space > length / 2)
+                .map_or(end, |space| start + space);
+        }
+        [if start > 0 { "…" } else { "" }, &text[start..end], if end < text.len() { "…" } else { "" }].concat()
+    }
+}

@@ -1,0 +1,209 @@
+//! Which passages answer, for this caller? `docs/search.md` explains the ranking.
+
+mod filter;
+mod forms;
+mod fusion;
+mod highlight;
+mod lexical;
+mod postings;
+mod spelling;
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail, ensure};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use self::filter::ChunkSet;
+pub use self::filter::{Filter, parse_moment};
+pub use self::highlight::Highlighter;
+use self::lexical::Lexical;
+use crate::accounts::Access;
+use crate::index::{Index, Snapshot};
+use crate::paths::DocPath;
+use crate::text::query::Query;
+
+pub const LONGEST_QUERY: usize = 2000;
+pub const MOST_RESULTS: usize = 50;
+const PASSAGES_PER_DOCUMENT: usize = 3;
+/// Each further passage of one document counts for this much of the one before.
+const REPEAT_DISCOUNT: f32 = 0.7;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Auto,
+    Keyword,
+    Semantic,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Request {
+    pub query: String,
+    pub limit: usize,
+    pub mode: Mode,
+    pub filter: Filter,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Hit {
+    pub path: DocPath,
+    pub title: String,
+    pub heading: String,
+    pub lines: [u32; 2],
+    pub passage: String,
+    pub modified: Timestamp,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Answer {
+    pub results: Vec<Hit>,
+    /// Typed word to the one that was searched in its place.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub corrected: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    #[serde(skip)]
+    pub highlighter: Highlighter,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Scored {
+    chunk: u32,
+    score: f32,
+}
+
+/// Ties go to the earlier chunk.
+fn best_first(a: &Scored, b: &Scored) -> std::cmp::Ordering {
+    b.score.total_cmp(&a.score).then(a.chunk.cmp(&b.chunk))
+}
+
+pub fn search(index: &Index, access: &Access, request: &Request) -> Result<Answer> {
+    let typed = request.query.trim();
+    ensure!(
+        typed.chars().nth(LONGEST_QUERY).is_none(),
+        "the query is over {LONGEST_QUERY} characters; send its key words or one question"
+    );
+    ensure!((1..=MOST_RESULTS).contains(&request.limit), "limit must be from 1 to {MOST_RESULTS}");
+    if typed.is_empty() && request.filter.is_empty() {
+        bail!(
+            "the query is empty; send words or a question, or a filter (folder, tag, modified_after) to list the newest notes"
+        );
+    }
+    let snapshot = index.snapshot()?;
+    let mut eligible = request.filter.chunks(&snapshot, access)?;
+    let mut answer = Answer::default();
+    let mut notes = Vec::new();
+    let query = Query::parse(typed);
+    let chunks = if eligible.is_empty() {
+        notes.push(if request.filter.is_empty() {
+            "No document is indexed yet."
+        } else {
+            "No document passes the filters; list_topics shows the folders and tags."
+        });
+        Vec::new()
+    } else if query.clauses.is_empty() && !request.filter.is_empty() {
+        newest(&snapshot, &eligible, request.limit)
+    } else {
+        let lexical = Lexical::rank(&snapshot, access, &query, &mut eligible, request.limit)?;
+        let wants_meaning = request.mode != Mode::Keyword && !query.clauses.is_empty();
+        let cosines = if wants_meaning { index.meaning().similarities(&snapshot.catalog, &query.plain)? } else { None };
+        if request.mode == Mode::Semantic && !index.meaning().is_loaded() {
+            notes.push("Search by meaning is off or not ready, so words alone were used.");
+        }
+        let ranking = fusion::fuse(&snapshot, &query, &lexical, cosines.as_deref(), &eligible, request)?;
+        if ranking.chunks.is_empty() {
+            notes.push("Nothing relevant was found. Try other words, or the other language.");
+        } else if ranking.weak {
+            notes.push("These are weak matches: the notes may hold nothing on this.");
+        }
+        (answer.corrected, answer.highlighter) = (lexical.corrected, lexical.highlighter);
+        varied(&snapshot, ranking.chunks, request.limit)
+    };
+    for chunk in chunks {
+        let (Some(entry), stored) = (snapshot.catalog.document_of(chunk), snapshot.chunk(chunk)?) else { continue };
+        answer.results.push(Hit {
+            path: entry.path.clone(),
+            title: entry.title.to_string(),
+            heading: stored.heading,
+            lines: stored.lines,
+            passage: stored.text,
+            modified: crate::health::at(entry.modified),
+        });
+    }
+    if answer.results.len() < request.limit && index.is_importing() {
+        notes.push("Indexing is under way, so some documents are not searchable yet.");
+    }
+    answer.note = (!notes.is_empty()).then(|| notes.join(" "));
+    Ok(answer)
+}
+
+/// The opening chunk of the most recently changed documents.
+fn newest(snapshot: &Snapshot, eligible: &ChunkSet, limit: usize) -> Vec<u32> {
+    let everything = DocPath::default();
+    let mut entries: Vec<_> =
+        snapshot.catalog.within(&everything).filter(|entry| eligible.contains(entry.id)).collect();
+    entries.sort_by_key(|entry| std::cmp::Reverse(entry.modified));
+    entries.into_iter().take(limit).map(|entry| entry.id).collect()
+}
+
+/// Keeps one long document from filling the list.
+fn varied(snapshot: &Snapshot, mut ranked: Vec<Scored>, limit: usize) -> Vec<u32> {
+    ranked.sort_unstable_by(best_first);
+    let mut seen = foldhash::HashMap::<u32, usize>::default();
+    ranked.retain_mut(|scored| {
+        let earlier = seen.entry(snapshot.catalog.slot(scored.chunk).document).or_default();
+        scored.score *= REPEAT_DISCOUNT.powi(*earlier as i32);
+        *earlier += 1;
+        *earlier <= PASSAGES_PER_DOCUMENT
+    });
+    // Chunk ids depend on the order of past edits; paths do not.
+    let path = |scored: &Scored| snapshot.catalog.document_of(scored.chunk).map(|entry| &entry.path);
+    ranked.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| path(a).cmp(&path(b))));
+    ranked.into_iter().take(limit).map(|scored| scored.chunk).collect()
+}
+
+/// The best `count` of `scores`, which come in the order of chunk ids, with only a few from any one document.
+fn shortlist(snapshot: &Snapshot, scores: impl Iterator<Item = Scored>, count: usize) -> Vec<Scored> {
+    let (mut kept, mut floor) = (Vec::<Scored>::new(), f32::MIN);
+    let (mut document, mut start) = (0, 0);
+    let cut = |kept: &mut Vec<Scored>, start: usize, count: usize| {
+        let full = kept.len() > start + count;
+        if full {
+            kept[start..].select_nth_unstable_by(count - 1, best_first);
+            kept.truncate(start + count);
+        }
+        full
+    };
+    for scored in scores {
+        if scored.score <= floor {
+            continue;
+        }
+        let owner = snapshot.catalog.slot(scored.chunk).document;
+        if owner != document {
+            cut(&mut kept, start, PASSAGES_PER_DOCUMENT * 2);
+            if kept.len() > count * 2 && cut(&mut kept, 0, count) {
+                floor = kept[count - 1].score;
+            }
+            (document, start) = (owner, kept.len());
+        }
+        kept.push(scored);
+    }
+    cut(&mut kept, start, PASSAGES_PER_DOCUMENT * 2);
+    cut(&mut kept, 0, count);
+    kept
+}
+
+pub(crate) fn knob(name: &str, default: f32) -> f32 {
+    static KNOBS: std::sync::LazyLock<std::path::PathBuf> =
+        std::sync::LazyLock::new(|| std::env::var("HF_KNOBS").unwrap_or_default().into());
+    if KNOBS.as_os_str().is_empty() {
+        return default;
+    }
+    std::fs::read_to_string(&*KNOBS)
+        .unwrap_or_default()
+        .lines()
+        .find_map(|line| line.strip_prefix(name)?.strip_prefix('=')?.parse().ok())
+        .unwrap_or(default)
+}

@@ -1,0 +1,53 @@
+//! Finds the word that was meant, among the words that the caller's own documents hold.
+
+use anyhow::Result;
+
+use super::forms::{Forms, Nearness};
+use crate::index::Known;
+use crate::text::{PART, fold};
+
+/// The nearest word, then the most used. One slip is allowed from 4 letters, and two from 8.
+pub fn correct(forms: &Forms, term: &str) -> Result<Option<String>> {
+    let typed = fold(term);
+    let letters: Vec<char> = typed.chars().collect();
+    let allowed = match letters.len() {
+        4..=7 => 1,
+        8..=40 => 2,
+        _ => return Ok(None),
+    };
+    // Which letters a word holds: each slip changes at most two of these bits, so most words need no closer look.
+    let letter_set = |word: &str| word.chars().fold(0u32, |set, c| set | 1 << (c as u32 % 32));
+    let typed_set = letter_set(&typed);
+    let mut near = Vec::new();
+    let mut consider = |known: Known| {
+        if known.language == 0
+            && known.key.chars().count().abs_diff(letters.len()) <= allowed
+            && (letter_set(known.key) ^ typed_set).count_ones() as usize <= allowed * 2
+            && !known.term.starts_with(PART)
+            && known.key.chars().all(char::is_alphabetic)
+        {
+            let distance = strsim::osa_distance(&typed, known.key);
+            near.extend((1..=allowed).contains(&distance).then(|| (distance, Forms::form(known, Nearness::Exact))));
+        }
+    };
+    // Words that start with the same two letters are read; a slip in those two is looked up, and must be the only one.
+    forms.snapshot.words_from(&String::from_iter(&letters[..2]), &mut consider)?;
+    let mut variants = Vec::new();
+    for at in 0..2 {
+        let spliced = |removed: usize, added: &[char]| {
+            String::from_iter([&letters[..at], added, &letters[at + removed..]].concat())
+        };
+        variants.extend([spliced(1, &[]), spliced(2, &[letters[at + 1], letters[at]])]);
+        variants.extend(('a'..='z').flat_map(|letter| [spliced(0, &[letter]), spliced(1, &[letter])]));
+    }
+    for variant in variants {
+        forms.snapshot.words_at(&variant, &mut consider)?;
+    }
+
+    let mut known = Vec::new();
+    for (distance, form) in near {
+        let count = forms.visible_count(&form)?;
+        known.extend((count > 0).then_some((distance, std::cmp::Reverse(count), form.terms)));
+    }
+    Ok(known.into_iter().min().map(|(_, _, term)| term))
+}

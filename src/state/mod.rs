@@ -1,0 +1,183 @@
+//! How is `state.db` opened, migrated and backed up? It cannot be rebuilt, so every commit waits for the disk.
+
+mod snapshots;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use parking_lot::Mutex;
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
+use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, Transaction, TransactionBehavior};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use self::snapshots::snapshots;
+
+pub const FILE: &str = "state.db";
+/// Step N takes a database from version N to N + 1. A released step never changes.
+const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
+const IDLE_READERS: usize = 4;
+
+pub struct State {
+    data_dir: PathBuf,
+    writer: Mutex<Connection>,
+    readers: Mutex<Vec<Connection>>,
+    /// Why the last commit failed, until one succeeds.
+    failure: Mutex<Option<String>>,
+}
+
+impl State {
+    /// The caller holds the data folder's lock.
+    pub fn open(data_dir: &Path) -> Result<Self> {
+        let file = data_dir.join(FILE);
+        let writer = open_and_migrate(&file, data_dir).map_err(|error| {
+            let cure = if is_corruption(&error) {
+                format!(", which is left as it is; {}", cure(data_dir))
+            } else {
+                String::new()
+            };
+            error.context(format!("cannot open {}{cure}", file.display()))
+        })?;
+        Ok(Self {
+            data_dir: data_dir.to_owned(),
+            writer: Mutex::new(writer),
+            readers: Mutex::default(),
+            failure: Mutex::default(),
+        })
+    }
+
+    /// Never waits for a writer.
+    pub fn read<T>(&self, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let idle = self.readers.lock().pop();
+        let connection = idle.map_or_else(|| connect(&self.data_dir.join(FILE)), Ok)?;
+        let outcome = read(&connection);
+        let mut readers = self.readers.lock();
+        if readers.len() < IDLE_READERS {
+            readers.push(connection);
+        }
+        outcome
+    }
+
+    /// One durable transaction, undone when `write` fails.
+    pub fn write<T>(&self, write: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
+        let mut connection = self.writer.lock();
+        let attempt = || -> Result<T> {
+            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let value = write(&transaction)?;
+            transaction.commit()?;
+            Ok(value)
+        };
+        let outcome = attempt();
+        match outcome.as_ref().map_err(|error| error.downcast_ref::<rusqlite::Error>()?.sqlite_error()) {
+            Ok(_) => *self.failure.lock() = None,
+            Err(Some(cause)) if cause.code != ErrorCode::ConstraintViolation => {
+                *self.failure.lock() = Some(cause.to_string())
+            }
+            Err(_) => {}
+        }
+        outcome
+    }
+
+    /// Why the database is failing, if it is.
+    pub fn fault(&self) -> Option<String> {
+        let probe = self.read(|connection| {
+            std::fs::metadata(self.data_dir.join(FILE))?;
+            Ok(connection.query_row("SELECT id FROM users LIMIT 1", [], |_| Ok(()))?)
+        });
+        match probe {
+            Err(error) => Some(format!("{FILE} cannot be read ({error}); {}", cure(&self.data_dir))),
+            Ok(()) => self.failure.lock().as_ref().map(|cause| format!("{FILE} cannot be written: {cause}")),
+        }
+    }
+
+    /// After a failed commit, tries another, so that health recovers with no request to show it.
+    pub fn retry_after_failure(&self) {
+        if self.failure.lock().is_some() {
+            let _ = self.write(|transaction| Ok(transaction.pragma_update(None, "user_version", MIGRATIONS.len())?));
+        }
+    }
+
+    /// Runs `erase` on the database and on each snapshot, and leaves no trace of the rows that it deletes.
+    pub fn erase_everywhere(&self, erase: impl Fn(&Connection) -> Result<()>) -> Result<()> {
+        self.write(|transaction| erase(transaction))?;
+        let writer = self.writer.lock();
+        scrub(&writer)?;
+        for snapshot in snapshots(&self.data_dir) {
+            let erased = connect(&snapshot).and_then(|connection| erase(&connection).and_then(|()| scrub(&connection)));
+            erased.with_context(|| format!("cannot erase from {}; delete that file", snapshot.display()))?;
+        }
+        Ok(())
+    }
+}
+
+fn connect(file: &Path) -> Result<Connection> {
+    let connection = Connection::open_with_flags(file, OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE)?;
+    // On macOS only `fullfsync` reaches the disk. Temporary tables would put secrets outside the data folder.
+    connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY")?;
+    Ok(connection)
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("it is damaged: {0}")]
+struct Damaged(String);
+
+fn open_and_migrate(file: &Path, data_dir: &Path) -> Result<Connection> {
+    let empty = file.metadata().map_or(true, |file| file.len() == 0);
+    ensure!(!empty || snapshots(data_dir).is_empty(), Damaged("it is missing or empty, though it was in use".into()));
+    crate::private_file::touch(file)?;
+    let mut connection = connect(file)?;
+    let verdict: String = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+    ensure!(verdict == "ok", Damaged(verdict));
+    let version: usize = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    let Some(steps) = MIGRATIONS.get(version..) else {
+        bail!("a newer Alexandria wrote it (format {version}); upgrade this one")
+    };
+    connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304")?;
+    if !steps.is_empty() {
+        if version > 0 {
+            snapshots::take(&connection, data_dir, &format!("before-v{}", MIGRATIONS.len()))?;
+        }
+        let transaction = connection.transaction()?;
+        steps.iter().try_for_each(|step| transaction.execute_batch(step))?;
+        transaction.pragma_update(None, "user_version", MIGRATIONS.len())?;
+        transaction.commit()?;
+    }
+    Ok(connection)
+}
+
+fn is_corruption(error: &anyhow::Error) -> bool {
+    let code = error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code);
+    error.is::<Damaged>() || matches!(code, Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+}
+
+fn cure(data_dir: &Path) -> String {
+    match snapshots(data_dir).last() {
+        Some(latest) => format!("put its latest snapshot in place with `alexandria restore {}`", latest.display()),
+        None => "there is no snapshot of it, so use `alexandria restore` with a backup".into(),
+    }
+}
+
+/// Rewrites a database so that deleted rows are in no free page and no log.
+pub fn scrub(connection: &Connection) -> Result<()> {
+    connection.execute_batch("VACUUM")?;
+    let blocked: bool = connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+    ensure!(!blocked, "a reader keeps the database's log in use; run this again");
+    Ok(())
+}
+
+/// A column that holds JSON, or NULL for `None`.
+pub struct Json<T>(pub T);
+
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self, target: Assign) -> rusqlite::Result<()> {
+        let text =
+            serde_json::to_string(&self.0).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?;
+        Some(text).filter(|text| text != "null").to_sql(target)
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        serde_json::from_str(value.as_str_or_null()?.unwrap_or("null")).map(Self).map_err(FromSqlError::other)
+    }
+}

@@ -1,0 +1,54 @@
+-- state.db, version 1. Times are seconds since 1970; `folders` is a JSON list, or NULL for the whole corpus.
+
+CREATE TABLE users (
+    -- Never reused, so that nothing of a removed user passes to a new one.
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    email TEXT UNIQUE,      -- NULL for the owner until they are invited
+    password_hash TEXT,
+    admin INTEGER NOT NULL DEFAULT 0,
+    folders TEXT
+) STRICT;
+INSERT INTO users (id, admin) VALUES (1, 1);
+
+CREATE TABLE keys (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    hash BLOB NOT NULL UNIQUE,  -- SHA-256: a key is 256 random bits, so a slow hash would add nothing
+    user INTEGER REFERENCES users ON DELETE SET NULL,
+    scope TEXT NOT NULL CHECK (scope IN ('read', 'write', 'admin')),
+    folders TEXT,
+    created INTEGER NOT NULL,
+    expires INTEGER,
+    last_used INTEGER,
+    revoked INTEGER             -- the row stays, so that restoring a backup cannot bring the key back
+) STRICT;
+
+-- Many revisions share their bytes.
+CREATE TABLE contents (
+    version TEXT PRIMARY KEY,
+    bytes BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE revisions (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    path TEXT NOT NULL,
+    displaced INTEGER NOT NULL, -- retention counts from here: when these bytes were last known to be on disk
+    time INTEGER NOT NULL,
+    action TEXT NOT NULL,
+    author TEXT,                -- a key's name or an email; NULL for what was found on disk
+    other_path TEXT,            -- the other end of a move
+    version TEXT NOT NULL REFERENCES contents
+) STRICT;
+CREATE INDEX revisions_by_path ON revisions (path, id);
+CREATE INDEX revisions_by_version ON revisions (version);
+
+CREATE TABLE activity (
+    id INTEGER PRIMARY KEY,
+    time INTEGER NOT NULL,
+    user INTEGER NOT NULL,
+    author TEXT NOT NULL,
+    action TEXT NOT NULL,
+    subject TEXT NOT NULL,      -- the query, or the path
+    paths TEXT NOT NULL,        -- JSON: what was returned or changed
+    folders TEXT                -- the caller's limit, by which `forget` finds a client's searches
+) STRICT;

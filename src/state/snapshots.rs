@@ -1,0 +1,63 @@
+//! Copies of `state.db` in `DATA/snapshots`: a few daily ones, and one from before each migration.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result};
+use rusqlite::Connection;
+
+use super::{FILE, State};
+
+const DAILY_KEPT: usize = 5;
+const DAY: Duration = Duration::from_secs(24 * 3600);
+
+/// Oldest first.
+pub fn snapshots(data_dir: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(data_dir.join("snapshots")).into_iter().flatten().flatten();
+    let mut files: Vec<_> =
+        entries.map(|entry| entry.path()).filter(|file| file.extension().is_some_and(|end| end == "db")).collect();
+    files.sort();
+    files
+}
+
+fn copy(connection: &Connection, target: &Path) -> Result<()> {
+    crate::private_file::touch(target)?;
+    connection.execute("VACUUM INTO ?", [target.to_str().context("the path is not valid UTF-8")?])?;
+    Ok(std::fs::File::open(target)?.sync_all()?)
+}
+
+pub(super) fn take(connection: &Connection, data_dir: &Path, occasion: &str) -> Result<()> {
+    let folder = data_dir.join("snapshots");
+    crate::private_file::create_folder(&folder)?;
+    // One name, so that a crash leaves at most one partial copy.
+    let partial = folder.join("partial");
+    let _ = std::fs::remove_file(&partial);
+    copy(connection, &partial).inspect_err(|_| drop(std::fs::remove_file(&partial)))?;
+    let name = format!("state-{}-{occasion}.db", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"));
+    Ok(std::fs::rename(partial, folder.join(name))?)
+}
+
+impl State {
+    /// Writes a consistent copy to a new file, mode 0600.
+    pub fn copy_to(&self, target: &Path) -> Result<()> {
+        self.read(|connection| copy(connection, target))
+    }
+
+    /// Takes a snapshot when the last is a day old and something has changed since; an idle disk is left asleep.
+    pub fn snapshot_if_due(&self) -> Result<()> {
+        let mut daily = snapshots(&self.data_dir);
+        daily.retain(|file| file.to_string_lossy().ends_with("-daily.db"));
+        let modified = |file: &Path| file.metadata().and_then(|file| file.modified()).ok();
+        let taken = daily.iter().filter_map(|file| modified(file)).filter(|time| *time <= SystemTime::now()).max();
+        let changed = [FILE.to_owned(), format!("{FILE}-wal")]
+            .iter()
+            .filter_map(|name| modified(&self.data_dir.join(name)))
+            .max();
+        if taken.is_some_and(|taken| taken + DAY > SystemTime::now() || changed < Some(taken)) {
+            return Ok(());
+        }
+        take(&self.writer.lock(), &self.data_dir, "daily")?;
+        daily.iter().rev().skip(DAILY_KEPT - 1).try_for_each(std::fs::remove_file)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,12 @@
+//! Which terms does this text hold? The one analyser for documents and queries; no I/O.
+//!
+//! The index holds each word once, in lower case with its accents. Stems and accents are bridged at query time,
+//! through the vocabulary, so that phrases stay exact and the exact form can rank first.
+
+mod language;
+mod little_words;
+pub mod query;
+mod words;
+
+pub use language::{Language, Languages};
+pub use words::{PART, SAME_PLACE, Word, fold, name_key, push_terms, words};

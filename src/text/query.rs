@@ -1,0 +1,243 @@
+//! Reads what a person typed. Every string is a valid query.
+
+use super::words::stands_alone;
+use super::{Word, fold, little_words, words};
+
+/// Further clauses add time, not precision.
+const MOST_CLAUSES: usize = 128;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Pattern {
+    /// Any form of this word.
+    Word(String),
+    Prefix(String),
+    /// These words in a row.
+    Phrase(Vec<String>),
+    /// These words in a row with their punctuation, as in `v2.4.1` or `--dry-run`. `text` is folded.
+    Literal {
+        terms: Vec<String>,
+        text: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Clause {
+    pub pattern: Pattern,
+    pub weight: f32,
+    /// The number of words typed before it.
+    pub position: u32,
+    pub required: bool,
+    /// A word typed on its own and in letters, which may be a typing mistake.
+    pub correctable: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Query {
+    pub clauses: Vec<Clause>,
+    pub excluded: Vec<Pattern>,
+    /// The query without its operators and exclusions.
+    pub plain: String,
+    /// How many things it asks for, little words aside.
+    pub breadth: usize,
+    /// How many little words it holds: the sign of a sentence.
+    pub little: usize,
+}
+
+/// A run of text between spaces, or between quotation marks.
+struct Piece<'a> {
+    text: &'a str,
+    quoted: bool,
+    negated: bool,
+}
+
+fn pieces(typed: &str) -> Vec<Piece<'_>> {
+    const OPENING: [char; 4] = ['"', '«', '“', '„'];
+    let mut pieces = Vec::new();
+    let mut rest = typed.trim_start();
+    while !rest.is_empty() {
+        let dashed = rest.strip_prefix('-');
+        let quotation =
+            dashed.unwrap_or(rest).strip_prefix(OPENING).and_then(|inside| inside.split_once(['"', '»', '”', '“']));
+        if let Some((text, after)) = quotation {
+            pieces.push(Piece { text, quoted: true, negated: dashed.is_some() });
+            rest = after.trim_start();
+            continue;
+        }
+        let ends = |&(_, c): &(usize, char)| c.is_whitespace() || OPENING.contains(&c);
+        let end = rest.char_indices().skip(1).find(ends).map_or(rest.len(), |(at, _)| at);
+        let text = &rest[..end];
+        // `-rf` and `--force` are command options, `-5` is a number.
+        let word = text.strip_prefix('-').filter(|word| word.starts_with(char::is_alphabetic) && word.len() > 2);
+        pieces.push(Piece { text: word.unwrap_or(text), quoted: false, negated: word.is_some() });
+        rest = rest[end..].trim_start();
+    }
+    pieces
+}
+
+/// The piece as it must stand in a note, when it holds punctuation that is part of a name.
+fn literal<'a>(piece: &'a str, found: &[Word], alone: bool) -> Option<&'a str> {
+    let (first, last) = (found.first()?, found.last()?);
+    let start = piece[..first.start].trim_end_matches(['.', '-', '_', '$', '@', '#', '/', '~']).len();
+    let end = last.end() + usize::from(alone && piece[last.end()..].starts_with(['?', '!', '%']));
+    let joined =
+        found.windows(2).any(|pair| !matches!(&piece[pair[0].end()..pair[1].start], "" | "'" | "’" | "\u{2bc}"));
+    // An elided article is no part of the name: `l'e-mail`.
+    let elided =
+        found.get(1).filter(|second| matches!(&piece[first.end()..second.start], "'" | "’") && first.text.len() <= 2);
+    (joined || start < first.start || end > last.end())
+        .then(|| &piece[elided.map_or(start, |second| second.start)..end])
+}
+
+fn terms_of(text: &str) -> Vec<String> {
+    words(text).map(|word| word.term()).collect()
+}
+
+impl Query {
+    pub fn parse(typed: &str) -> Self {
+        let typed: String = unicode_normalization::UnicodeNormalization::nfc(typed).collect();
+        let mut pieces = pieces(&typed);
+        pieces.retain(|piece| words(piece.text).next().is_some());
+        // With nothing to exclude it from, `-Werror` is what is looked for.
+        let excluding = pieces.iter().any(|piece| !piece.negated);
+        let (negated, wanted): (Vec<_>, Vec<_>) = pieces.into_iter().partition(|piece| piece.negated && excluding);
+
+        let plain = wanted.iter().map(|piece| piece.text.trim_end_matches('*')).collect::<Vec<_>>().join(" ");
+        let terms = terms_of(&plain);
+        let mut little = little_words::mark(&terms.iter().map(String::as_str).collect::<Vec<_>>());
+        let mut query = Self { little: little.iter().filter(|little| **little).count(), ..Self::default() };
+        let shouted = !plain.chars().any(char::is_lowercase);
+        for (number, word) in words(&plain).enumerate() {
+            // `IT`, `US`, the `A` of `plan A`: capitals make a name, unless they are an operator or all there is.
+            let capitals = word.text.chars().all(char::is_uppercase) && (word.text.len() > 1 || number > 0);
+            little[number] &= shouted || !capitals || matches!(word.text, "I" | "AND" | "OR" | "NOT");
+        }
+        if little.iter().all(|little| *little) {
+            if terms.len() > 1 {
+                query.add(Pattern::Phrase(terms), 3.0, 0, false);
+            }
+            little.fill(false);
+        }
+
+        let mut position = 0;
+        let mut telling_pieces = Vec::new();
+        for piece in &wanted {
+            let found: Vec<Word> = words(piece.text).collect();
+            let telling = little.iter().skip(position).take(found.len()).any(|little| !little);
+            query.breadth += if piece.quoted { found.len() } else { usize::from(telling) };
+            telling_pieces.push((piece, position, telling));
+            position += found.len();
+        }
+        for (piece, position, telling) in telling_pieces {
+            query.add_piece(piece, position as u32, &little[position.min(little.len())..], telling, wanted.len());
+        }
+        query.clauses.sort_by_key(|clause| !clause.required);
+        query.clauses.truncate(MOST_CLAUSES);
+        query.excluded = negated.iter().take(MOST_CLAUSES).map(exclusion).collect();
+        query.breadth = query.breadth.max(1);
+        query.plain = plain;
+        query
+    }
+
+    fn add_piece(&mut self, piece: &Piece, position: u32, little: &[bool], telling: bool, piece_count: usize) {
+        let found: Vec<Word> = words(piece.text).collect();
+        if piece.quoted {
+            self.add(Pattern::Phrase(terms_of(piece.text)), 1.0, position, true);
+            return;
+        }
+        let prefixed = piece.text.ends_with('*');
+        if let Some(text) = literal(piece.text, &found, piece_count == 1).filter(|_| !prefixed) {
+            // In a sentence, nearness already rewards `well-known` and `peut-on`.
+            let prose = text.chars().all(|c| c.is_alphabetic() || "-'’".contains(c)) && !text.starts_with('-');
+            if !prose || piece_count == 1 || (telling && self.breadth <= 3) {
+                self.add(Pattern::Literal { terms: terms_of(text), text: fold(text) }, 1.0, position, false);
+            }
+        }
+        let unspaced = |number: usize| found.get(number).is_some_and(|word| word.text.starts_with(stands_alone));
+        for (number, word) in found.iter().enumerate() {
+            let (term, position) = (word.term(), position + number as u32);
+            if prefixed && number + 1 == found.len() {
+                self.add(Pattern::Prefix(term), 1.0, position, false);
+            } else if unspaced(number) && unspaced(number + 1) {
+                self.add(Pattern::Phrase(vec![term, found[number + 1].term()]), 1.0, position, false);
+            } else if little.get(number) == Some(&false) && !(number > 0 && unspaced(number) && unspaced(number - 1)) {
+                let parts = word.parts();
+                let spelled = parts.is_empty() && term.chars().all(char::is_alphabetic);
+                self.add(Pattern::Word(term), 1.0, position, false).correctable =
+                    spelled && !piece.text.contains(['@', '_', '/']);
+                for part in parts.iter().filter(|part| parts.len() > 1 && part.len() > 1) {
+                    self.add(Pattern::Word(part.to_lowercase()), 0.5 / parts.len() as f32, position, false);
+                }
+            }
+        }
+    }
+
+    /// A pattern typed twice counts once.
+    fn add(&mut self, pattern: Pattern, weight: f32, position: u32, required: bool) -> &mut Clause {
+        let number = self.clauses.iter().position(|clause| clause.pattern == pattern).unwrap_or_else(|| {
+            self.clauses.push(Clause { pattern, weight, position, required, correctable: false });
+            self.clauses.len() - 1
+        });
+        let clause = &mut self.clauses[number];
+        clause.weight = clause.weight.max(weight);
+        clause.required |= required;
+        clause
+    }
+}
+
+fn exclusion(piece: &Piece) -> Pattern {
+    let mut terms = terms_of(piece.text);
+    match terms.len() {
+        1 if piece.text.ends_with('*') => Pattern::Prefix(terms.remove(0)),
+        1 if !piece.quoted => Pattern::Word(terms.remove(0)),
+        _ => Pattern::Phrase(terms),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn patterns(typed: &str) -> Vec<Pattern> {
+        Query::parse(typed).clauses.into_iter().map(|clause| clause.pattern).collect()
+    }
+
+    fn word(term: &str) -> Pattern {
+        Pattern::Word(term.into())
+    }
+
+    #[test]
+    fn little_words_depend_on_the_language_and_on_capitals() {
+        assert_eq!(patterns("le prix de l'or"), [word("prix"), word("or")]);
+        assert_eq!(patterns("tea or the car"), [word("tea"), word("car")]);
+        assert_eq!(patterns("the IT budget"), [word("it"), word("budget")]);
+    }
+
+    #[test]
+    fn only_a_dashed_word_beside_others_excludes() {
+        assert_eq!(Query::parse("budget -draft").excluded, [word("draft")]);
+        for typed in ["rm -rf", "git --force", "offset -5", "-Werror", "a - b"] {
+            assert_eq!(Query::parse(typed).excluded, [], "{typed}");
+        }
+    }
+
+    #[test]
+    fn any_string_parses_to_terms_that_are_safe_to_quote() {
+        let pieces = [
+            "\"", "«", "»", "-", "*", " ", "é", "e\u{301}", "東", "C++", "aB", "'", ".", "ﷺ", "\0", "|", "^", "⑴",
+            "the", "🙂", "#",
+        ];
+        let mut random = fastrand::Rng::with_seed(2);
+        for _ in 0..20_000 {
+            let typed: String = (0..random.usize(..10)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let query = Query::parse(&typed);
+            for pattern in query.clauses.into_iter().map(|clause| clause.pattern).chain(query.excluded) {
+                let terms = match pattern {
+                    Pattern::Word(term) | Pattern::Prefix(term) => vec![term],
+                    Pattern::Phrase(terms) | Pattern::Literal { terms, .. } => terms,
+                };
+                assert!(!terms.is_empty(), "{typed:?}");
+                assert!(terms.iter().all(|term| !term.contains(['"', ' ', '|', '^', '\0'])), "{typed:?}");
+            }
+        }
+    }
+}
