@@ -46,7 +46,9 @@ pub fn flatten(blocks: &[Block]) -> String {
 /// A table, or its cells' blocks in order when it only serves to lay out the page.
 pub fn table(rows: Vec<Row>) -> Vec<Block> {
     let mut below_header = rows.iter().skip(usize::from(rows.len() > 1)).flatten().flat_map(|(_, cell)| cell);
-    let is_layout = rows.iter().all(|row| row.len() < 2)
+    let filled = rows.iter().flatten().filter(|(_, cell)| !cell.iter().all(Block::is_blank));
+    let columns: Vec<usize> = filled.map(|(column, _)| *column).collect();
+    let is_layout = columns.windows(2).all(|pair| pair[0] == pair[1])
         || below_header.any(|block| matches!(block, Block::Heading(..=2, _) | Block::Table(_)) && !block.is_blank());
     if is_layout {
         return rows.into_iter().flatten().flat_map(|(_, cell)| cell).collect();

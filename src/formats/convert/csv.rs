@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use ::csv::{Reader, ReaderBuilder};
-use anyhow::ensure;
 
-use super::document::Document;
+use super::document::{Document, ensure_text};
 use super::grid::Grid;
 use crate::formats::decode;
 
@@ -16,9 +15,8 @@ const SAMPLE_BYTES: usize = 256 << 10;
 
 pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     let text = decode(&bytes);
-    let text = text.trim_end_matches('\0');
-    ensure!(!text.contains('\0'), "it holds binary data, or UTF-16 without a byte-order mark");
-    let (separator, text) = declared_separator(text).unwrap_or_else(|| (likeliest_separator(text), text));
+    ensure_text(&text)?;
+    let (separator, text) = declared_separator(&text).unwrap_or_else(|| (likeliest_separator(&text), &text));
     let mut grid = Grid::default();
     for record in reader(text, separator).records() {
         grid.push_row(record?.iter().enumerate());

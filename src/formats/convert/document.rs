@@ -20,18 +20,34 @@ pub enum NoText {
     Swollen(u64),
 }
 
+/// Refuses binary data under the name of a text format. A stray control character is not enough.
+pub fn ensure_text(text: &str) -> anyhow::Result<()> {
+    let start = &text.as_bytes()[..text.len().min(8192)];
+    let controls = start.iter().filter(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace()).count();
+    anyhow::ensure!(controls <= 2 + start.len() / 20, "it holds binary data, or UTF-16 without a byte-order mark");
+    Ok(())
+}
+
 pub struct Document {
     title: Option<String>,
     markdown: String,
     problems: Vec<String>,
     limit: usize,
     truncated: bool,
-    in_list: bool,
+    /// The depths, as the file gives them, of the last item and of those that it is nested in.
+    open_items: Vec<usize>,
 }
 
 impl Document {
     pub fn new(limit: usize) -> Self {
-        Self { title: None, markdown: String::new(), problems: Vec::new(), limit, truncated: false, in_list: false }
+        Self {
+            title: None,
+            markdown: String::new(),
+            problems: Vec::new(),
+            limit,
+            truncated: false,
+            open_items: Vec::new(),
+        }
     }
 
     /// Keeps the first title offered that a person chose.
@@ -45,22 +61,28 @@ impl Document {
         self.problems.push(problem);
     }
 
-    pub fn push(&mut self, block: Block) {
-        if self.truncated {
+    pub fn push(&mut self, mut block: Block) {
+        if self.truncated || block.is_blank() {
             return;
         }
         let start = self.markdown.len();
-        let is_item = matches!(block, Block::Item { .. });
-        let continues_list = is_item && self.in_list;
+        let continues_list = matches!(block, Block::Item { .. }) && !self.open_items.is_empty();
+        if let Block::Item { depth, .. } = &mut block {
+            // An item indented with no parent would be read as code.
+            self.open_items.retain(|outer| outer < depth);
+            self.open_items.push(*depth);
+            *depth = self.open_items.len() - 1;
+        } else {
+            self.open_items.clear();
+        }
         if start > 0 && !continues_list {
             self.markdown.push('\n');
         }
         let body = self.markdown.len();
-        markdown::write(&block, continues_list, self.limit, &mut self.markdown);
+        markdown::write(&block, self.limit, &mut self.markdown);
         if self.markdown.len() == body {
             self.markdown.truncate(start);
-        } else {
-            self.in_list = is_item;
+            self.open_items.clear();
         }
         if self.markdown.len() > self.limit {
             self.markdown.truncate(self.markdown.floor_char_boundary(self.limit));

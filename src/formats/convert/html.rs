@@ -1,12 +1,11 @@
 //! Web pages, without their scripts, styles and menus.
 
-use anyhow::ensure;
 use encoding_rs::{Encoding, UTF_8};
 use htmd::HtmlToMarkdown;
 use htmd::node::Node;
 
 use super::block::{self, Block, Row};
-use super::document::Document;
+use super::document::{Document, ensure_text};
 use crate::formats::decode;
 
 const UNREAD_TAGS: &str = "head title script style noscript template nav select datalist iframe canvas svg dialog \
@@ -27,7 +26,7 @@ pub struct Page {
 
 pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     let source = declared_encoding(&bytes).map_or_else(|| decode(&bytes), |encoding| encoding.decode(&bytes).0);
-    ensure!(!source.chars().take(1024).any(|character| character == '\0'), "it holds binary data");
+    ensure_text(&source)?;
     let page = parse(&source)?;
     document.offer_title(&page.title);
     document.extend(page.blocks);

@@ -12,7 +12,7 @@ const MAX_LIST_DEPTH: usize = 8;
 const MAX_POSITIONS_PER_CELL: usize = 64;
 
 /// Appends `block` and a line feed, or nothing if it is blank. A table stops soon after `out` passes `limit`.
-pub fn write(block: &Block, continues_list: bool, limit: usize, out: &mut String) {
+pub fn write(block: &Block, limit: usize, out: &mut String) {
     match block {
         Block::Heading(level, text) => {
             let text = one_line(text);
@@ -31,9 +31,7 @@ pub fn write(block: &Block, continues_list: bool, limit: usize, out: &mut String
         Block::Item { depth, label, text } => {
             let (label, text) = (one_line(label), one_line(text));
             if !text.is_empty() {
-                // An indented first item would be read as code.
-                let depth = if continues_list { (*depth).min(deepest_next_item(out)) } else { 0 };
-                out.extend(std::iter::repeat_n("    ", depth));
+                out.extend(std::iter::repeat_n("    ", MAX_LIST_DEPTH.min(*depth)));
                 let bullet = if is_list_number(&label) { "" } else { "- " };
                 let space = if label.is_empty() { "" } else { " " };
                 write_line(&format!("{bullet}{label}{space}{text}"), out);
@@ -69,11 +67,6 @@ pub fn one_line(text: &str) -> String {
     }
     line.truncate(line.trim_end().len());
     if unicode_normalization::is_nfc(&line) { line } else { line.nfc().collect() }
-}
-
-fn deepest_next_item(out: &str) -> usize {
-    let last = out.lines().next_back().unwrap_or_default();
-    ((last.len() - last.trim_start().len()) / 4 + 1).min(MAX_LIST_DEPTH)
 }
 
 fn is_list_number(word: &str) -> bool {

@@ -4,8 +4,10 @@
 //! into one decimal, and forgets the order of drawing, which is the best clue to columns and cells.
 
 use std::cell::RefCell;
+use std::io::{ErrorKind, Read};
 use std::rc::Rc;
 
+use flate2::bufread::ZlibDecoder;
 use foldhash::HashMap;
 use pdf_oxide::PdfDocument;
 use pdf_oxide::content::{Matrix, Operator, TextElement, parse_and_execute_text_only};
@@ -92,11 +94,32 @@ impl<'a> Interpreter<'a> {
             rise: 0.0,
         };
         let resources = entry(self.pdf, page, "Resources").unwrap_or(Object::Null);
-        if page.as_dict().is_some_and(|page| page.contains_key("Contents")) {
-            let content = self.pdf.get_page_content_data(index);
+        if let Some(contents) = entry(self.pdf, page, "Contents") {
+            let content = self.inflate(&contents).map_or_else(|| self.pdf.get_page_content_data(index), Ok);
             self.page.is_damaged |= content.and_then(|content| self.run(&content, &resources, state)).is_err();
         }
         Page { lines: std::mem::take(&mut self.builder).finish(), ..std::mem::take(&mut self.page) }
+    }
+
+    /// Page contents in their usual, deflated form. The library also reads the other forms, and what it can of
+    /// damaged ones, but does not say when it met damage.
+    fn inflate(&mut self, contents: &Object) -> Option<Vec<u8>> {
+        let mut content = Vec::new();
+        for part in contents.as_array().map_or(std::slice::from_ref(contents), Vec::as_slice) {
+            let Object::Stream { dict, data } = self.pdf.resolve_object(part).ok()? else { return None };
+            let filter = dict.get("Filter")?;
+            let is_deflated = matches!(filter.as_array().map_or(std::slice::from_ref(filter), Vec::as_slice), [only] if only.as_name() == Some("FlateDecode"));
+            if !is_deflated || dict.contains_key("DecodeParms") || self.pdf.is_encrypted() {
+                return None;
+            }
+            if let Err(error) = ZlibDecoder::new(&data[..]).read_to_end(&mut content) {
+                // Some programs leave out the final checksum.
+                self.page.is_damaged |= error.kind() != ErrorKind::UnexpectedEof;
+                return None;
+            }
+            content.push(b'\n');
+        }
+        Some(content)
     }
 
     fn run(&mut self, content: &[u8], resources: &Object, state: State) -> pdf_oxide::Result<()> {

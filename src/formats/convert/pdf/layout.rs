@@ -48,17 +48,54 @@ impl Columns {
 }
 
 pub fn arrange(stacks: Vec<Stack>) -> Vec<Region> {
-    let mut regions = Vec::new();
-    for (group, columns) in runs(bands(stacks), |_, _, joined| joined > 1) {
-        if columns.count() > 1 && is_prose(&group, &columns) {
-            regions.extend(by_column(group, &columns));
+    // A page number that sits in the gutter is not a column.
+    let shares_gutter = |before, own, joined| joined > 1 && (own > 1 || joined <= before);
+    let groups = drawn_together(bands(stacks)).into_iter().flat_map(|section| runs(section, shares_gutter));
+    let (mut regions, mut rows) = (Vec::new(), Vec::new());
+    // A footer that is drawn first ties the whole page together, so each group is cut again without it.
+    for section in groups.flat_map(|(group, _)| drawn_together(group)) {
+        let columns = Columns::of(section.iter().flatten());
+        if section.len() > 1 && columns.count() > 1 && is_prose(&section, &columns) {
+            regions.extend(tables(std::mem::take(&mut rows)));
+            regions.extend(by_column(section, &columns));
             continue;
         }
-        for (rows, columns) in runs(group, |before, own, joined| joined >= before.max(own)) {
-            regions.extend(by_row(rows, &columns));
+        for band in section {
+            if rows.last().is_some_and(|above| is_heading(&band, above)) {
+                regions.extend(tables(std::mem::take(&mut rows)));
+            }
+            rows.push(band);
         }
     }
+    regions.extend(tables(rows));
     regions
+}
+
+fn is_heading(band: &Band, above: &Band) -> bool {
+    matches!(&band[..], [only] if above.iter().all(|stack| only.first().size > 1.2 * stack.first().size))
+}
+
+/// Cuts wherever all that is above was drawn before all that is below, which never happens halfway down columns.
+fn drawn_together(bands: Vec<Band>) -> Vec<Vec<Band>> {
+    let mut sections: Vec<(usize, Vec<Band>)> = Vec::new();
+    for band in bands {
+        let ranks = || band.iter().map(|stack| stack.first().rank);
+        let (first, mut last) = (ranks().min().unwrap_or(0), ranks().max().unwrap_or(0));
+        let mut joined = Vec::new();
+        for (section_last, section) in sections.split_off(sections.partition_point(|(last, _)| *last < first)) {
+            last = last.max(section_last);
+            if joined.is_empty() { joined = section } else { joined.extend(section) }
+        }
+        joined.push(band);
+        sections.push((last, joined));
+    }
+    sections.into_iter().map(|(_, section)| section).collect()
+}
+
+/// A table lasts as long as no row runs across two of its columns.
+fn tables(rows: Vec<Band>) -> impl Iterator<Item = Region> {
+    let tables = runs(rows, |before, own, joined| joined >= before.max(own));
+    tables.into_iter().flat_map(|(rows, columns)| by_row(rows, &columns))
 }
 
 fn bands(mut stacks: Vec<Stack>) -> Vec<Band> {
@@ -137,13 +174,29 @@ fn by_row(bands: Vec<Band>, columns: &Columns) -> Vec<Region> {
         });
         regions.push(Region::Table(cells.collect()));
     } else {
-        for row in rows {
+        for row in rows.into_iter().map(join_if_one_line) {
             let columns = Columns::of(&row);
             regions.extend(if columns.count() > 1 { by_column(vec![row], &columns) } else { as_drawn(row) });
         }
     }
     regions.extend(after.into_iter().flat_map(as_drawn));
     regions
+}
+
+/// Outside a table, pieces on one baseline are one line: a number and its heading, or a header and its page number.
+fn join_if_one_line(mut band: Band) -> Band {
+    band.sort_by(|a, b| a.left.total_cmp(&b.left));
+    band.dedup_by(|next, kept| {
+        let ([line], [piece]) = (&mut kept.lines[..], &next.lines[..]) else { return false };
+        let is_level =
+            (line.baseline - piece.baseline).abs() < 0.1 * line.size && piece.left > line.right + 0.3 * line.size;
+        if is_level {
+            line.append(piece);
+            kept.right = line.right;
+        }
+        is_level
+    });
+    band
 }
 
 /// Whether a band is the lower part of some cells of `row`, and so was drawn amid them.

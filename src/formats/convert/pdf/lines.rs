@@ -4,13 +4,14 @@
 
 use std::collections::BTreeMap;
 
+const BULLETS: &str = "•◦▪▫■□●○‣⁃∙·➢➤►✓-–—*";
 const WORD_GAP: f32 = 0.13;
 const CELL_GAP: f32 = 0.8;
 /// Justified text stretches a space up to this.
 const STRETCHED_GAP: f32 = 3.0;
 const SAME_BASELINE: f32 = 0.5;
-/// How many gaps before and after one are searched for another that lines up with it.
-const NEARBY_GAPS: usize = 40;
+/// How many gaps or pieces on each side of one are searched for another that lines up with it.
+const NEARBY: usize = 40;
 
 pub struct Glyph<'a> {
     pub text: &'a str,
@@ -49,6 +50,7 @@ impl LineBuilder {
         if !(left + right + baseline + size).is_finite() || size <= 0.0 {
             return;
         }
+        let right = right.max(left);
         let follows_space = std::mem::take(&mut self.follows_space);
         let step = left - std::mem::replace(&mut self.last_left, left);
         let lines = self.directions.entry(direction).or_default();
@@ -82,10 +84,10 @@ impl LineBuilder {
         }
         line.right = line.right.max(right);
         line.is_bold &= is_bold || !text.starts_with(char::is_alphabetic);
-        // A drop capital or a note mark does not set the size of its line.
-        if line.text.len() <= 4
+        // A bullet, a note mark or a drop capital does not set the size of its line.
+        if line.text.len() <= 8
             && text.starts_with(char::is_alphabetic)
-            && (size > line.size || size < 0.55 * line.size)
+            && (size > line.size || size < 0.55 * line.size || line.text.starts_with(|first| BULLETS.contains(first)))
         {
             (line.size, line.baseline) = (size, baseline);
         }
@@ -149,29 +151,50 @@ fn join_stretched(pieces: Vec<Line>) -> Vec<Line> {
         .collect();
     let mut is_joined = vec![false; pieces.len()];
     for (position, (before, after, index)) in gaps.iter().enumerate() {
-        let nearby = &gaps[position.saturating_sub(NEARBY_GAPS)..gaps.len().min(position + NEARBY_GAPS)];
+        let nearby = &gaps[position.saturating_sub(NEARBY)..gaps.len().min(position + NEARBY)];
         let lines_up = nearby.iter().any(|(a, b, _)| {
             (SAME_BASELINE..5.0).contains(&((a.baseline - before.baseline).abs() / before.size))
                 && b.left.min(after.left) - a.right.max(before.right) > 0.6 * before.size
         });
+        let near = |span: usize| &pieces[index.saturating_sub(span + 1)..pieces.len().min(index + span + 1)];
+        let shares_margin = near(NEARBY)
+            .iter()
+            .any(|line| line.rank != after.rank && (line.left - after.left).abs() < 0.01 * after.size);
         let opens_row = position == 0 || gaps[position - 1].2 + 1 != *index;
         let closes_row = gaps.get(position + 1).is_none_or(|next| next.2 != index + 1);
-        let follows_marker = opens_row && (is_bullet(&before.text) || (closes_row && is_number(&before.text)));
+        let is_entry = closes_row || pieces.get(index + 1).is_some_and(Line::has_leader);
+        let follows_marker = opens_row && (is_bullet(&before.text) || (is_entry && is_number(&before.text)));
+        // Wide spaces of a paragraph can line up by chance, but a line next to them then runs across.
+
+        let is_in_paragraph = before.words() + after.words() > 4
+            && near(3).iter().any(|line| {
+                (line.baseline - before.baseline).abs() < 1.5 * before.size
+                    && line.left < before.right
+                    && line.right > after.left
+            });
         let gap = (after.left - before.right) / before.size;
-        is_joined[*index] = (follows_marker && gap < 2.0 * STRETCHED_GAP) || (!lines_up && gap < STRETCHED_GAP);
+        let widest = match () {
+            _ if follows_marker || before.has_leader() || after.has_leader() => 2.0 * STRETCHED_GAP,
+            _ if !lines_up && !shares_margin => STRETCHED_GAP,
+            _ if is_in_paragraph && before.text.ends_with('.') => STRETCHED_GAP,
+            _ if is_in_paragraph => STRETCHED_GAP / 2.0,
+            _ => 0.0,
+        };
+        is_joined[*index] = gap < widest;
     }
     let mut lines: Vec<Line> = Vec::new();
     for (piece, is_joined) in pieces.into_iter().zip(is_joined) {
         match lines.last_mut().filter(|_| is_joined) {
             Some(line) => line.append(&piece),
-            None => lines.push(Line { rank: lines.len(), ..piece }),
+            None => lines.push(piece),
         }
     }
+    lines.iter_mut().enumerate().for_each(|(rank, line)| line.rank = rank);
     lines
 }
 
 impl Line {
-    fn append(&mut self, next: &Line) {
+    pub fn append(&mut self, next: &Line) {
         if next.left - self.right > WORD_GAP * self.size {
             self.text.push(' ');
         }
@@ -180,7 +203,16 @@ impl Line {
         }
         self.is_bold = next.is_bold && (self.is_bold || !self.text.contains(char::is_alphabetic));
         self.text.push_str(&next.text);
-        self.right = next.right;
+        self.right = self.right.max(next.right);
+    }
+
+    /// Where the dots that lead to a page number start.
+    pub fn leader(&self) -> Option<usize> {
+        self.text.find(".....").or_else(|| self.text.find(". . . . ."))
+    }
+
+    pub fn has_leader(&self) -> bool {
+        self.leader().is_some()
     }
 
     pub fn words(&self) -> usize {
@@ -197,7 +229,7 @@ impl Line {
 }
 
 pub fn is_bullet(word: &str) -> bool {
-    word.chars().count() == 1 && word.starts_with(|character| "•◦▪▫■□●○‣⁃∙·➢➤►✓-–—*".contains(character))
+    word.chars().count() == 1 && word.starts_with(|character| BULLETS.contains(character))
 }
 
 /// Whether `word` numbers an item or a section: `3.`, `b)`, `(iv)`, `2.1`.

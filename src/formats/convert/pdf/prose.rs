@@ -65,12 +65,7 @@ impl Style {
         let is_brief =
             stack.lines.len() <= 3 && stack.lines.iter().map(Line::words).sum::<usize>() <= MAX_HEADING_WORDS;
         let has_word = first.text.chars().filter(|character| character.is_alphabetic()).nth(2).is_some();
-        if !is_brief
-            || !has_word
-            || is_bullet(first.first_word())
-            || last.text.contains("....")
-            || last.text.contains(". . .")
-        {
+        if !is_brief || !has_word || is_bullet(first.first_word()) || last.has_leader() {
             return None;
         }
         let by_size = self.heading_sizes.iter().position(|size| *size == half_points(first.size));
@@ -84,67 +79,44 @@ impl Style {
 
     fn unwrapped(&self, stack: &Stack) -> String {
         let mut text = String::new();
-        stack.lines.iter().for_each(|line| self.append(&mut text, &line.text));
+        stack.lines.iter().for_each(|line| self.append(&mut text, ' ', line));
         text
     }
 
     fn add_paragraphs(&self, stack: &Stack, blocks: &mut Vec<Block>) {
-        let mut previous: Option<&Line> = None;
+        let mut above = None;
         for line in &stack.lines {
-            let word = line.first_word();
-            let word_width = (line.right - line.left) * word.len() as f32 / line.text.len() as f32;
-            let follows_full_line =
-                previous.is_some_and(|above| above.right + word_width + 2.0 * line.size > stack.right);
-            let is_marked = word.len() < line.text.len() && (is_bullet(word) || is_number(word));
-            let is_indented = previous.is_some_and(|above| line.left > above.left + 0.8 * line.size);
-            match blocks.last_mut() {
-                Some(Block::Paragraph(text) | Block::Item { text, .. }) => {
-                    let is_mid_sentence = !text.ends_with(['.', '!', '?', ':', ';']);
-                    let continues = match previous {
-                        _ if is_marked => {
-                            follows_full_line && is_mid_sentence && !is_bullet(word) && !word.ends_with(['.', ')'])
-                        }
-                        Some(_) => {
-                            line.starts_in_lower_case() || (follows_full_line && (is_mid_sentence || !is_indented))
-                        }
-                        // A sentence goes on from the foot of one column to the head of the next.
-                        None => {
-                            line.starts_in_lower_case()
-                                && is_mid_sentence
-                                && (stack.lines.len() > 1 || text.ends_with('-'))
-                        }
-                    };
-                    if continues {
-                        self.append(text, &line.text);
-                    } else {
-                        blocks.push(self.open_paragraph(line, is_marked));
+            if let Some(Block::Paragraph(text) | Block::Item { text, .. }) = blocks.last_mut()
+                && let Some(separator) = continuation(text, above, line, stack)
+            {
+                self.append(text, separator, line);
+            } else {
+                let mut text = String::new();
+                self.append(&mut text, ' ', line);
+                blocks.push(match text.split_once(' ') {
+                    Some((word, rest)) if is_bullet(word) => {
+                        Block::Item { depth: 0, label: String::new(), text: rest.into() }
                     }
-                }
-                _ => blocks.push(self.open_paragraph(line, is_marked)),
+                    _ => Block::Paragraph(text),
+                });
             }
-            previous = Some(line);
+            above = Some(line);
         }
-    }
-
-    fn open_paragraph(&self, line: &Line, is_marked: bool) -> Block {
-        let mut text = String::new();
-        let is_item = is_marked && is_bullet(line.first_word());
-        self.append(&mut text, if is_item { &line.text[line.first_word().len()..] } else { &line.text });
-        if is_item { Block::Item { depth: 0, label: String::new(), text } } else { Block::Paragraph(text) }
     }
 
     /// Adds a line to the text above it, mending a word broken between the two.
-    fn append(&self, text: &mut String, line: &str) {
+    fn append(&self, text: &mut String, separator: char, line: &Line) {
         match text.strip_suffix(['-', '\u{ad}']).filter(|start| start.ends_with(char::is_alphanumeric)) {
-            Some(start) if text.ends_with('\u{ad}') || self.is_one_word(start, line) => text.truncate(start.len()),
+            Some(start) if text.ends_with('\u{ad}') || self.is_one_word(start, &line.text) => {
+                text.truncate(start.len())
+            }
             Some(_) => {}
             None if text.is_empty() => {}
-            None => text.push(' '),
+            None => text.push(separator),
         }
-        // The dots that lead to a page number are not text.
-        match line.find(".....").or_else(|| line.find(". . . . .")) {
-            Some(start) => text.extend([&line[..start], " … ", line[start..].trim_start_matches(['.', ' '])]),
-            None => text.push_str(line),
+        match line.leader().map(|start| line.text.split_at(start)) {
+            Some((entry, page)) => text.extend([entry, " … ", page.trim_start_matches(['.', ' '])]),
+            None => text.push_str(&line.text),
         }
     }
 
@@ -169,6 +141,29 @@ impl Style {
             || COMPOUND_STARTS.split(' ').any(|word| word == start)
             || COMPOUND_ENDS.split(' ').any(|word| word == end);
         is_word(&format!("{start}{end}")) || !is_compound
+    }
+}
+
+/// What goes between the paragraph `text` and `line`, or `None` if the line opens a new paragraph.
+fn continuation(text: &str, above: Option<&Line>, line: &Line, stack: &Stack) -> Option<char> {
+    let is_mid_sentence = !text.ends_with(['.', '!', '?', ':', ';']);
+    let word = line.first_word();
+    let opens_item =
+        word.len() < line.text.len() && (is_bullet(word) || (is_number(word) && word.ends_with(['.', ')'])));
+    let Some(above) = above else {
+        // A sentence goes on from the foot of one column to the head of the next.
+        let is_cut = text.ends_with('-') || (stack.lines.len() > 1 && text.split(' ').nth(8).is_some());
+        return (is_cut && is_mid_sentence && line.starts_in_lower_case() && !opens_item).then_some(' ');
+    };
+    let word_width = (line.right - line.left) * word.len() as f32 / line.text.len() as f32;
+    let is_wrapped = above.right + word_width + 2.0 * line.size > stack.right;
+    let is_indented = line.left > above.left + 0.8 * line.size;
+    if opens_item {
+        None
+    } else if is_wrapped && (is_mid_sentence || line.starts_in_lower_case() || !(is_indented || is_number(word))) {
+        Some(' ')
+    } else {
+        (is_mid_sentence || line.starts_in_lower_case()).then_some('\n')
     }
 }
 

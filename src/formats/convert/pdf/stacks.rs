@@ -7,6 +7,8 @@ pub struct Stack {
     pub lines: Vec<Line>,
     pub left: f32,
     pub right: f32,
+    /// Whether it was drawn just after text on its left, as cells are.
+    follows_cell: bool,
 }
 
 impl Stack {
@@ -43,18 +45,24 @@ impl Stack {
         let wraps = match (is_drawn_next, is_mid_sentence) {
             (true, true) => pitch < 2.5,
             (true, false) => {
-                pitch < usual_pitch + 0.15 && line.is_bold == last.is_bold && (last.words() > 2 || self.lines.len() > 1)
+                pitch < usual_pitch + 0.15
+                    && line.is_bold == last.is_bold
+                    && (last.words() > 2 || self.lines.len() > 1 || self.follows_cell)
             }
             // Some programs draw across the columns, one line of each at a time.
-            (false, true) => pitch < 1.5 && last.words() > 4 && (line.left - self.left).abs() < 2.0 * last.size,
+            (false, true) => pitch < 1.5 && last.words() > 5 && (line.left - self.left).abs() < 2.0 * last.size,
             (false, false) => false,
         };
-        is_alike && pitch > 0.5 && wraps
+        is_alike && pitch > 0.5 && wraps && !last.has_leader()
     }
 }
 
-/// The stacks of a page, from top to bottom.
+/// Piles up lines given in the order of drawing.
 pub fn pile(mut lines: Vec<Line>) -> Vec<Stack> {
+    let is_beside = |pair: &[Line]| {
+        pair[0].right < pair[1].left && (pair[0].baseline - pair[1].baseline).abs() < 3.0 * pair[1].size
+    };
+    let follows_cell: Vec<bool> = std::iter::once(false).chain(lines.windows(2).map(is_beside)).collect();
     lines.sort_by(|a, b| a.baseline.total_cmp(&b.baseline));
     let mut stacks: Vec<Stack> = Vec::new();
     // The stacks that nothing has been seen under yet.
@@ -69,7 +77,12 @@ pub fn pile(mut lines: Vec<Line>) -> Vec<Stack> {
             open.push(index);
         } else {
             open.push(stacks.len());
-            stacks.push(Stack { left: line.left, right: line.right, lines: vec![line] });
+            stacks.push(Stack {
+                left: line.left,
+                right: line.right,
+                follows_cell: follows_cell[line.rank],
+                lines: vec![line],
+            });
         }
     }
     stacks

@@ -1,0 +1,54 @@
+use crate::samples::epub;
+use crate::{convert, markdown, problem};
+
+#[test]
+fn a_saved_page_loses_its_scripts_styles_menus_and_embedded_images() {
+    let page = r##"<title>Le guide</title><style>p{}</style><script>track()</script><body class="has-sidebar">
+        <nav>Accueil</nav><div class="top-menu"><a href="/a">Produits</a> <a href="/b">Contact</a></div>
+        <h2 class="header"><a href="#t">Tarifs</a></h2><div class="menu">Soupe du jour</div>
+        <p>Voir <a href="/x">cette
+        <b>pa</b>ge</a><img src="data:image/png;base64,AAAA" alt="Plan du site"> ici.
+        <ol start="3"><li>un<ul><li>deux</ul></ol><pre>a
+  ```</pre>"##;
+    let converted = convert("html", page);
+    assert_eq!(converted.title.unwrap(), "Le guide");
+    assert_eq!(
+        converted.markdown,
+        "## Tarifs\n\nSoupe du jour\n\nVoir cette page ici.\n\nPlan du site\n\n3. un\n    - deux\n\n````\na\n  ```\n````\n"
+    );
+}
+
+#[test]
+fn data_tables_keep_their_columns_and_layout_tables_dissolve() {
+    let data = "<table><tr><td rowspan=2>a<td>b<tr><td>c</table>";
+    let page = format!("<table><tr><td>Side<td><h1>News</h1>{data}</table>");
+    assert_eq!(markdown("html", page), "Side\n\n# News\n\n| a | b |\n| --- | --- |\n| | c |\n");
+}
+
+#[test]
+fn a_declared_charset_counts_only_when_the_bytes_are_not_utf8() {
+    assert_eq!(markdown("html", b"<meta charset=iso-8859-15>5 \xa4"), "5 €\n");
+    assert_eq!(markdown("html", "<meta charset=iso-8859-15>5 €"), "5 €\n");
+}
+
+#[test]
+fn placeholder_titles_are_dropped() {
+    for title in ["Untitled", "Sans titre 1", "Document1", "Présentation PowerPoint", "offre_v2.docx", r"C:\a\b", "42"]
+    {
+        assert_eq!(convert("html", format!("<title>{title}</title>")).title, None, "{title}");
+    }
+}
+
+#[test]
+fn a_book_follows_its_spine() {
+    let converted = convert("epub", epub(""));
+    assert_eq!(converted.title.unwrap(), "Le Phare");
+    assert_eq!(converted.markdown, "# Début\n\nIl pleut.\n\n## Fin\n");
+}
+
+#[test]
+fn drm_is_reported_but_a_scrambled_font_is_not() {
+    let lock = |path| epub(&format!(r#"<encryption><CipherReference URI="{path}"/></encryption>"#));
+    assert!(problem("epub", lock("book/fin.xhtml")).contains("DRM"));
+    assert_eq!(convert("epub", lock("book/font.otf")).problem, None);
+}
