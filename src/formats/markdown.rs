@@ -61,6 +61,9 @@ pub struct Outline {
 impl Outline {
     pub fn read(text: &str) -> Self {
         let skipped = front_matter_length(text);
+        // A French keyboard puts a non-breaking space after `#`. Two spaces have its length, so places hold.
+        let spaced = text.contains("#\u{a0}").then(|| text.replace("#\u{a0}", "#  "));
+        let text = spaced.as_deref().unwrap_or(text);
         let mut outline = Self { length: text.len(), ..Self::default() };
         for (start, _) in text[..skipped].match_indices("[[") {
             let Some((inside, _)) = text[start + 2..skipped].lines().next().and_then(|line| line.split_once("]]"))

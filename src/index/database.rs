@@ -15,6 +15,7 @@ fn format() -> String {
     format!("{FORMAT} {STEMMER} {:?} {:?}", char::UNICODE_VERSION, unicode_normalization::UNICODE_VERSION)
 }
 
+/// A connection that knows our tokenizer, without which `chunks_fts` cannot be read.
 pub fn connect(file: &Path) -> rusqlite::Result<Connection> {
     let connection =
         Connection::open_with_flags(file, rusqlite::OpenFlags::default() - rusqlite::OpenFlags::SQLITE_OPEN_CREATE)?;

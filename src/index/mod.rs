@@ -30,6 +30,7 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 
 pub use self::catalog::{Catalog, Entry, Slot};
+pub use self::database::connect;
 pub use self::embedder::Meaning;
 pub use self::fts::{Match, Place};
 pub use self::labels::Label;

@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::accounts::Access;
 use crate::index::{Known, Snapshot};
 use crate::text::query::Pattern;
-use crate::text::{Languages, PART, SAME_PLACE, fold};
+use crate::text::{Languages, PART, SAME_PLACE, fold, is_little};
 
 /// How near a form is to the typed word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -102,7 +102,8 @@ impl Forms<'_> {
         stems.dedup();
         for same_stem in stems.chunk_by(|a, b| a.0 == b.0) {
             self.snapshot.words_at(&same_stem[0].0, &mut |known| {
-                for (stem, language) in same_stem {
+                // In French, `note` has the stem `not`.
+                for (stem, language) in same_stem.iter().filter(|_| !is_little(known.term)) {
                     let own_stem = || language.stem(known.term.trim_start_matches(PART)) == *stem;
                     if known.language == language.number() || (known.language == 0 && own_stem()) {
                         let number = forms.iter().position(|form| form.terms == known.term).unwrap_or_else(|| {

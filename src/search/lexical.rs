@@ -64,7 +64,13 @@ impl Lexical {
                 weight *= knob("corr", 0.5);
                 lexical.corrected.extend((!postings.is_empty()).then(|| (term.clone(), meant)));
             }
-            lexical.as_typed &= postings.by_chunk().flatten().any(|posting| posting.nearness == Nearness::Exact);
+            if let Pattern::Word(term) = &clause.pattern
+                && let Some(meant) = spelling::corrected_by_stem(&vocabulary, term, &forms)?
+            {
+                lexical.corrected.entry(term.clone()).or_insert(meant);
+            }
+            lexical.as_typed &=
+                !clause.is_main() || postings.by_chunk().flatten().any(|posting| posting.nearness == Nearness::Exact);
             lexical.highlighter.add(&forms);
             let (all, holding) = (eligible.count as f32, postings.by_chunk().count() as f32);
             let rarity = (1.0 + (all - holding + 0.5) / (holding.max(1.0) + 0.5)).ln();
@@ -100,7 +106,7 @@ impl Lexical {
                 let holding = holding_literal(snapshot, &one.postings, text)?;
                 lexical.add(holding.iter().map(|chunk| Scored { chunk: *chunk, score }));
                 lexical.literal.extend(holding);
-            } else {
+            } else if one.clause.is_main() {
                 lexical.par += one.worth;
             }
             if !matches!(one.clause.pattern, Pattern::Literal { .. }) || query.breadth <= 2 {
@@ -198,8 +204,8 @@ fn holding_literal(snapshot: &Snapshot, postings: &Postings, literal: &str) -> R
 
 /// Rewards words that were typed side by side and stand close together, most of all as they were typed.
 fn add_nearness(best: &mut [Scored], matched: &[Matched]) {
-    let is_word = |one: &&Matched| one.clause.weight >= 1.0 && !matches!(one.clause.pattern, Pattern::Literal { .. });
-    let mut words: Vec<&Matched> = matched.iter().filter(is_word).filter(|one| !one.postings.is_empty()).collect();
+    let mut words: Vec<&Matched> =
+        matched.iter().filter(|one| one.clause.is_main() && !one.postings.is_empty()).collect();
     words.sort_by_key(|one| one.clause.position);
     let (weight, loose) = (knob("prox", 0.4), knob("loose", 0.7));
     for pair in words.windows(2) {

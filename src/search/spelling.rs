@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::forms::{Forms, Nearness};
+use super::forms::{Form, Forms, Nearness};
 use crate::index::Known;
 use crate::text::{PART, fold};
 
@@ -50,4 +50,19 @@ pub fn correct(forms: &Forms, term: &str) -> Result<Option<String>> {
         known.extend((count > 0).then_some((distance, std::cmp::Reverse(count), form.terms)));
     }
     Ok(known.into_iter().min().map(|(_, _, term)| term))
+}
+
+/// `kubernets` shares its stem with `kubernetes`, and is found by that. It is a slip all the same, and is reported.
+pub fn corrected_by_stem(vocabulary: &Forms, term: &str, forms: &[Form]) -> Result<Option<String>> {
+    let is_slip = |form: &&Form| {
+        let same_ending = form.terms.chars().next_back() == term.chars().next_back();
+        form.nearness == Nearness::Stem && same_ending && strsim::osa_distance(term, &form.terms) == 1
+    };
+    let Some(meant) = forms.iter().find(is_slip) else { return Ok(None) };
+    for form in forms.iter().filter(|form| form.nearness > Nearness::Stem) {
+        if vocabulary.visible_count(form)? > 0 {
+            return Ok(None);
+        }
+    }
+    Ok((vocabulary.visible_count(meant)? > 0).then(|| meant.terms.clone()))
 }

@@ -71,7 +71,7 @@ impl Languages {
             [ENGLISH_MARKS, FRENCH_MARKS].map(|marks| marks.into_iter().map(&occurrences).sum::<usize>());
         let present = |own: usize, other: usize| own * 16 >= other || own >= 4;
         let mut found = Self(u32::from(present(english, french)) | u32::from(present(french, english)) << 1);
-        if english + french < 3 {
+        if english + french < 3 || word_count < 30 {
             found = Self::ENGLISH_AND_FRENCH;
         }
         // The general detector is slow, and is only asked where the marks are scarce.

@@ -164,6 +164,10 @@ fn is_french(term: &str) -> bool {
     )
 }
 
+pub fn is_little(term: &str) -> bool {
+    is_english(term) || is_french(term)
+}
+
 /// Which of a query's `terms` are little. `or`, `car` or `son` are little only among words of the right language.
 pub(super) fn mark(terms: &[&str]) -> Vec<bool> {
     let english = terms.iter().filter(|term| is_english(term)).count();
@@ -172,7 +176,7 @@ pub(super) fn mark(terms: &[&str]) -> Vec<bool> {
         "a" | "on" | "me" | "s" | "t" => true,
         "or" | "but" | "an" | "as" => english >= french,
         "car" | "son" | "ton" | "ai" | "été" | "comment" | "c" | "m" | "n" | "y" => french > english,
-        _ => is_english(term) || is_french(term),
+        _ => is_little(term),
     };
     terms.iter().map(little).collect()
 }

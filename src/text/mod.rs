@@ -9,4 +9,5 @@ pub mod query;
 mod words;
 
 pub use language::{Language, Languages};
+pub use little_words::is_little;
 pub use words::{PART, SAME_PLACE, Word, fold, name_key, push_terms, words};

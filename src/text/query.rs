@@ -5,6 +5,9 @@ use super::{Word, fold, little_words, words};
 
 /// Further clauses add time, not precision.
 const MOST_CLAUSES: usize = 128;
+/// A few words with little ones among them may be an expression, so they are also looked for as they stand.
+const LONGEST_EXPRESSION: usize = 4;
+const EXPRESSION_WEIGHT: f32 = 1.5;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Pattern {
@@ -29,6 +32,13 @@ pub struct Clause {
     pub required: bool,
     /// A word typed on its own and in letters, which may be a typing mistake.
     pub correctable: bool,
+}
+
+impl Clause {
+    /// Whether it stands for words of its own, rather than for others again in parts, in a row or with their signs.
+    pub fn is_main(&self) -> bool {
+        self.weight == 1.0 && !matches!(self.pattern, Pattern::Literal { .. })
+    }
 }
 
 #[derive(Debug, Default)]
@@ -111,10 +121,13 @@ impl Query {
             let capitals = word.text.chars().all(char::is_uppercase) && (word.text.len() > 1 || number > 0);
             little[number] &= shouted || !capitals || matches!(word.text, "I" | "AND" | "OR" | "NOT");
         }
-        if little.iter().all(|little| *little) {
-            if terms.len() > 1 {
-                query.add(Pattern::Phrase(terms), 3.0, 0, false);
-            }
+        let only_little = little.iter().all(|little| *little);
+        let has_operator = wanted.iter().any(|piece| piece.quoted || piece.text.ends_with('*'));
+        if terms.len() > 1 && !has_operator && (only_little || (query.little > 0 && terms.len() <= LONGEST_EXPRESSION))
+        {
+            query.add(Pattern::Phrase(terms), EXPRESSION_WEIGHT, 0, false);
+        }
+        if only_little {
             little.fill(false);
         }
 
@@ -198,7 +211,7 @@ mod tests {
     use super::*;
 
     fn patterns(typed: &str) -> Vec<Pattern> {
-        Query::parse(typed).clauses.into_iter().map(|clause| clause.pattern).collect()
+        Query::parse(typed).clauses.into_iter().filter(Clause::is_main).map(|clause| clause.pattern).collect()
     }
 
     fn word(term: &str) -> Pattern {

@@ -1,0 +1,326 @@
+//! Writes by an agent.
+
+use std::fs;
+use std::io::Write;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use serde_json::{Value, json};
+
+use crate::harness::{Client, Home, assert_contains, files_below, strings, wait_until};
+
+const NOTE: &str = "memory/a.md";
+
+fn version(client: &Client, arguments: Value) -> String {
+    client.attempt("get_document", arguments).unwrap().lines().nth(1).unwrap().strip_prefix("version: ").unwrap().into()
+}
+
+fn history(client: &Client, path: &str) -> Value {
+    client.call("note_history", json!({"path": path}))["revisions"].take()
+}
+
+#[test]
+fn a_written_note_is_searchable_when_the_call_returns() {
+    let home = Home::new();
+    let daemon = home.serve();
+    let written = daemon.call("write_note", json!({"path": "memory/deep/é.md", "content": "# Choice\nwalrus"}));
+    assert_eq!(daemon.find("walrus"), ["memory/deep/é.md"]);
+    assert_eq!(written["version"], version(&daemon, json!({"name": "Choice"})));
+    daemon.call("delete_note", json!({"path": "memory/deep/e\u{301}.md"}));
+    assert_eq!((daemon.find("walrus").len(), files_below(&home.corpus).len()), (0, 0));
+}
+
+#[test]
+fn creating_over_a_note_or_replacing_a_stale_version_is_refused_with_the_current_one() {
+    let home = Home::with(&[(NOTE, "first")]);
+    let daemon = home.serve();
+    let stale = version(&daemon, json!({"name": NOTE}));
+    home.write(NOTE, "second");
+    let current = version(&daemon, json!({"name": NOTE}));
+    let replace = |version: Value| json!({"path": NOTE, "content": "third", "mode": "replace", "version": version});
+    assert_contains(&daemon.refusal("write_note", json!({"path": NOTE, "content": "third"})), &current);
+    assert_contains(&daemon.refusal("write_note", replace(stale.into())), &current);
+    assert_contains(&daemon.refusal("write_note", replace(Value::Null)), "needs the version");
+    assert_eq!(home.read(NOTE), "second");
+    daemon.call("write_note", replace(current.into()));
+    assert_eq!(home.read(NOTE), "third");
+}
+
+#[test]
+fn an_edit_changes_its_own_bytes_and_no_others() {
+    let text = "\u{feff}---\r\ntitle:   T # kept\r\n---\r\n## De\u{301}cisions\r\n\r\nold\r\n\r\n## Twice\r\n- a\r\n\r\n## Twice\r\nprix\u{a0}: cafe\u{301}\r\nend";
+    let home = Home::with(&[(NOTE, text)]);
+    fs::set_permissions(home.corpus.join(NOTE), fs::Permissions::from_mode(0o640)).unwrap();
+    let daemon = home.serve();
+    let read = version(&daemon, json!({"name": NOTE, "section": "décisions"}));
+    let section = |name: &str, mode: &str, content: &str| json!({"path": NOTE, "section": name, "mode": mode, "content": content});
+    let mut replace = section("Décisions", "replace", "new\nlines");
+    replace["version"] = read.into();
+    daemon.call("write_note", replace);
+    let mut wanted = text.replace("old", "new\r\nlines");
+    assert_eq!(home.read(NOTE), wanted);
+
+    assert_contains(&daemon.refusal("write_note", section("Twice", "append", "- b")), "ambiguous");
+    daemon.call("write_note", section("Twice (1)", "append", "- b"));
+    assert_contains(&daemon.refusal("edit_note", json!({"path": NOTE, "old": "Twice", "new": "x"})), "matches 2 times");
+    assert_contains(
+        &daemon.refusal("edit_note", json!({"path": NOTE, "old": ": cafe", "new": "x"})),
+        "not in the note",
+    );
+    daemon.call("edit_note", json!({"path": NOTE, "old": "prix : café\nen", "new": "tea\nan"}));
+    wanted = wanted.replace("- a\r\n", "- a\r\n- b\r\n").replace("prix\u{a0}: cafe\u{301}\r\nen", "tea\r\nan");
+    assert_eq!(home.read(NOTE), wanted);
+    assert_eq!(home.corpus.join(NOTE).metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn only_markdown_under_memory_is_written_and_a_refusal_says_where() {
+    let home = Home::with(&[
+        ("owner.md", "mine"),
+        (NOTE, "x"),
+        ("memory/private.md", "hidden"),
+        (".alexandriaignore", "private.md"),
+    ]);
+    symlink("..", home.corpus.join("memory/up")).unwrap();
+    symlink("../owner.md", home.corpus.join("memory/link.md")).unwrap();
+    let daemon = home.serve();
+    let absolute = home.corpus.join("memory/b.md").display().to_string();
+    let before = fs::read_dir(&home.corpus).unwrap().count();
+    for path in [
+        "../x.md",
+        "memory/../x.md",
+        &absolute,
+        ".git/x.md",
+        ".claude/x.md",
+        "memory/.claude/x.md",
+        "owner.md",
+        "memory-bis/x.md",
+        "memory.md",
+    ] {
+        assert_contains(
+            &daemon.refusal("write_note", json!({"path": path, "content": "x", "mode": "append"})),
+            "under memory/",
+        );
+        daemon.refusal("move_note", json!({"path": NOTE, "to": path}));
+    }
+    for path in [
+        "memory/CLAUDE.md",
+        "memory/x/agents.MD",
+        "memory/x.sh",
+        "memory/up/x.md",
+        "memory/link.md",
+        "memory/private.md",
+    ] {
+        daemon.refusal("write_note", json!({"path": path, "content": "x", "mode": "append"}));
+        daemon.refusal("move_note", json!({"path": NOTE, "to": path}));
+        daemon.refusal("move_note", json!({"path": path, "to": "memory/out.md"}));
+    }
+    daemon.refusal("delete_note", json!({"path": "owner.md"}));
+    assert_eq!((home.read("owner.md").as_str(), fs::read_dir(&home.corpus).unwrap().count()), ("mine", before));
+
+    let limited = daemon.with_key(Some(&home.key("acme", &["--folder", "clients/acme"])));
+    assert_contains(
+        &limited.refusal("write_note", json!({"path": "memory/b.md", "content": "x"})),
+        "under clients/acme/memory/",
+    );
+    limited.call("write_note", json!({"path": "clients/acme/memory/b.md", "content": "x"}));
+    assert_eq!(
+        daemon
+            .with_key(Some(&home.key("reader", &["--scope", "read"])))
+            .tool_names()
+            .iter()
+            .filter(|name| name.contains("note"))
+            .count(),
+        0
+    );
+
+    daemon.stop();
+    home.configure("[notes]\nwritable = [\".\"]");
+    home.serve().call("edit_note", json!({"path": "owner.md", "old": "mine", "new": "ours"}));
+}
+
+#[test]
+fn a_note_that_was_read_in_part_cannot_be_replaced_whole() {
+    let blob = format!("![](data:image/png;base64,{})\n## Text\nprose", "Ab1/".repeat(500));
+    let home = Home::with(&[
+        ("memory/long.md", &"line\n".repeat(10_000)),
+        ("memory/blob.md", &blob),
+        (NOTE, "## One\na\n## Two\nb"),
+    ]);
+    let daemon = home.serve();
+    for (path, section) in [("memory/long.md", None), ("memory/blob.md", None), (NOTE, Some("One"))] {
+        let read = version(&daemon, json!({"name": path, "section": section}));
+        let refusal =
+            daemon.refusal("write_note", json!({"path": path, "content": "x", "mode": "replace", "version": read}));
+        assert_contains(&refusal, "replace one section");
+    }
+    daemon.call("edit_note", json!({"path": "memory/blob.md", "old": "prose", "new": "verse"}));
+    assert_eq!(home.read("memory/blob.md"), blob.replace("prose", "verse"));
+}
+
+#[test]
+fn a_persons_save_survives_whenever_it_comes() {
+    let home = Home::with(&[(NOTE, "start\n")]);
+    let daemon = home.serve();
+    let append = |text: &str| daemon.attempt("write_note", json!({"path": NOTE, "content": text, "mode": "append"}));
+
+    // An editor that opened the file before the agent replaced it writes afterwards.
+    let mut editor = fs::OpenOptions::new().append(true).open(home.corpus.join(NOTE)).unwrap();
+    append("agent-first").unwrap();
+    editor.write_all(b"person-late").unwrap();
+    wait_until("the late save to be kept", || history(&daemon, NOTE).to_string().contains("+person-late"));
+    home.write(NOTE, "stale editor");
+    assert_contains(&history(&daemon, NOTE).to_string(), "+agent-first");
+
+    for round in 0..30 {
+        let (agent, person) = (format!("agent-{round}-end"), format!("person-{round}-end"));
+        let acknowledged = std::thread::scope(|threads| {
+            let agent = threads.spawn(|| append(&agent).is_ok());
+            home.write("memory/.save", &person);
+            // Spreads the save over the stages of the agent's write.
+            std::thread::sleep(std::time::Duration::from_micros(round * 700));
+            fs::rename(home.corpus.join("memory/.save"), home.corpus.join(NOTE)).unwrap();
+            agent.join().unwrap()
+        });
+        let survivors = home.read(NOTE) + &history(&daemon, NOTE).to_string();
+        assert!(survivors.contains(&person) && (survivors.contains(&agent) || !acknowledged), "round {round}");
+    }
+}
+
+#[test]
+fn twenty_appends_at_once_are_all_there_and_one_of_twenty_creates_wins() {
+    let home = Home::new();
+    let daemon = home.serve();
+    let client: &Client = &daemon;
+    let created = std::thread::scope(|threads| {
+        let write = |number| {
+            threads.spawn(move || {
+                client.call(
+                    "write_note",
+                    json!({"path": NOTE, "content": format!("- item {number}."), "mode": "append"}),
+                );
+                client.attempt("write_note", json!({"path": "memory/once.md", "content": "x"})).is_ok()
+            })
+        };
+        (0..20)
+            .map(write)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .map(|thread| thread.join().unwrap())
+            .filter(|won| *won)
+            .count()
+    });
+    let text = home.read(NOTE);
+    assert!(
+        (0..20).all(|number| text.contains(&format!("- item {number}.\n"))) && text.lines().count() == 20,
+        "{text}"
+    );
+    assert_eq!(created, 1);
+}
+
+#[test]
+fn moving_mends_the_links_that_it_may_and_reports_the_others() {
+    let links = "---\nsee: \"[[old]]\"\n---\n[[old#Top|label]] ![[memory/old]] [md](old.md#top) [ref] [[Alias]] `[[old]]`\n\n[ref]: <old.md>\n";
+    let home = Home::with(&[
+        ("memory/old.md", "---\naliases: Alias\n---\n[up](a.md) ![](pic.png) [[a]]"),
+        (NOTE, links),
+        ("owner.md", "[[old]]"),
+    ]);
+    let daemon = home.serve();
+    assert_contains(&daemon.refusal("move_note", json!({"path": "memory/old.md", "to": NOTE})), "never overwritten");
+    let moved = daemon.call("move_note", json!({"path": "memory/old.md", "to": "memory/sub/new é.md"}));
+    assert_eq!((&moved["links_updated"], &moved["links_not_updated"]), (&json!([NOTE]), &json!(["owner.md"])));
+    assert_eq!(
+        home.read(NOTE),
+        "---\nsee: \"[[new é]]\"\n---\n[[new é#Top|label]] ![[memory/sub/new é]] [md](sub/new%20é.md#top) [ref] [[Alias]] `[[old]]`\n\n[ref]: <sub/new%20é.md>\n"
+    );
+    assert!(home.read("memory/sub/new é.md").ends_with("[up](../a.md) ![](../pic.png) [[a]]"));
+    assert_eq!(moved["version"], version(&daemon, json!({"name": "new é"})));
+    assert_eq!(home.read("owner.md"), "[[old]]");
+}
+
+#[test]
+fn history_shows_diffs_restores_a_deleted_note_and_obeys_folder_limits() {
+    let home = Home::with(&[(NOTE, "by hand\n")]);
+    home.configure("[notes]\nwritable = [\"clients\"]");
+    let daemon = home.serve();
+    daemon.call("edit_note", json!({"path": NOTE, "old": "hand", "new": "agent"}));
+    daemon.call("delete_note", json!({"path": NOTE}));
+    let revisions = history(&daemon, NOTE);
+    assert_eq!(strings(&revisions, "action"), ["deleted", "edited", "found"]);
+    assert_eq!(
+        (&revisions[1]["key"], &revisions[1]["diff"]),
+        (&json!("test"), &json!("@@ -1 +1 @@\n-by hand\n+by agent\n"))
+    );
+    daemon.call("note_history", json!({"path": NOTE, "restore": revisions[2]["id"]}));
+    assert_eq!((home.read(NOTE).as_str(), daemon.find("hand").len()), ("by hand\n", 1));
+
+    let moved = "clients/acme/memory/b.md";
+    daemon.call("move_note", json!({"path": NOTE, "to": moved}));
+    let limited = daemon.with_key(Some(&home.key("acme", &["--folder", "clients/acme"])));
+    assert_eq!(history(&limited, NOTE), json!([]));
+    assert_eq!(strings(&history(&limited, moved), "action"), ["moved here"]);
+    assert!(!history(&limited, moved).to_string().contains(NOTE));
+    limited.refusal("note_history", json!({"path": moved, "restore": revisions[1]["id"]}));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_gives_an_error_and_leaves_the_old_file_whole() {
+    let home = Home::new();
+    let setup = "mount -t tmpfs -o size=64k none notes && mkdir notes/memory && echo precious > notes/memory/a.md";
+    let daemon = home.start(home.serving(home.confined(setup)));
+    daemon.settle();
+    let refusal =
+        daemon.refusal("write_note", json!({"path": NOTE, "content": "word ".repeat(20_000), "mode": "append"}));
+    assert_contains(&refusal, "No space left");
+    assert!(daemon.document(NOTE).ends_with("\n\nprecious\n"));
+    assert_eq!(files_below(format!("/proc/{}/root{}", daemon.pid(), home.corpus.display()).as_ref()).len(), 1);
+    assert_eq!(strings(&history(&daemon, NOTE), "action"), ["found"]);
+}
+
+#[test]
+fn activity_records_who_did_what_within_its_bound_unless_switched_off() {
+    let home = Home::with(&[("a.md", "walrus")]);
+    home.configure("[activity]\nmax_events = 4");
+    let daemon = home.serve();
+    let events = |options: &[&str]| {
+        serde_json::from_str::<Value>(&home.run(&[&["activity", "--json"], options].concat())).unwrap()
+    };
+    for query in ["forgotten", "walrus", "narwhal"] {
+        daemon.search(query);
+    }
+    daemon.document("a");
+    daemon.call("write_note", json!({"path": NOTE, "content": "x"}));
+    assert_eq!(strings(&events(&[]), "action"), ["created", "read", "search", "search"]);
+    assert_eq!(strings(&events(&["--misses", "--key", "test"]), "subject"), ["narwhal"]);
+    daemon.stop();
+    home.configure("[activity]\nenabled = false");
+    home.serve().search("unrecorded");
+    assert!(!home.run(&["activity"]).contains("unrecorded"));
+}
+
+#[test]
+fn forgetting_leaves_no_trace_in_the_data_folder() {
+    let home =
+        Home::with(&[("clients/zorblax/a.md", "# Zorblax\nquixotic merger"), ("clients/other/a.md", "ordinary")]);
+    home.configure("[notes]\nwritable = [\"clients\"]");
+    let daemon = home.serve();
+    daemon.search("quixotic");
+    daemon.search("zorblax unheardof -merger");
+    daemon.call("write_note", json!({"path": "clients/zorblax/memory/m.md", "content": "quixotic terms"}));
+    daemon.call("write_note", json!({"path": NOTE, "content": "unrelated"}));
+    daemon.stop();
+    fs::remove_dir_all(home.data.join("snapshots")).unwrap();
+    let daemon = home.serve();
+    wait_until("a snapshot", || !alexandria::state::snapshots(&home.data).is_empty());
+
+    assert_contains(&home.fail(&["forget", "clients/zorblax"]), "still indexed");
+    fs::remove_dir_all(home.corpus.join("clients/zorblax")).unwrap();
+    assert!(home.data_holds("quixotic"));
+    let output = home.command(&["forget", "clients/zorblax"]).output().unwrap();
+    assert_contains(&String::from_utf8_lossy(&output.stderr), "Backups made earlier still hold it");
+    for trace in ["quixot", "orblax", "unheardof"] {
+        assert!(!home.data_holds(trace), "{trace}");
+    }
+    assert_eq!((daemon.find("ordinary").len(), strings(&history(&daemon, NOTE), "action").len()), (1, 1));
+}
