@@ -77,6 +77,7 @@ fn check(app: &App, peer: &Peer, request: &Request) -> Result<(), (StatusCode, S
 
 pub async fn admit(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
     let begun = Instant::now();
+    let has_body = !axum::body::HttpBody::is_end_stream(request.body());
     let route = request.extensions().get::<MatchedPath>().cloned();
     let mut response = match request.extensions().get::<Peer>().map(|peer| check(&app, peer, &request)) {
         Some(Ok(())) => next.run(request).await,
@@ -84,6 +85,10 @@ pub async fn admit(State(app): State<Arc<App>>, request: Request, next: Next) ->
         None => refusal(StatusCode::FORBIDDEN, "the peer is unknown"),
     };
     response.headers_mut().entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    // A refusal may leave the body unread, and then the connection cannot be used again.
+    if has_body && response.status().as_u16() >= 400 {
+        response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+    }
     let route = route.as_ref().map_or("other", MatchedPath::as_str);
     tracing::debug!(route, status = response.status().as_u16(), elapsed_us = begun.elapsed().as_micros(), "request");
     app.metrics.observe(route, response.status(), begun.elapsed());

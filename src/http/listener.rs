@@ -23,6 +23,7 @@ use crate::config::DEFAULT_PORT;
 const PATIENCE: Duration = Duration::from_secs(10);
 /// How long requests in progress may take to finish after a stop.
 const GRACE: Duration = Duration::from_secs(3);
+const LINGER: Duration = Duration::from_secs(2);
 const TLS_HANDSHAKE: u8 = 0x16;
 
 /// Without an address, every interface: IPv6 and IPv4 together where the system has both.
@@ -109,7 +110,7 @@ async fn converse(
             Box::new(stream)
         })
     };
-    let stream = tokio::select! {
+    let mut stream = tokio::select! {
         stream = timeout(PATIENCE, greeting) => stream??,
         _ = stopping.changed() => return Ok(()),
     };
@@ -119,10 +120,17 @@ async fn converse(
     });
     let mut builder = hyper::server::conn::http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(PATIENCE).max_buf_size(64 << 10);
-    let mut connection = std::pin::pin!(builder.serve_connection(TokioIo::new(stream), service));
-    tokio::select! {
-        outcome = &mut connection => return Ok(outcome?),
-        _ = stopping.changed() => connection.as_mut().graceful_shutdown(),
+    {
+        let mut connection = std::pin::pin!(builder.serve_connection(TokioIo::new(&mut stream), service));
+        tokio::select! {
+            outcome = &mut connection => outcome?,
+            _ = stopping.changed() => {
+                connection.as_mut().graceful_shutdown();
+                return Ok(connection.await?);
+            }
+        }
     }
-    Ok(connection.await?)
+    // Closing on unread bytes resets the connection, and a client that is still sending would miss its refusal.
+    timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await??;
+    Ok(())
 }

@@ -103,7 +103,11 @@ impl Move<'_> {
             let leads_there = |link: &Link| {
                 Ok::<_, anyhow::Error>(self.after.follow(source, link)?.is_some_and(|entry| entry.path == target))
             };
-            if leads_there(&link)? {
+            // Obsidian would still find the target by its name, but other programs read a relative link as a path.
+            let was_path = old_source.parent().follow(&link.target).filter(|_| !link.wiki);
+            let was_path = was_path.is_some_and(|place| place == target || place == *self.from);
+            let is_path = source.parent().follow(&link.target).as_ref() == Some(&target);
+            if is_path && !link.wiki || !was_path && leads_there(&link)? {
                 continue;
             }
             let written = if link.wiki {

@@ -108,6 +108,11 @@ impl Lexical {
                 lexical.literal.extend(holding);
             } else if one.clause.is_main() {
                 lexical.par += one.worth;
+            } else if let Pattern::Phrase(_) = one.clause.pattern {
+                let score = one.clause.weight
+                    * matched.iter().filter(|word| word.clause.is_main()).map(|word| word.worth).sum::<f32>();
+                lexical.add(one.postings.chunks().map(|chunk| Scored { chunk, score }));
+                continue;
             }
             if !matches!(one.clause.pattern, Pattern::Literal { .. }) || query.breadth <= 2 {
                 lexical.add(one.postings.by_chunk().map(scored));

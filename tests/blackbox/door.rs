@@ -129,6 +129,7 @@ fn a_body_past_the_limit_is_refused_before_it_is_sent() {
         .unwrap();
     let mut reply = String::new();
     stream.read_to_string(&mut reply).unwrap();
+    assert_eq!(daemon.send("POST", "/mcp", &[JSON], &" ".repeat(8 << 20)).status, 413);
     assert!(reply.starts_with("HTTP/1.1 413") && reply.contains("4 MiB"), "{reply}");
 }
 
