@@ -62,7 +62,7 @@ pub fn run(settings: &Settings, arguments: Arguments) -> Result<()> {
             property.split_once('=').with_context(|| format!("--property {property:?} is not KEY=VALUE"))?;
         filter.properties.entry(key.into()).or_default().push(value.into());
     }
-    let answer = perform(settings, Search(Request { query: query.join(" "), limit, mode, filter }))?;
+    let answer = perform(settings, Search(Request { limit, mode, ..Request::new(&query.join(" "), filter) }))?;
     if json {
         return output::json(&answer);
     }

@@ -1,6 +1,6 @@
 //! Opens the derived databases, and starts one afresh when it is damaged or of another format.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use rusqlite::{Connection, ErrorCode};
@@ -57,6 +57,10 @@ pub fn recreate(file: &Path) -> Result<(Connection, Catalog)> {
     let mut connection = connect_to_write(file)?;
     let transaction = connection.transaction()?;
     transaction.execute_batch(include_str!("schema.sql"))?;
+    transaction.execute(
+        "INSERT INTO chunks_fts (chunks_fts, rank) VALUES ('hashsize', ?), ('automerge', ?)",
+        [crate::search::knob("hash", 64.0) as i64 * (1 << 20), crate::search::knob("am", 4.0) as i64],
+    )?;
     // Random, so that a reader of the old file never matches a catalog of the new one.
     let generation = i64::from(getrandom::u32()?) << 30;
     transaction.execute("INSERT INTO edition VALUES (?, ?)", (format(), generation))?;
@@ -65,10 +69,15 @@ pub fn recreate(file: &Path) -> Result<(Connection, Catalog)> {
     Ok((connection, catalog))
 }
 
+pub fn side_file(file: &Path, suffix: &str) -> PathBuf {
+    let mut name = file.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
 pub fn remove(file: &Path) -> Result<()> {
     for suffix in ["-wal", "-shm", ""] {
-        let mut name = file.as_os_str().to_owned();
-        name.push(suffix);
+        let name = side_file(file, suffix);
         match std::fs::remove_file(&name) {
             Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
                 return Err(error).with_context(|| format!("cannot remove {}", name.display()));

@@ -8,7 +8,7 @@ use std::ptr::{NonNull, null_mut};
 
 use rusqlite::{Connection, ffi};
 
-use crate::text::SAME_PLACE;
+use super::terms::term_ends;
 
 pub fn register(connection: &Connection) -> rusqlite::Result<()> {
     let mut api: *mut ffi::fts5_api = null_mut();
@@ -65,7 +65,7 @@ unsafe extern "C" fn tokenize(
     // SAFETY: FTS5 passes `length` readable bytes.
     let bytes = unsafe { std::slice::from_raw_parts(text.cast::<u8>(), length as usize) };
     let (mut start, mut flags) = (0, 0);
-    for end in memchr::memchr2_iter(b' ', SAME_PLACE as u8, bytes).chain([bytes.len()]) {
+    for end in term_ends(bytes).chain([bytes.len()]) {
         if end > start {
             // SAFETY: the token lies within `text`, and `context` is the one that came with `emit`.
             let code = unsafe { emit(context, flags, text.add(start), (end - start) as c_int, 0, 0) };

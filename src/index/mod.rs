@@ -34,6 +34,7 @@ pub use self::database::connect;
 pub use self::embedder::Meaning;
 pub use self::fts::{Match, Place};
 pub use self::labels::Label;
+pub use self::process::tune_allocation;
 use self::reconcile::Reconciler;
 use self::report::Report;
 pub use self::snapshot::{Snapshot, StoredChunk};

@@ -1,4 +1,4 @@
-//! Keeps background work out of the way of requests.
+//! Keeps background work out of the way of requests, and the memory of the process in bounds.
 #![allow(unsafe_code)]
 
 #[derive(Clone, Copy, PartialEq)]
@@ -25,5 +25,21 @@ pub fn release_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {
         libc::malloc_trim(0);
+    }
+}
+
+/// Call it before any database is opened or any thread started.
+pub fn tune_allocation() {
+    // SAFETY: neither takes a pointer, and no other thread runs yet.
+    unsafe {
+        // Counting SQLite's allocations would put them all behind one lock.
+        rusqlite::ffi::sqlite3_config(rusqlite::ffi::SQLITE_CONFIG_MEMSTATUS, 0);
+        // A search's arrays are kept for the next one, rather than mapped and faulted in each time.
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        for (setting, value) in
+            [(libc::M_MMAP_THRESHOLD, 16 << 20), (libc::M_TRIM_THRESHOLD, 32 << 20), (libc::M_ARENA_MAX, 8)]
+        {
+            libc::mallopt(setting, value);
+        }
     }
 }

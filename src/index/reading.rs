@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read, Seek};
 use std::os::unix::fs::MetadataExt;
 
 use super::catalog::Entry;
-use super::terms::Terms;
+use super::terms::{self, Terms};
 use super::vocabulary::Changes;
 use crate::corpus::{self, Corpus, Stamp};
 use crate::formats::convert::{self, Converted};
@@ -86,7 +86,7 @@ fn attempt(corpus: &Corpus, path: &DocPath, indexed: Option<i64>, words: &mut Ch
     let chunks = document.chunks.iter().map(|chunk| (chunk.heading.as_str(), &document.text[chunk.place.clone()]));
     let terms = Terms::new(path, &document.title, &tags, &document.metadata, chunks);
     let distinct = terms.distinct();
-    let languages = terms.languages(&document.text[crate::formats::front_matter_length(&document.text)..], &distinct);
+    let languages = terms::languages(&document.text[crate::formats::front_matter_length(&document.text)..], &distinct);
     let entry = Entry {
         id: 0,
         chunk_count: document.chunks.len() as u32,
@@ -100,7 +100,7 @@ fn attempt(corpus: &Corpus, path: &DocPath, indexed: Option<i64>, words: &mut Ch
         languages,
     };
     let metadata_json = serde_json::to_string(&document.metadata)?;
-    words.count(distinct.into_keys(), languages, 1);
+    words.count(&distinct, languages, 1);
     Ok(Outcome::Parsed(Box::new(Parsed { entry, document, metadata_json, terms })))
 }
 

@@ -12,7 +12,7 @@ use super::extraction::{self, Extracted, SharedQueue};
 use super::reading::{self, Outcome};
 use super::vocabulary::Changes;
 use super::writer::Batch;
-use super::{Shared, database};
+use super::{Catalog, Shared, database};
 use crate::corpus::{Scanner, Scopes, Stamp};
 use crate::formats::Format;
 use crate::paths::DocPath;
@@ -21,6 +21,7 @@ use crate::paths::DocPath;
 const COMMIT_BYTES: usize = 96 << 20;
 /// Files go from the readers to the writer in parcels, which spares a wake-up for each.
 const PARCEL_BYTES: usize = 256 << 10;
+const LONGEST_LOG: u64 = 16 << 20;
 
 pub struct Reconciler {
     pub shared: Arc<Shared>,
@@ -107,6 +108,7 @@ impl Reconciler {
     pub fn apply(&mut self, most: usize, interrupted: &(dyn Fn() -> bool + Sync)) -> Result<()> {
         let shared = self.shared.clone();
         let (catalog, pending) = (shared.catalog(), self.pending());
+        self.connection.pragma_update(None, "wal_autocheckpoint", 0)?;
         let mut batch = Batch::begin(&mut self.connection, catalog.clone())?;
         self.gone.drain(..).for_each(|path| batch.remove(&path));
         let skipped = &mut self.skipped;
@@ -189,6 +191,21 @@ impl Reconciler {
         if let Some(committed) = batch.commit(|announced| *shared.catalogs.lock() = [catalog, announced])? {
             shared.publish(committed);
         }
+        Ok(())
+    }
+
+    /// Copies the log into the database once it is long. That waits for the disk, so it is not part of the commit.
+    pub fn checkpoint_if_due(&self) {
+        if database::side_file(&self.shared.file, "-wal").metadata().is_ok_and(|log| log.len() > LONGEST_LOG) {
+            // A failure here loses nothing, and the next commit reports its cause.
+            let _ = self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+        }
+    }
+
+    /// After an import the catalog's strings lie scattered over memory that is otherwise free, and pin it.
+    pub fn repack_catalog(&self) -> Result<()> {
+        self.connection.release_memory()?;
+        self.shared.publish(Arc::new(Catalog::load(&self.connection)?));
         Ok(())
     }
 

@@ -42,6 +42,6 @@ CREATE TABLE words (
     key TEXT NOT NULL,
     language INTEGER NOT NULL,
     term TEXT NOT NULL,
-    documents INTEGER NOT NULL,
+    chunks INTEGER NOT NULL,
     PRIMARY KEY (key, language, term)
 ) STRICT, WITHOUT ROWID;

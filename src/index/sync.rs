@@ -105,6 +105,7 @@ impl SyncLoop {
                 // The caller may have given up waiting.
                 let _ = reply.send(outcome.clone());
             }
+            self.reconciler.checkpoint_if_due();
         }
     }
 
@@ -201,6 +202,9 @@ impl SyncLoop {
         }
         self.untidy |= shared.catalog().generation != generation;
         self.failures = if work.scan { 0 } else { self.failures };
+        if begun.elapsed() > SLICE && self.reconciler.backlog.is_empty() {
+            self.reconciler.repack_catalog()?;
+        }
         if work.scan || begun.elapsed() > SLICE {
             process::release_memory();
         }

@@ -13,8 +13,6 @@ use crate::text::{Languages, SAME_PLACE, push_terms};
 pub struct Terms {
     buffer: String,
     rows: Vec<[Range<usize>; 4]>,
-    /// Where the words end and the labels begin.
-    labels_start: usize,
     pub records: Vec<ChunkRecord>,
 }
 
@@ -54,7 +52,7 @@ impl Terms {
         if let Some([_, _, first_name, labels]) = rows.first_mut() {
             (*first_name, *labels) = (name.start..more.end, labels_start..buffer.len());
         }
-        Self { buffer, rows, labels_start, records }
+        Self { buffer, rows, records }
     }
 
     /// Body, heading, name and labels, for each chunk.
@@ -62,20 +60,57 @@ impl Terms {
         self.rows.iter().map(|row| row.clone().map(|range| &self.buffer[range]))
     }
 
-    /// Each term, with the number of times that it occurs.
-    pub fn distinct(&self) -> HashMap<&str, u32> {
-        let words = &self.buffer[..self.labels_start];
-        let mut counts = HashMap::with_capacity((words.len() / 12).min(4096));
-        let mut start = 0;
-        for end in memchr::memchr2_iter(b' ', SAME_PLACE as u8, words.as_bytes()) {
-            *counts.entry(&words[start..end]).or_default() += 1;
-            start = end + 1;
+    pub fn distinct(&self) -> HashMap<&str, Usage> {
+        let mut usages = HashMap::<&str, Usage>::with_capacity((self.buffer.len() / 16).min(4096));
+        for (number, [body, heading, name, _]) in (1..).zip(self.rows()) {
+            // The other chunks repeat the first one's name.
+            for words in [body, heading, if number == 1 { name } else { "" }] {
+                let mut start = 0;
+                for end in term_ends(words.as_bytes()) {
+                    let usage = usages.entry(&words[start..end]).or_default();
+                    usage.occurrences += 1;
+                    usage.chunks += u32::from(std::mem::replace(&mut usage.last_chunk, number) != number);
+                    start = end + 1;
+                }
+            }
         }
-        counts
+        usages
     }
+}
 
-    pub fn languages(&self, text: &str, distinct: &HashMap<&str, u32>) -> Languages {
-        let word_count = distinct.values().sum::<u32>() as usize;
-        Languages::detect(text, word_count, |term| distinct.get(term).map_or(0, |count| *count as usize))
-    }
+/// How one document uses one term.
+#[derive(Default)]
+pub struct Usage {
+    occurrences: u32,
+    pub chunks: u32,
+    last_chunk: u32,
+}
+
+pub fn languages(text: &str, usages: &HashMap<&str, Usage>) -> Languages {
+    let word_count = usages.values().map(|usage| usage.occurrences as usize).sum();
+    Languages::detect(text, word_count, |term| usages.get(term).map_or(0, |usage| usage.occurrences as usize))
+}
+
+/// Where each term ends. Terms are so short that a search for each would cost more than it covers, so the
+/// separators of 64 bytes are found at once, which the compiler does with vector instructions.
+pub fn term_ends(terms: &[u8]) -> impl Iterator<Item = usize> {
+    terms.chunks(64).enumerate().flat_map(|(number, block)| {
+        let mut flags = [0; 64];
+        flags
+            .iter_mut()
+            .zip(block)
+            .for_each(|(flag, byte)| *flag = u8::from(*byte == b' ' || *byte == SAME_PLACE as u8));
+        // The multiplication gathers the low bit of eight bytes into one byte.
+        let gathered = flags
+            .as_chunks()
+            .0
+            .iter()
+            .map(|eight| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56);
+        let mut mask = gathered.enumerate().fold(0, |mask, (index, byte)| mask | byte << (index * 8));
+        std::iter::from_fn(move || {
+            let at = (mask != 0).then(|| number * 64 + mask.trailing_zeros() as usize);
+            mask &= mask.wrapping_sub(1);
+            at
+        })
+    })
 }

@@ -4,9 +4,10 @@ use compact_str::CompactString;
 use foldhash::HashMap;
 use rusqlite::Connection;
 
+use super::terms::Usage;
 use crate::text::{Languages, PART, fold};
 
-/// How the number of documents that hold each term changes in one commit.
+/// How the number of chunks that hold each term changes in one commit.
 #[derive(Default)]
 pub struct Changes(HashMap<Languages, HashMap<CompactString, i32>>);
 
@@ -14,9 +15,11 @@ pub struct Changes(HashMap<Languages, HashMap<CompactString, i32>>);
 pub struct Row(CompactString, u8, CompactString, i32);
 
 impl Changes {
-    pub fn count<'a>(&mut self, terms: impl Iterator<Item = &'a str>, languages: Languages, change: i32) {
+    /// `sign` is 1 for a document that comes, and -1 for one that goes.
+    pub fn count(&mut self, terms: &HashMap<&str, Usage>, languages: Languages, sign: i32) {
         let counts = self.0.entry(languages).or_default();
-        for term in terms {
+        for (&term, usage) in terms {
+            let change = sign * usage.chunks as i32;
             match counts.get_mut(term) {
                 Some(count) => *count += change,
                 None => drop(counts.insert(term.into(), change)),
@@ -60,10 +63,10 @@ impl Changes {
 
 pub fn write(connection: &Connection, rows: &[Row]) -> rusqlite::Result<()> {
     let mut add = connection.prepare_cached(
-        "INSERT INTO words VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET documents = documents + excluded.documents",
+        "INSERT INTO words VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET chunks = chunks + excluded.chunks",
     )?;
-    let mut drop_unused = connection
-        .prepare_cached("DELETE FROM words WHERE key = ? AND language = ? AND term = ? AND documents <= 0")?;
+    let mut drop_unused =
+        connection.prepare_cached("DELETE FROM words WHERE key = ? AND language = ? AND term = ? AND chunks <= 0")?;
     for Row(key, language, term, change) in rows {
         add.execute((key.as_str(), language, term.as_str(), change))?;
         if *change <= 0 {
@@ -80,17 +83,17 @@ pub struct Known<'a> {
     /// A language's number when `key` is a stem, 0 when it is the folded term.
     pub language: u8,
     pub term: &'a str,
-    pub documents: u32,
+    pub chunks: u32,
 }
 
 /// Visits the rows whose key lies between `first` and `last`.
 pub fn read(connection: &Connection, first: &str, last: &str, visit: &mut dyn FnMut(Known)) -> rusqlite::Result<()> {
     let mut statement =
-        connection.prepare_cached("SELECT key, language, term, documents FROM words WHERE key BETWEEN ? AND ?")?;
+        connection.prepare_cached("SELECT key, language, term, chunks FROM words WHERE key BETWEEN ? AND ?")?;
     let mut rows = statement.query([first, last])?;
     while let Some(row) = rows.next()? {
         let (key, term) = (row.get_ref(0)?.as_str()?, row.get_ref(2)?.as_str()?);
-        visit(Known { key, language: row.get(1)?, term, documents: row.get(3)? });
+        visit(Known { key, language: row.get(1)?, term, chunks: row.get(3)? });
     }
     Ok(())
 }

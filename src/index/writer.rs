@@ -107,7 +107,7 @@ impl<'a> Batch<'a> {
         sql("DELETE FROM chunks WHERE id >= ? AND id < ?")?.execute(ids)?;
         sql("DELETE FROM details WHERE id = ?")?.execute([entry.id])?;
         sql("DELETE FROM documents WHERE id = ?")?.execute([entry.id])?;
-        self.words.count(terms.distinct().into_keys(), entry.languages, -1);
+        self.words.count(&terms.distinct(), entry.languages, -1);
         self.change().release(entry);
         Ok(())
     }

@@ -66,7 +66,11 @@ fn search_knowledge(library: &Library, access: &Access, arguments: SearchArgumen
         ..filter(&arguments.folder, &arguments.tag)?
     };
     let limit = arguments.limit.map_or(10, |limit| limit.0);
-    let request = search::Request { query: arguments.query, limit, mode: arguments.mode.unwrap_or_default(), filter };
+    let request = search::Request {
+        limit,
+        mode: arguments.mode.unwrap_or_default(),
+        ..search::Request::new(&arguments.query, filter)
+    };
     let mut answer = library.search(access, &request)?;
     fit(&mut answer)?;
     json(answer)

@@ -9,8 +9,9 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 
+use super::chunk_set::ChunkSet;
 use crate::accounts::Access;
-use crate::index::{Catalog, Entry, Label, Snapshot};
+use crate::index::{Entry, Label, Snapshot};
 use crate::paths::DocPath;
 use crate::text::fold;
 
@@ -73,51 +74,12 @@ impl Filter {
     }
 
     pub(super) fn chunks(&self, snapshot: &Snapshot, access: &Access) -> Result<ChunkSet> {
-        let catalog = &snapshot.catalog;
         if self.is_empty() && access.folders().is_none() {
-            return Ok(ChunkSet { bits: None, count: catalog.chunk_count, word_count: catalog.word_count });
+            return Ok(ChunkSet::all(&snapshot.catalog));
         }
-        let mut set = ChunkSet { bits: None, count: 0, word_count: 0 };
-        let chunks = self.documents(snapshot, access)?.into_iter().flat_map(|entry| entry.chunks());
-        let (mut count, mut word_count) = (0, 0);
-        set.keep_only(
-            catalog,
-            chunks.inspect(|chunk| {
-                (count, word_count) = (count + 1, word_count + u64::from(catalog.slot(*chunk).length))
-            }),
-        );
-        Ok(ChunkSet { count, word_count, ..set })
-    }
-}
-
-/// Word statistics are taken within this set, so that a ranking tells nothing of the documents outside it.
-pub(super) struct ChunkSet {
-    /// `None` holds every chunk.
-    bits: Option<Vec<u64>>,
-    /// Of the filters alone: phrases and exclusions leave these two as they are.
-    pub count: usize,
-    pub word_count: u64,
-}
-
-impl ChunkSet {
-    pub fn is_empty(&self) -> bool {
-        self.count == 0
-    }
-
-    pub fn contains(&self, chunk: u32) -> bool {
-        self.bits
-            .as_ref()
-            .is_none_or(|bits| bits.get(chunk as usize / 64).is_some_and(|word| word >> (chunk % 64) & 1 == 1))
-    }
-
-    pub fn keep_only(&mut self, catalog: &Catalog, chunks: impl Iterator<Item = u32>) {
-        let mut bits = vec![0; catalog.id_limit().div_ceil(64)];
-        chunks.filter(|chunk| self.contains(*chunk)).for_each(|chunk| bits[chunk as usize / 64] |= 1 << (chunk % 64));
-        self.bits = Some(bits);
-    }
-
-    pub fn remove(&mut self, catalog: &Catalog, entry: &Entry) {
-        let bits = self.bits.get_or_insert_with(|| vec![u64::MAX; catalog.id_limit().div_ceil(64)]);
-        entry.chunks().for_each(|chunk| bits[chunk as usize / 64] &= !(1 << (chunk % 64)));
+        Ok(ChunkSet::of(
+            &snapshot.catalog,
+            self.documents(snapshot, access)?.into_iter().flat_map(|entry| entry.chunks()),
+        ))
     }
 }

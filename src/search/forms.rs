@@ -25,14 +25,14 @@ pub struct Form {
     pub nearness: Nearness,
     /// It counts in documents of these languages only.
     pub languages: Languages,
-    /// How many documents hold it, roughly; 0 when that is not known.
-    pub documents: u32,
+    /// At least this many chunks hold it, in its languages.
+    pub chunks: u32,
 }
 
 impl Form {
     fn new(terms: String, nearness: Nearness) -> Self {
         let nearness = if terms.starts_with(PART) && !terms.contains(' ') { Nearness::Part } else { nearness };
-        Self { terms, prefix: false, nearness, languages: Languages::ALL, documents: 0 }
+        Self { terms, prefix: false, nearness, languages: Languages::ALL, chunks: 0 }
     }
 
     /// In FTS5's syntax. Terms hold no quotation mark.
@@ -59,8 +59,8 @@ impl Forms<'_> {
 
     /// In how many of the caller's chunks a form counts.
     pub fn visible_count(&self, form: &Form) -> Result<u32> {
-        if self.access.folders().is_none() && form.languages == Languages::ALL {
-            return Ok(form.documents);
+        if self.access.folders().is_none() && form.languages.is_all() {
+            return Ok(form.chunks);
         }
         let mut count = 0;
         self.snapshot.for_each_match(&form.phrase(), &mut |found| {
@@ -71,8 +71,13 @@ impl Forms<'_> {
         Ok(count)
     }
 
+    /// Whether the caller has one of these somewhere, though maybe not within the filters.
+    pub fn knows_any<'f>(&self, forms: impl IntoIterator<Item = &'f Form>) -> Result<bool> {
+        forms.into_iter().try_fold(false, |known, form| Ok(known || self.visible_count(form)? > 0))
+    }
+
     pub fn form(known: Known, nearness: Nearness) -> Form {
-        Form { documents: known.documents, ..Form::new(known.term.to_owned(), nearness) }
+        Form { chunks: known.chunks, ..Form::new(known.term.to_owned(), nearness) }
     }
 
     /// The word with any accents.
@@ -107,7 +112,12 @@ impl Forms<'_> {
                     let own_stem = || language.stem(known.term.trim_start_matches(PART)) == *stem;
                     if known.language == language.number() || (known.language == 0 && own_stem()) {
                         let number = forms.iter().position(|form| form.terms == known.term).unwrap_or_else(|| {
-                            forms.push(Form { languages: Languages::default(), ..Self::form(known, Nearness::Stem) });
+                            let chunks = if known.language == 0 { 0 } else { known.chunks };
+                            forms.push(Form {
+                                languages: Languages::default(),
+                                chunks,
+                                ..Self::form(known, Nearness::Stem)
+                            });
                             forms.len() - 1
                         });
                         forms[number].languages.add(*language);

@@ -2,9 +2,8 @@
 
 use anyhow::Result;
 
-use super::filter::ChunkSet;
 use super::lexical::Lexical;
-use super::{Mode, Request, Scored, knob, shortlist};
+use super::{Mode, Request, Scored, knob};
 use crate::index::{Label, Snapshot};
 use crate::text::query::{Pattern, Query};
 use crate::text::{fold, words};
@@ -20,7 +19,6 @@ pub fn fuse(
     query: &Query,
     lexical: &Lexical,
     cosines: Option<&[f32]>,
-    eligible: &ChunkSet,
     request: &Request,
 ) -> Result<Ranking> {
     let top = lexical.best.iter().fold(f32::MIN_POSITIVE, |top, scored| top.max(scored.score));
@@ -30,12 +28,7 @@ pub fn fuse(
     let mut weak = coverage < 0.3;
 
     if let Some(cosines) = cosines {
-        let embedded = || (0..).zip(cosines).filter(|(chunk, cosine)| !cosine.is_nan() && eligible.contains(*chunk));
-        let nearest = shortlist(
-            snapshot,
-            embedded().map(|(chunk, cosine)| Scored { chunk, score: *cosine }),
-            60 + request.limit * 4,
-        );
+        let nearest = lexical.eligible.best(&snapshot.catalog, cosines, 0.0, request.shortlist());
         let (lowest, highest) =
             nearest.iter().fold((1f32, 0f32), |(low, high), near| (low.min(near.score), high.max(near.score)));
         let related = knob("related", 0.8);
@@ -52,7 +45,7 @@ pub fn fuse(
         }
         let listed: foldhash::HashSet<u32> = chunks.iter().map(|scored| scored.chunk).collect();
         for near in nearest.iter().filter(|near| !listed.contains(&near.chunk)) {
-            let score = lexical.score_of(near.chunk) / top;
+            let score = lexical.scores[near.chunk as usize] / top;
             chunks.extend((score > 0.0 || near.score >= related).then_some(Scored { chunk: near.chunk, score }));
         }
         for scored in &mut chunks {
@@ -72,8 +65,10 @@ pub fn fuse(
                 .filter(|scored| lexical.literal.contains(&scored.chunk))
                 .for_each(|scored| scored.score += 1.0);
         }
-        for chunk in
-            titled(snapshot, query, lexical)?.into_iter().filter(|chunk| eligible.contains(*chunk)).take(request.limit)
+        for chunk in titled(snapshot, query, lexical)?
+            .into_iter()
+            .filter(|chunk| lexical.eligible.contains(*chunk))
+            .take(request.limit)
         {
             match chunks.iter_mut().find(|scored| scored.chunk == chunk) {
                 Some(scored) => scored.score += 3.0,

@@ -1,26 +1,29 @@
-//! Ranks chunks by their words: BM25 over body, heading and name, then the nearness of the words to each other.
+//! Ranks chunks by their words: BM25 over body, heading and name, one clause at a time, the rarest first.
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::filter::ChunkSet;
-use super::forms::{Form, Forms, Nearness};
-use super::postings::{Posting, Postings};
-use super::{Highlighter, Scored, knob, shortlist, spelling};
-use crate::accounts::Access;
+use super::chunk_set::ChunkSet;
+use super::forms::{Form, Forms};
+use super::nearness::{self, Located};
+use super::postings::{Reader, Tally};
+use super::{Highlighter, Scored, knob, spelling};
 use crate::index::Snapshot;
 use crate::text::fold;
 use crate::text::query::{Clause, Pattern, Query};
 
 /// How many chunks are read to see whether they hold a name with its punctuation.
 const LITERALS_CHECKED: usize = 3000;
+/// A clause in fewer chunks is not worth finding a threshold for.
+const WORTH_SKIPPING: u32 = 1500;
 
-#[derive(Default)]
 pub struct Lexical {
-    /// Every chunk that matches, by id.
-    scores: Vec<Scored>,
+    /// By chunk id, without the nearness that only the best are judged on.
+    pub scores: Vec<f32>,
     pub best: Vec<Scored>,
+    /// The chunks that pass the filters, phrases and exclusions.
+    pub eligible: ChunkSet,
     /// What a chunk of ordinary length would score that held each of the query's words once.
     pub par: f32,
     /// The chunks that hold one of the query's names with its punctuation.
@@ -31,125 +34,169 @@ pub struct Lexical {
     pub highlighter: Highlighter,
 }
 
-struct Matched<'a> {
+struct Planned<'a> {
     clause: &'a Clause,
-    postings: Postings,
-    /// Its weight times its rarity.
-    worth: f32,
+    forms: Vec<Form>,
+    /// At least this many chunks hold it.
+    at_least: u32,
+}
+
+/// The scoring of one query.
+struct Ranker<'a> {
+    vocabulary: &'a Forms<'a>,
+    query: &'a Query,
+    within: &'a ChunkSet,
+    reader: Reader<'a>,
+    bm25: Bm25,
+    /// The position and worth of each clause scored so far.
+    worths: Vec<(&'a Clause, f32)>,
+    located: Vec<Located>,
+    lexical: Lexical,
 }
 
 impl Lexical {
-    /// Also narrows `eligible` by the query's phrases and exclusions.
+    /// Keeps the best `shortlist` chunks. Unless `every_score` is asked for, the others may lack their common words.
     pub fn rank(
-        snapshot: &Snapshot,
-        access: &Access,
+        vocabulary: &Forms,
         query: &Query,
-        eligible: &mut ChunkSet,
-        limit: usize,
+        within: &ChunkSet,
+        shortlist: usize,
+        every_score: bool,
     ) -> Result<Self> {
-        let (vocabulary, catalog) = (Forms { snapshot, access }, &snapshot.catalog);
-        let mut lexical = Self { as_typed: true, ..Self::default() };
-        let mut matched = Vec::new();
-        for clause in &query.clauses {
-            let (mut forms, mut weight) = (vocabulary.of(&clause.pattern)?, clause.weight);
-            let mut postings = Postings::read(snapshot, &forms, eligible)?;
-            if let Pattern::Word(term) = &clause.pattern
-                && clause.correctable
-                && postings.is_empty()
-                && !is_known(&vocabulary, &forms)?
-                && let Some(meant) = spelling::correct(&vocabulary, term)?
-            {
-                forms = vocabulary.of(&Pattern::Word(meant.clone()))?;
-                postings = Postings::read(snapshot, &forms, eligible)?;
-                weight *= knob("corr", 0.5);
-                lexical.corrected.extend((!postings.is_empty()).then(|| (term.clone(), meant)));
-            }
-            if let Pattern::Word(term) = &clause.pattern
-                && let Some(meant) = spelling::corrected_by_stem(&vocabulary, term, &forms)?
-            {
-                lexical.corrected.entry(term.clone()).or_insert(meant);
-            }
-            lexical.as_typed &=
-                !clause.is_main() || postings.by_chunk().flatten().any(|posting| posting.nearness == Nearness::Exact);
-            lexical.highlighter.add(&forms);
-            let (all, holding) = (eligible.count as f32, postings.by_chunk().count() as f32);
-            let rarity = (1.0 + (all - holding + 0.5) / (holding.max(1.0) + 0.5)).ln();
-            matched.push(Matched { clause, postings, worth: weight * rarity });
-        }
+        let catalog = &vocabulary.snapshot.catalog;
+        let (restating, mut planned): (Vec<&Clause>, Vec<&Clause>) =
+            query.clauses.iter().partition(|clause| clause.restates());
+        let mut planned: Vec<Planned> = (planned.drain(..))
+            .map(|clause| {
+                let forms = vocabulary.of(&clause.pattern)?;
+                let at_least =
+                    forms.iter().map(|form| form.chunks).max().filter(|_| within.is_all() && !clause.required);
+                Ok(Planned { clause, forms, at_least: at_least.unwrap_or(0) })
+            })
+            .collect::<Result<_>>()?;
+        planned.sort_by_key(|one| one.at_least);
 
-        for required in matched.iter().filter(|matched| matched.clause.required) {
-            eligible.keep_only(catalog, required.postings.chunks());
+        let mut ranker = Ranker::new(vocabulary, query, within);
+        ranker.exclude()?;
+        let ceilings: Vec<f32> =
+            planned.iter().map(|one| one.clause.weight * ranker.bm25.ceiling(one.at_least)).collect();
+        let mut threshold = 0.0;
+        for (number, one) in planned.into_iter().enumerate() {
+            // A chunk that would stay below the shortlist with the most that the remaining clauses can give is skipped.
+            if !every_score && restating.is_empty() && number > 0 && one.at_least >= WORTH_SKIPPING {
+                let best = ranker.lexical.eligible.best(catalog, &ranker.lexical.scores, threshold * 0.999, shortlist);
+                if best.len() == shortlist {
+                    threshold = best.iter().fold(f32::MAX, |lowest, scored| lowest.min(scored.score));
+                }
+            }
+            ranker.score(one, threshold - ceilings[number..].iter().sum::<f32>())?;
         }
-        for pattern in &query.excluded {
-            for chunk in Postings::read(snapshot, &vocabulary.of(pattern)?, eligible)?.chunks() {
-                if let Some(entry) = catalog.document_of(chunk).filter(|_| eligible.contains(chunk)) {
-                    eligible.remove(catalog, entry);
+        restating.into_iter().try_for_each(|clause| ranker.restate(clause))?;
+
+        let Ranker { mut lexical, located, .. } = ranker;
+        lexical.best = lexical.eligible.best(catalog, &lexical.scores, threshold * 0.999, shortlist);
+        nearness::reward(&mut lexical.best, located, catalog.id_limit());
+        Ok(lexical)
+    }
+}
+
+impl<'a> Ranker<'a> {
+    fn new(vocabulary: &'a Forms<'a>, query: &'a Query, within: &'a ChunkSet) -> Self {
+        let lexical = Lexical {
+            scores: vec![0.0; vocabulary.snapshot.catalog.id_limit()],
+            best: Vec::new(),
+            eligible: within.clone(),
+            par: 0.0,
+            literal: Vec::new(),
+            as_typed: true,
+            corrected: BTreeMap::new(),
+            highlighter: Highlighter::default(),
+        };
+        let (reader, bm25) = (Reader::new(vocabulary.snapshot, within), Bm25::new(query, within));
+        Self { vocabulary, query, within, reader, bm25, worths: Vec::new(), located: Vec::new(), lexical }
+    }
+
+    fn exclude(&mut self) -> Result<()> {
+        let catalog = &self.vocabulary.snapshot.catalog;
+        for pattern in &self.query.excluded {
+            for chunk in self.reader.chunks(&self.vocabulary.of(pattern)?)? {
+                if let Some(entry) = catalog.document_of(chunk).filter(|_| self.lexical.eligible.contains(chunk)) {
+                    self.lexical.eligible.remove(catalog, entry);
                 }
             }
         }
-
-        let scoring = Scoring::new(query, eligible);
-        for one in &matched {
-            let scored = |postings: &[Posting]| {
-                let chunk = postings[0].chunk;
-                Scored { chunk, score: one.worth * scoring.strength(postings, catalog.slot(chunk).length) }
-            };
-            if let Pattern::Literal { terms, text } = &one.clause.pattern {
-                // Enough to pass any chunk that has only the name's parts.
-                let positions = one.clause.position..one.clause.position + terms.len() as u32;
-                let parts: f32 = matched
-                    .iter()
-                    .filter(|part| positions.contains(&part.clause.position))
-                    .map(|part| part.worth)
-                    .sum();
-                let score = parts * if query.breadth <= 2 { 3.0 } else { knob("lit", 0.3) };
-                let holding = holding_literal(snapshot, &one.postings, text)?;
-                lexical.add(holding.iter().map(|chunk| Scored { chunk: *chunk, score }));
-                lexical.literal.extend(holding);
-            } else if one.clause.is_main() {
-                lexical.par += one.worth;
-            } else if let Pattern::Phrase(_) = one.clause.pattern {
-                let score = one.clause.weight
-                    * matched.iter().filter(|word| word.clause.is_main()).map(|word| word.worth).sum::<f32>();
-                lexical.add(one.postings.chunks().map(|chunk| Scored { chunk, score }));
-                continue;
-            }
-            if !matches!(one.clause.pattern, Pattern::Literal { .. }) || query.breadth <= 2 {
-                lexical.add(one.postings.by_chunk().map(scored));
-            }
-        }
-        lexical.scores.retain(|scored| eligible.contains(scored.chunk));
-        lexical.best = shortlist(snapshot, lexical.scores.iter().copied(), 60 + limit * 4);
-        add_nearness(&mut lexical.best, &matched);
-        Ok(lexical)
+        Ok(())
     }
 
-    /// Merges scores that come by chunk id.
-    fn add(&mut self, more: impl Iterator<Item = Scored>) {
-        let mut merged = Vec::with_capacity(self.scores.len() + more.size_hint().1.unwrap_or(0));
-        let mut earlier = self.scores.iter().copied().peekable();
-        for mut scored in more {
-            merged.extend(std::iter::from_fn(|| earlier.next_if(|other| other.chunk < scored.chunk)));
-            scored.score += earlier.next_if(|other| other.chunk == scored.chunk).map_or(0.0, |other| other.score);
-            merged.push(scored);
+    /// Adds one clause to the score of each chunk that has reached `needed`.
+    fn score(&mut self, Planned { clause, mut forms, .. }: Planned<'a>, needed: f32) -> Result<()> {
+        let (vocabulary, lexical, mut weight) = (self.vocabulary, &mut self.lexical, clause.weight);
+        let catalog = &vocabulary.snapshot.catalog;
+        let mut postings = self.reader.read(&forms, |chunk| lexical.scores[chunk as usize] >= needed)?;
+        if let Pattern::Word(term) = &clause.pattern
+            && clause.correctable
+        {
+            let mut meant =
+                if postings.has_exact { None } else { spelling::corrected_by_stem(vocabulary, term, &forms)? };
+            if postings.holding == 0 && !vocabulary.knows_any(&forms)? {
+                meant = spelling::correct(vocabulary, term)?;
+                forms = meant.clone().map_or(Ok(Vec::new()), |meant| vocabulary.of(&Pattern::Word(meant)))?;
+                postings = self.reader.read(&forms, |_| true)?;
+                weight *= knob("corr", 0.5);
+            }
+            lexical.corrected.extend(meant.filter(|_| postings.holding > 0).map(|meant| (term.clone(), meant)));
         }
-        merged.extend(earlier);
-        self.scores = merged;
+        let worth = weight * self.bm25.rarity(postings.holding);
+        for &chunk in &postings.tallied {
+            lexical.scores[chunk as usize] +=
+                worth * self.bm25.strength(self.reader.take(chunk), catalog.slot(chunk).length);
+        }
+        if clause.required {
+            lexical.eligible.keep_only(catalog, &postings.tallied);
+        }
+        lexical.highlighter.add(&forms);
+        self.worths.push((clause, worth));
+        if clause.is_main() {
+            lexical.par += worth;
+            lexical.as_typed &= postings.has_exact;
+            self.located.extend((postings.holding > 0).then_some(Located {
+                position: clause.position,
+                worth,
+                places: postings.places,
+            }));
+        }
+        Ok(())
     }
 
-    /// Of any chunk, without the nearness that only the best are judged on.
-    pub fn score_of(&self, chunk: u32) -> f32 {
-        self.scores.binary_search_by_key(&chunk, |scored| scored.chunk).map_or(0.0, |at| self.scores[at].score)
+    /// Lifts the chunks that hold words in a row, as they were typed, above those that only have the words.
+    fn restate(&mut self, clause: &Clause) -> Result<()> {
+        let forms = self.vocabulary.of(&clause.pattern)?;
+        let chunks = self.reader.chunks(&forms)?;
+        let (Pattern::Phrase(terms) | Pattern::Literal { terms, .. }) = &clause.pattern else { return Ok(()) };
+        let positions = clause.position..clause.position + terms.len() as u32;
+        let parts = self.worths.iter().filter(|(part, _)| positions.contains(&part.position)).map(|(_, worth)| worth);
+        let worth = parts.sum::<f32>().max(self.bm25.rarity(chunks.len().min(self.within.count)) / 2.0);
+        let mut lift = |chunks: &[u32], factor: f32| {
+            chunks.iter().for_each(|chunk| self.lexical.scores[*chunk as usize] += worth * factor)
+        };
+        let Pattern::Literal { text, .. } = &clause.pattern else {
+            lift(&chunks, clause.weight);
+            return Ok(());
+        };
+        let holding = holding_literal(self.vocabulary.snapshot, &chunks, text)?;
+        lift(&holding, if self.query.breadth <= 2 { 3.0 } else { knob("lit", 0.3) });
+        if terms.len() > 1 && self.query.breadth <= 2 {
+            lift(&chunks, 0.5);
+        }
+        self.lexical.highlighter.add(&forms);
+        self.lexical.literal.extend(holding);
+        Ok(())
     }
 }
 
-/// Whether the caller has the word somewhere, though maybe not within the filters.
-fn is_known(vocabulary: &Forms, forms: &[Form]) -> Result<bool> {
-    forms.iter().try_fold(false, |known, form| Ok(known || vocabulary.visible_count(form)? > 0))
-}
-
-struct Scoring {
-    average_length: f32,
+struct Bm25 {
+    chunk_count: f32,
+    per_word: f32,
     /// By `Nearness`.
     discounts: [f32; 4],
     k1: f32,
@@ -158,13 +205,13 @@ struct Scoring {
     name: f32,
 }
 
-impl Scoring {
-    fn new(query: &Query, eligible: &ChunkSet) -> Self {
+impl Bm25 {
+    fn new(query: &Query, within: &ChunkSet) -> Self {
         // A lone word means that very form; in a sentence, the inflection is grammar.
-        let strictness =
-            knob("strict", 0.1) + 1.0 / (query.breadth * query.breadth) as f32 * (1.0 - knob("strict", 0.1));
+        let strictness = knob("strict", 0.1) + (1.0 - knob("strict", 0.1)) / (query.breadth * query.breadth) as f32;
         Self {
-            average_length: (eligible.word_count as f32 / eligible.count as f32).max(1.0),
+            chunk_count: within.count as f32,
+            per_word: knob("b", 0.75) / (within.word_count as f32 / within.count as f32).max(1.0),
             discounts: [0.7, 0.65, 0.55, 0.0].map(|loss| 1.0 - loss * strictness),
             k1: knob("k1", 1.2),
             b: knob("b", 0.75),
@@ -173,22 +220,27 @@ impl Scoring {
         }
     }
 
-    /// BM25's saturating frequency: 1 for one exact occurrence in a chunk of ordinary length.
-    fn strength(&self, postings: &[Posting], length: u16) -> f32 {
-        let (mut in_body, mut in_heading, mut in_name, mut nearest) = (0.0, false, false, Nearness::Part);
-        for posting in postings {
-            in_body += f32::from(posting.in_body) * if posting.nearness == Nearness::Part { 0.5 } else { 1.0 };
-            (in_heading, in_name) = (in_heading | posting.in_heading, in_name | posting.in_name);
-            nearest = nearest.max(posting.nearness);
-        }
-        let frequency = in_body / (1.0 - self.b + self.b * f32::from(length) / self.average_length)
-            + f32::from(in_heading) * self.heading
-            + f32::from(in_name) * self.name;
-        self.discounts[nearest as usize] * frequency * (self.k1 + 1.0) / (frequency + self.k1)
+    fn rarity(&self, holding: usize) -> f32 {
+        let holding = (holding as f32).clamp(1.0, self.chunk_count.max(1.0));
+        (1.0 + (self.chunk_count - holding + 0.5) / (holding + 0.5)).ln()
+    }
+
+    /// The most that a clause can score which at least this many chunks hold.
+    fn ceiling(&self, at_least: u32) -> f32 {
+        self.rarity(at_least as usize) * (self.k1 + 1.0)
+    }
+
+    /// The saturating frequency: 1 for one exact occurrence in a chunk of ordinary length.
+    fn strength(&self, tally: Tally, length: u16) -> f32 {
+        let frequency = f32::from(tally.in_body) * 0.5 / (1.0 - self.b + self.per_word * f32::from(length))
+            + f32::from(tally.in_heading) * self.heading
+            + f32::from(tally.in_name) * self.name;
+        let discount = tally.nearest.map_or(0.0, |nearest| self.discounts[nearest as usize]);
+        discount * frequency * (self.k1 + 1.0) / (frequency + self.k1)
     }
 }
 
-fn holding_literal(snapshot: &Snapshot, postings: &Postings, literal: &str) -> Result<Vec<u32>> {
+fn holding_literal(snapshot: &Snapshot, chunks: &[u32], literal: &str) -> Result<Vec<u32>> {
     let holds = |text: &str| {
         let text = fold(text);
         // `v2.4.1` is not in `v2.4.10`.
@@ -197,7 +249,7 @@ fn holding_literal(snapshot: &Snapshot, postings: &Postings, literal: &str) -> R
         })
     };
     let mut holding = Vec::new();
-    for chunk in postings.chunks().take(LITERALS_CHECKED) {
+    for &chunk in chunks.iter().take(LITERALS_CHECKED) {
         let named =
             snapshot.catalog.document_of(chunk).is_some_and(|entry| holds(entry.path.as_str()) || holds(&entry.title));
         if named || holds(&snapshot.chunk(chunk)?.text) {
@@ -205,26 +257,4 @@ fn holding_literal(snapshot: &Snapshot, postings: &Postings, literal: &str) -> R
         }
     }
     Ok(holding)
-}
-
-/// Rewards words that were typed side by side and stand close together, most of all as they were typed.
-fn add_nearness(best: &mut [Scored], matched: &[Matched]) {
-    let mut words: Vec<&Matched> =
-        matched.iter().filter(|one| one.clause.is_main() && !one.postings.is_empty()).collect();
-    words.sort_by_key(|one| one.clause.position);
-    let (weight, loose) = (knob("prox", 0.4), knob("loose", 0.7));
-    for pair in words.windows(2) {
-        let typed_gap = (pair[1].clause.position - pair[0].clause.position) as i32;
-        let closeness = |gap: i32| {
-            if gap == typed_gap { 1.0 } else { loose / (gap.abs().max(1) as f32).sqrt() * f32::from(gap.abs() <= 20) }
-        };
-        for scored in best.iter_mut() {
-            let seconds = pair[1].postings.places_in(scored.chunk);
-            let gaps = pair[0]
-                .postings
-                .places_in(scored.chunk)
-                .flat_map(|first| seconds.clone().map(move |second| first.distance_to(second)));
-            scored.score += weight * pair[0].worth.min(pair[1].worth) * gaps.map(closeness).fold(0.0, f32::max);
-        }
-    }
 }

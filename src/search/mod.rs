@@ -1,10 +1,12 @@
 //! Which passages answer, for this caller? `docs/search.md` explains the ranking.
 
+mod chunk_set;
 mod filter;
 mod forms;
 mod fusion;
 mod highlight;
 mod lexical;
+mod nearness;
 mod postings;
 mod spelling;
 
@@ -14,8 +16,9 @@ use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use self::filter::ChunkSet;
+use self::chunk_set::ChunkSet;
 pub use self::filter::{Filter, parse_moment};
+use self::forms::Forms;
 pub use self::highlight::Highlighter;
 use self::lexical::Lexical;
 use crate::accounts::Access;
@@ -44,6 +47,20 @@ pub struct Request {
     pub limit: usize,
     pub mode: Mode,
     pub filter: Filter,
+    /// Scores every match in full, to measure what the short cuts change.
+    #[serde(skip)]
+    pub exhaustive: bool,
+}
+
+impl Request {
+    pub fn new(query: &str, filter: Filter) -> Self {
+        Self { query: query.into(), limit: 10, filter, ..Self::default() }
+    }
+
+    /// How many chunks each half of the ranking puts forward.
+    fn shortlist(&self) -> usize {
+        if self.exhaustive { usize::MAX } else { knob("short", 40.0) as usize + self.limit * PASSAGES_PER_DOCUMENT }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -92,11 +109,11 @@ pub fn search(index: &Index, access: &Access, request: &Request) -> Result<Answe
         );
     }
     let snapshot = index.snapshot()?;
-    let mut eligible = request.filter.chunks(&snapshot, access)?;
+    let eligible = request.filter.chunks(&snapshot, access)?;
     let mut answer = Answer::default();
     let mut notes = Vec::new();
     let query = Query::parse(typed);
-    let chunks = if eligible.is_empty() {
+    let chunks = if eligible.count == 0 {
         notes.push(if request.filter.is_empty() {
             "No document is indexed yet."
         } else {
@@ -106,13 +123,19 @@ pub fn search(index: &Index, access: &Access, request: &Request) -> Result<Answe
     } else if query.clauses.is_empty() && !request.filter.is_empty() {
         newest(&snapshot, &eligible, request.limit)
     } else {
-        let lexical = Lexical::rank(&snapshot, access, &query, &mut eligible, request.limit)?;
-        let wants_meaning = request.mode != Mode::Keyword && !query.clauses.is_empty();
-        let cosines = if wants_meaning { index.meaning().similarities(&snapshot.catalog, &query.plain)? } else { None };
+        let by_meaning = request.mode != Mode::Keyword && !query.clauses.is_empty() && index.meaning().is_loaded();
+        let (vocabulary, catalog) = (Forms { snapshot: &snapshot, access }, &snapshot.catalog);
+        let (lexical, cosines) = std::thread::scope(|threads| {
+            let cosines = by_meaning.then(|| threads.spawn(|| index.meaning().similarities(catalog, &query.plain)));
+            let lexical =
+                Lexical::rank(&vocabulary, &query, &eligible, request.shortlist(), by_meaning || request.exhaustive);
+            (lexical, cosines.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))))
+        });
+        let (lexical, cosines) = (lexical?, cosines.transpose()?.flatten());
         if request.mode == Mode::Semantic && !index.meaning().is_loaded() {
             notes.push("Search by meaning is off or not ready, so words alone were used.");
         }
-        let ranking = fusion::fuse(&snapshot, &query, &lexical, cosines.as_deref(), &eligible, request)?;
+        let ranking = fusion::fuse(&snapshot, &query, &lexical, cosines.as_deref(), request)?;
         if ranking.chunks.is_empty() {
             notes.push("Nothing relevant was found. Try other words, or the other language.");
         } else if ranking.weak {
@@ -162,37 +185,6 @@ fn varied(snapshot: &Snapshot, mut ranked: Vec<Scored>, limit: usize) -> Vec<u32
     let path = |scored: &Scored| snapshot.catalog.document_of(scored.chunk).map(|entry| &entry.path);
     ranked.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| path(a).cmp(&path(b))));
     ranked.into_iter().take(limit).map(|scored| scored.chunk).collect()
-}
-
-/// The best `count` of `scores`, which come in the order of chunk ids, with only a few from any one document.
-fn shortlist(snapshot: &Snapshot, scores: impl Iterator<Item = Scored>, count: usize) -> Vec<Scored> {
-    let (mut kept, mut floor) = (Vec::<Scored>::new(), f32::MIN);
-    let (mut document, mut start) = (0, 0);
-    let cut = |kept: &mut Vec<Scored>, start: usize, count: usize| {
-        let full = kept.len() > start + count;
-        if full {
-            kept[start..].select_nth_unstable_by(count - 1, best_first);
-            kept.truncate(start + count);
-        }
-        full
-    };
-    for scored in scores {
-        if scored.score <= floor {
-            continue;
-        }
-        let owner = snapshot.catalog.slot(scored.chunk).document;
-        if owner != document {
-            cut(&mut kept, start, PASSAGES_PER_DOCUMENT * 2);
-            if kept.len() > count * 2 && cut(&mut kept, 0, count) {
-                floor = kept[count - 1].score;
-            }
-            (document, start) = (owner, kept.len());
-        }
-        kept.push(scored);
-    }
-    cut(&mut kept, start, PASSAGES_PER_DOCUMENT * 2);
-    cut(&mut kept, 0, count);
-    kept
 }
 
 pub(crate) fn knob(name: &str, default: f32) -> f32 {

@@ -1,91 +1,94 @@
-//! The chunks that hold any form of one clause, and where in them.
+//! Reads the chunks that hold any form of one clause, and where in them.
 
 use anyhow::Result;
 
-use super::filter::ChunkSet;
+use super::chunk_set::{Bits, ChunkSet};
 use super::forms::{Form, Nearness};
 use crate::index::{Place, Snapshot};
 
-/// Nearness of words is judged on a form's first occurrences in a chunk.
-const PLACES_KEPT: u8 = 12;
+/// Nearness of words is judged on a clause's first occurrences in a chunk.
+const PLACES_KEPT: u8 = 32;
 
-/// One form in one chunk.
-#[derive(Clone, Copy)]
-pub struct Posting {
-    pub chunk: u32,
-    places_start: u32,
-    place_count: u8,
+/// What one chunk holds of one clause.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    /// In halves: a part of a longer name counts one, a word two.
     pub in_body: u8,
     pub in_heading: bool,
     pub in_name: bool,
-    pub nearness: Nearness,
+    pub nearest: Option<Nearness>,
 }
 
 #[derive(Default)]
 pub struct Postings {
-    /// By chunk id.
-    postings: Vec<Posting>,
-    places: Vec<Place>,
+    /// How many chunks hold the clause, whether or not they were tallied.
+    pub holding: usize,
+    pub has_exact: bool,
+    pub tallied: Vec<u32>,
+    pub places: Vec<(u32, Place)>,
 }
 
-impl Postings {
-    pub fn read(snapshot: &Snapshot, forms: &[Form], eligible: &ChunkSet) -> Result<Self> {
-        let Self { mut postings, mut places } = Self::default();
-        if !forms.is_empty() {
-            let expression = forms.iter().map(Form::phrase).collect::<Vec<_>>().join(" OR ");
-            snapshot.for_each_match(&expression, &mut |found| {
-                let (chunk, Some(form)) = (found.chunk, forms.get(found.phrase)) else { return };
-                let in_language =
-                    form.nearness > Nearness::Stem || snapshot.catalog.slot(chunk).languages.overlaps(form.languages);
-                if !in_language || !eligible.contains(chunk) {
-                    return;
-                }
-                let (places_start, nearness) = (places.len() as u32, form.nearness);
-                let mut posting = Posting {
-                    chunk,
-                    places_start,
-                    place_count: 0,
-                    in_body: 0,
-                    in_heading: false,
-                    in_name: false,
-                    nearness,
-                };
-                found.places(|place| {
-                    match place.column() {
-                        Place::BODY => posting.in_body = posting.in_body.saturating_add(1),
-                        Place::HEADING => posting.in_heading = true,
-                        _ => posting.in_name = true,
-                    }
-                    if posting.place_count < PLACES_KEPT {
-                        posting.place_count += 1;
-                        places.push(place);
-                    }
-                });
-                postings.push(posting);
-            })?;
+pub struct Reader<'a> {
+    snapshot: &'a Snapshot<'a>,
+    within: &'a ChunkSet,
+    /// By chunk id, for the clause that was read last.
+    tallies: Vec<Tally>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(snapshot: &'a Snapshot, within: &'a ChunkSet) -> Self {
+        Self { snapshot, within, tallies: vec![Tally::default(); snapshot.catalog.id_limit()] }
+    }
+
+    /// Counts every chunk that holds one of `forms`, and tallies those that are `wanted`. Take each tally afterwards.
+    pub fn read(&mut self, forms: &[Form], wanted: impl Fn(u32) -> bool) -> Result<Postings> {
+        let (catalog, mut postings) = (&self.snapshot.catalog, Postings::default());
+        if forms.is_empty() {
+            return Ok(postings);
         }
-        // Each form's run is in order already, which the stable sort makes use of.
-        postings.sort_by_key(|posting| posting.chunk);
-        Ok(Self { postings, places })
+        let mut holding = Bits::new(catalog.id_limit());
+        let expression = forms.iter().map(Form::phrase).collect::<Vec<_>>().join(" OR ");
+        self.snapshot.for_each_match(&expression, &mut |found| {
+            let (chunk, Some(form)) = (found.chunk, forms.get(found.phrase)) else { return };
+            let Some(tally) = self.tallies.get_mut(chunk as usize).filter(|_| self.within.contains(chunk)) else {
+                return;
+            };
+            if !form.languages.is_all() && !catalog.slot(chunk).languages.overlaps(form.languages) {
+                return;
+            }
+            holding.insert(chunk);
+            postings.has_exact |= form.nearness == Nearness::Exact;
+            if !wanted(chunk) {
+                return;
+            }
+            if tally.nearest.is_none() {
+                postings.tallied.push(chunk);
+            }
+            tally.nearest = tally.nearest.max(Some(form.nearness));
+            let halves = if form.nearness == Nearness::Part { 1 } else { 2 };
+            found.places(|place| {
+                match place.column() {
+                    Place::BODY => tally.in_body = tally.in_body.saturating_add(halves),
+                    Place::HEADING => tally.in_heading = true,
+                    _ => tally.in_name = true,
+                }
+                if tally.in_body <= PLACES_KEPT * 2 {
+                    postings.places.push((chunk, place));
+                }
+            });
+        })?;
+        postings.holding = holding.count();
+        Ok(postings)
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.postings.is_empty()
+    pub fn take(&mut self, chunk: u32) -> Tally {
+        std::mem::take(&mut self.tallies[chunk as usize])
     }
 
-    /// Each chunk's postings, by chunk id.
-    pub fn by_chunk(&self) -> impl Iterator<Item = &[Posting]> {
-        self.postings.chunk_by(|a, b| a.chunk == b.chunk)
-    }
-
-    pub fn chunks(&self) -> impl Iterator<Item = u32> {
-        self.by_chunk().map(|postings| postings[0].chunk)
-    }
-
-    pub fn places_in(&self, chunk: u32) -> impl Iterator<Item = Place> + Clone {
-        let first = self.postings.partition_point(|posting| posting.chunk < chunk);
-        let own = self.postings[first..].iter().take_while(move |posting| posting.chunk == chunk);
-        own.flat_map(|posting| &self.places[posting.places_start as usize..][..usize::from(posting.place_count)])
-            .copied()
+    /// Only which chunks hold one of `forms`.
+    pub fn chunks(&mut self, forms: &[Form]) -> Result<Vec<u32>> {
+        let chunks = self.read(forms, |_| true)?.tallied;
+        chunks.iter().for_each(|chunk| self.tallies[*chunk as usize] = Tally::default());
+        Ok(chunks)
     }
 }

@@ -59,10 +59,6 @@ pub fn corrected_by_stem(vocabulary: &Forms, term: &str, forms: &[Form]) -> Resu
         form.nearness == Nearness::Stem && same_ending && strsim::osa_distance(term, &form.terms) == 1
     };
     let Some(meant) = forms.iter().find(is_slip) else { return Ok(None) };
-    for form in forms.iter().filter(|form| form.nearness > Nearness::Stem) {
-        if vocabulary.visible_count(form)? > 0 {
-            return Ok(None);
-        }
-    }
-    Ok((vocabulary.visible_count(meant)? > 0).then(|| meant.terms.clone()))
+    let as_typed = vocabulary.knows_any(forms.iter().filter(|form| form.nearness > Nearness::Stem))?;
+    Ok((!as_typed && vocabulary.knows_any([meant])?).then(|| meant.terms.clone()))
 }

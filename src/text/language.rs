@@ -89,6 +89,10 @@ impl Languages {
         self.0 |= 1 << language.0;
     }
 
+    pub fn is_all(self) -> bool {
+        self == Self::ALL
+    }
+
     pub fn overlaps(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }

@@ -35,9 +35,14 @@ pub struct Clause {
 }
 
 impl Clause {
-    /// Whether it stands for words of its own, rather than for others again in parts, in a row or with their signs.
+    /// Whether it asks for words of other clauses again, in a row or with their signs.
+    pub fn restates(&self) -> bool {
+        self.weight > 1.0 || matches!(self.pattern, Pattern::Literal { .. })
+    }
+
+    /// Whether it stands for words of its own: it neither restates others nor is a part of one.
     pub fn is_main(&self) -> bool {
-        self.weight == 1.0 && !matches!(self.pattern, Pattern::Literal { .. })
+        self.weight == 1.0 && !self.restates()
     }
 }
 

@@ -254,7 +254,7 @@ fn dump(home: &Home) -> Vec<String> {
     let queries = [
         "SELECT json_array(path, hash, title, tags, languages, problem, hex(chunks), metadata) FROM documents JOIN details USING (id)".into(),
         format!("SELECT json_array({owner}, heading, first_line, last_line, text) FROM (SELECT id AS doc, * FROM chunks)"),
-        "SELECT json_array(key, language, term, documents) FROM words".into(),
+        "SELECT json_array(key, language, term, chunks) FROM words".into(),
         format!("SELECT json_array(term, {owner}, col, offset) FROM instances"),
     ];
     database.execute_batch("CREATE VIRTUAL TABLE temp.instances USING fts5vocab(main, chunks_fts, instance)").unwrap();

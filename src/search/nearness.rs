@@ -1,0 +1,49 @@
+//! Rewards words that were typed side by side and stand close together, most of all as they were typed.
+
+use super::chunk_set::Bits;
+use super::{Scored, knob};
+use crate::index::Place;
+
+/// In words.
+const FARTHEST: i32 = 20;
+
+/// One word of the query that matched.
+pub struct Located {
+    pub position: u32,
+    pub worth: f32,
+    pub places: Vec<(u32, Place)>,
+}
+
+pub fn reward(best: &mut [Scored], mut words: Vec<Located>, id_limit: usize) {
+    if words.len() < 2 {
+        return;
+    }
+    let mut listed = Bits::new(id_limit);
+    best.iter().for_each(|scored| listed.insert(scored.chunk));
+    best.sort_unstable_by_key(|scored| scored.chunk);
+    words.sort_by_key(|word| word.position);
+    for word in &mut words {
+        word.places.retain(|(chunk, _)| listed.contains(*chunk));
+        word.places.sort_by_key(|(chunk, _)| *chunk);
+    }
+    let (weight, loose) = (knob("prox", 0.4), knob("loose", 0.7));
+    for pair in words.windows(2) {
+        let typed_gap = (pair[1].position - pair[0].position) as i32;
+        let closeness = |gap: i32| match gap.abs() {
+            _ if gap == typed_gap => 1.0,
+            distance @ ..=FARTHEST => loose / (distance.max(1) as f32).sqrt(),
+            _ => 0.0,
+        };
+        let mut rest = [&pair[0].places[..], &pair[1].places[..]];
+        for scored in best.iter_mut() {
+            let [firsts, seconds] = rest.each_mut().map(|places| {
+                let own;
+                (own, *places) = places.split_at(places.iter().take_while(|(chunk, _)| *chunk == scored.chunk).count());
+                own
+            });
+            let gaps =
+                firsts.iter().flat_map(|(_, first)| seconds.iter().map(|(_, second)| first.distance_to(*second)));
+            scored.score += weight * pair[0].worth.min(pair[1].worth) * gaps.map(closeness).fold(0.0, f32::max);
+        }
+    }
+}
