@@ -71,6 +71,22 @@ pub struct TlsStatus {
     pub problems: Vec<String>,
 }
 
+impl TlsStatus {
+    /// The best address for another machine.
+    pub fn remote_url(&self) -> Option<&str> {
+        self.urls.iter().map(String::as_str).find(|url| !is_loopback(url))
+    }
+
+    /// An address for this machine, which needs no certificate.
+    pub fn local_url(&self) -> Option<String> {
+        self.urls.iter().find(|url| is_loopback(url)).map(|url| url.replacen("https", "http", 1))
+    }
+}
+
+fn is_loopback(url: &str) -> bool {
+    ["https://localhost:", "https://127.", "https://[::1]"].iter().any(|start| url.starts_with(start))
+}
+
 /// The present, to the second.
 pub fn now() -> Timestamp {
     at(Timestamp::now().as_second())

@@ -20,4 +20,7 @@ pub mod private_file;
 pub mod search;
 pub mod state;
 pub mod text;
+pub mod theme;
 pub mod tls;
+pub mod todos;
+pub mod web;

@@ -16,6 +16,7 @@ use crate::notes::{self, Notes};
 use crate::paths::DocPath;
 use crate::search::{self, Answer};
 use crate::state::State;
+use crate::todos::{self, Todos};
 
 /// Below this, a commit is about to fail.
 const LEAST_FREE_BYTES: u64 = 1 << 20;
@@ -27,6 +28,7 @@ pub struct Library {
     pub activity: Arc<Activity>,
     pub index: Arc<Index>,
     pub notes: Notes,
+    pub todos: Todos,
     /// Kept up to date by the daemon.
     pub tls: RwLock<TlsStatus>,
     opened: Instant,
@@ -41,6 +43,7 @@ impl Library {
         Ok(Self {
             accounts: Accounts::new(state.clone()),
             notes: Notes::new(state.clone(), index.clone(), activity.clone(), &settings.config.notes),
+            todos: Todos::new(state.clone(), index.clone(), activity.clone()),
             tls: RwLock::default(),
             opened: Instant::now(),
             settings,
@@ -108,6 +111,7 @@ impl Library {
         self.activity.save()?;
         self.notes.stop_watching(path);
         self.state.erase_everywhere(|connection| {
+            todos::erase(connection, path)?;
             notes::erase(connection, path).and_then(|()| activity::erase(connection, path))
         })?;
         self.index.scrub()

@@ -1,29 +1,40 @@
 //! Who is calling, and what may they touch?
 
 mod access;
+mod invitations;
 mod keys;
+mod passwords;
 mod secret;
+mod sessions;
+mod throttle;
 mod users;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use tokio::sync::watch;
 
 pub use self::access::{Access, Scope};
+pub use self::invitations::INVITATION_DAYS;
 pub use self::keys::{Key, KeyRefusal, NewKey, parse_lifetime};
+pub use self::passwords::{Denial, PASSWORD_LENGTHS};
 pub use self::secret::Secret;
-pub use self::users::{OWNER, User};
+pub use self::sessions::SESSION_SECONDS;
+use self::throttle::Throttle;
+pub use self::users::{NewUser, OWNER, User};
 use crate::state::State;
 
 pub struct Accounts {
     state: Arc<State>,
     /// Key id to the time of its last use, until that is saved.
     recent_uses: Mutex<HashMap<i64, i64>>,
+    throttle: Mutex<Throttle>,
+    session_ended: watch::Sender<()>,
 }
 
 impl Accounts {
     pub fn new(state: Arc<State>) -> Self {
-        Self { state, recent_uses: Mutex::default() }
+        Self { state, recent_uses: Mutex::default(), throttle: Mutex::default(), session_ended: watch::Sender::new(()) }
     }
 }

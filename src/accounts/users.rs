@@ -5,7 +5,7 @@ use rusqlite::{Connection, OptionalExtension, Row};
 use serde::{Deserialize, Serialize};
 
 use super::access::limit;
-use super::{Access, Accounts, Scope};
+use super::{Access, Accounts, Scope, passwords};
 use crate::paths::DocPath;
 use crate::state::Json;
 
@@ -21,6 +21,15 @@ pub struct User {
     pub admin: bool,
     pub folders: Option<Vec<DocPath>>,
     pub has_password: bool,
+}
+
+#[derive(Default)]
+pub struct NewUser {
+    pub email: String,
+    pub admin: bool,
+    /// Empty for no limit.
+    pub folders: Vec<DocPath>,
+    pub password: Option<String>,
 }
 
 /// An administrator sees everyone's activity, so a folder limit rules that scope out.
@@ -66,15 +75,62 @@ pub(super) fn by_email(connection: &Connection, email: &str) -> Result<User> {
     user.with_context(|| format!("there is no user {email:?}; add one with `alexandria user add`"))
 }
 
+/// A person whose password the caller may replace. The owner's is theirs and the command line's alone.
+pub(super) fn to_manage(connection: &Connection, access: &Access, email: &str) -> Result<User> {
+    let user = by_email(connection, email)?;
+    ensure!(user.id != OWNER || access.user == OWNER, "only the owner can replace the owner's password");
+    Ok(user)
+}
+
+fn limit_for(admin: bool, folders: &[DocPath]) -> Result<Json<Option<Vec<DocPath>>>> {
+    ensure!(!admin || folders.is_empty(), "an administrator cannot be limited to folders");
+    limit(folders).map(Json)
+}
+
 impl Accounts {
-    pub fn add_user(&self, access: &Access, email: &str, admin: bool, folders: &[DocPath]) -> Result<User> {
+    pub fn add_user(&self, access: &Access, user: &NewUser) -> Result<User> {
         access.require(Scope::Admin)?;
-        ensure!(!admin || folders.is_empty(), "an administrator cannot be limited to folders");
-        let (email, folders) = (normal_email(email)?, limit(folders)?);
+        let (email, folders) = (normal_email(&user.email)?, limit_for(user.admin, &user.folders)?);
+        let hash = user.password.as_deref().map(passwords::hash).transpose()?;
         self.state.write(|transaction| {
-            let sql = "INSERT INTO users (email, admin, folders) VALUES (?, ?, ?) ON CONFLICT DO NOTHING";
-            ensure!(transaction.execute(sql, (&email, admin, Json(folders)))? == 1, "the user {email} exists already");
+            let sql =
+                "INSERT INTO users (email, admin, folders, password_hash) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING";
+            ensure!(
+                transaction.execute(sql, (&email, user.admin, folders, hash))? == 1,
+                "the user {email} exists already"
+            );
             by_email(transaction, &email)
+        })
+    }
+
+    pub fn has_user(&self, email: &str) -> Result<bool> {
+        let email = normal_email(email)?;
+        self.state.read(|connection| Ok(connection.prepare("SELECT 1 FROM users WHERE email = ?")?.exists([email])?))
+    }
+
+    /// Gives the owner this email to sign in with, in place of any earlier one.
+    pub fn name_owner(&self, access: &Access, email: &str) -> Result<()> {
+        ensure!(access.user == OWNER && access.key.is_none(), "only the owner can change the owner's email");
+        let email = normal_email(email)?;
+        self.state.write(|transaction| {
+            let named = transaction.execute("UPDATE OR IGNORE users SET email = ? WHERE id = ?", (&email, OWNER))?;
+            ensure!(
+                named == 1,
+                "{email} is another user; choose another email, or first run `alexandria user remove {email}`"
+            );
+            Ok(())
+        })
+    }
+
+    /// It holds from their next request, and for the keys that they have.
+    pub fn limit_user(&self, access: &Access, email: &str, admin: bool, folders: &[DocPath]) -> Result<()> {
+        access.require(Scope::Admin)?;
+        let folders = limit_for(admin, folders)?;
+        self.state.write(|transaction| {
+            let user = by_email(transaction, email)?;
+            ensure!(user.id != OWNER, "the owner cannot be limited");
+            transaction.execute("UPDATE users SET admin = ?, folders = ? WHERE id = ?", (admin, folders, user.id))?;
+            Ok(())
         })
     }
 
@@ -88,7 +144,7 @@ impl Accounts {
         })
     }
 
-    /// Also revokes their keys.
+    /// Also revokes their keys. Their sessions and todos go with their row.
     pub fn remove_user(&self, access: &Access, email: &str) -> Result<()> {
         access.require(Scope::Admin)?;
         self.state.write(|transaction| {
@@ -98,6 +154,8 @@ impl Accounts {
                 .execute("UPDATE keys SET revoked = unixepoch() WHERE user = ? AND revoked IS NULL", [user.id])?;
             transaction.execute("DELETE FROM users WHERE id = ?", [user.id])?;
             Ok(())
-        })
+        })?;
+        self.session_ended.send_replace(());
+        Ok(())
     }
 }

@@ -29,7 +29,9 @@ const OPERATIONS: Dispatch = &[
     handler::<search::Search>(),
     handler::<status::GetStatus>(),
     handler::<user::AddUser>(),
+    handler::<user::InviteUser>(),
     handler::<user::ListUsers>(),
+    handler::<user::SetPassword>(),
     handler::<user::RemoveUser>(),
 ];
 

@@ -1,9 +1,11 @@
-use anyhow::Result;
+use std::io::IsTerminal;
+
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::output;
-use crate::accounts::{Access, OWNER, User};
-use crate::config::Settings;
+use crate::accounts::{Access, INVITATION_DAYS, NewUser, OWNER, User};
+use crate::config::{DEFAULT_PORT, Settings};
 use crate::daemon::control::{Operation, perform};
 use crate::library::Library;
 use crate::paths::DocPath;
@@ -12,8 +14,12 @@ use crate::paths::DocPath;
 pub enum Command {
     /// Add a person
     Add(AddUser),
+    /// Print a one-time link with which a person, new or not, chooses their password
+    Invite(InviteUser),
     /// List the people
     List,
+    /// Set a person's password, and end their sessions
+    Passwd(SetPassword),
     /// Remove a person, with their keys and todos
     Remove(RemoveUser),
 }
@@ -27,6 +33,11 @@ pub struct AddUser {
     /// Limit them to this folder of the corpus (may be repeated)
     #[arg(long = "folder", value_name = "PATH")]
     folders: Vec<DocPath>,
+    /// Read their password from the first line of standard input
+    #[arg(long)]
+    password_stdin: bool,
+    #[arg(skip)]
+    password: Option<String>,
 }
 
 impl Operation for AddUser {
@@ -34,7 +45,46 @@ impl Operation for AddUser {
     type Reply = User;
 
     fn run(self, library: &Library) -> Result<User> {
-        library.accounts.add_user(&Access::operator(), &self.email, self.admin, &self.folders)
+        let Self { email, admin, folders, password, .. } = self;
+        library.accounts.add_user(&Access::operator(), &NewUser { email, admin, folders, password })
+    }
+}
+
+#[derive(Serialize, Deserialize, clap::Args)]
+pub struct InviteUser {
+    email: String,
+    /// This is the owner's email: the owner has the keys made at the command line, and administers the rest
+    #[arg(long)]
+    owner: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Invitation {
+    added: bool,
+    /// The same invitation at each of the daemon's addresses, best first.
+    links: Vec<String>,
+}
+
+impl Operation for InviteUser {
+    const NAME: &str = "user invite";
+    type Reply = Invitation;
+
+    fn run(self, library: &Library) -> Result<Invitation> {
+        let (accounts, operator) = (&library.accounts, Access::operator());
+        let added = !self.owner && !accounts.has_user(&self.email)?;
+        if self.owner {
+            accounts.name_owner(&operator, &self.email)?;
+        } else if added {
+            accounts.add_user(&operator, &NewUser { email: self.email.clone(), ..NewUser::default() })?;
+        }
+        let token = accounts.invite(&operator, &self.email)?.reveal();
+        let tls = library.tls.read();
+        let mut origins: Vec<_> = tls.remote_url().map(str::to_owned).into_iter().chain(tls.local_url()).collect();
+        if origins.is_empty() {
+            let port = library.settings.config.listen.map_or(DEFAULT_PORT, |address| address.port());
+            origins.push(format!("http://localhost:{port}"));
+        }
+        Ok(Invitation { added, links: origins.iter().map(|origin| format!("{origin}/invite/{token}")).collect() })
     }
 }
 
@@ -47,6 +97,25 @@ impl Operation for ListUsers {
 
     fn run(self, library: &Library) -> Result<Vec<User>> {
         library.accounts.users(&Access::operator())
+    }
+}
+
+#[derive(Serialize, Deserialize, clap::Args)]
+pub struct SetPassword {
+    email: String,
+    /// Read it from the first line of standard input, rather than ask for it
+    #[arg(long)]
+    password_stdin: bool,
+    #[arg(skip)]
+    password: String,
+}
+
+impl Operation for SetPassword {
+    const NAME: &str = "user passwd";
+    type Reply = ();
+
+    fn run(self, library: &Library) -> Result<()> {
+        library.accounts.set_password(&Access::operator(), &self.email, &self.password)
     }
 }
 
@@ -64,9 +133,37 @@ impl Operation for RemoveUser {
     }
 }
 
+fn read_password(from_stdin: bool) -> Result<String> {
+    if from_stdin || !std::io::stdin().is_terminal() {
+        let line = std::io::stdin().lines().next().context("standard input is empty; pipe the password in")?;
+        return Ok(line.context("cannot read the password")?.trim_start_matches('\u{feff}').to_owned());
+    }
+    let password = rpassword::prompt_password("New password: ")?;
+    ensure!(password == rpassword::prompt_password("Once more: ")?, "the two passwords differ; nothing was changed");
+    Ok(password)
+}
+
+fn invite(settings: &Settings, user: InviteUser) -> Result<()> {
+    let Invitation { added, links } = perform(settings, user)?;
+    if added {
+        eprintln!(
+            "Added as a member who reads every folder. (For the owner, add --owner; for a limit, use `user add`.)"
+        );
+    }
+    eprintln!("Open this link to choose a password. It works once, for {INVITATION_DAYS} days.");
+    links.iter().take(1).try_for_each(output::line)?;
+    links.iter().skip(1).for_each(|link| eprintln!("On this machine, with no certificate warning: {link}"));
+    Ok(())
+}
+
 pub fn run(settings: &Settings, command: Command) -> Result<()> {
     match command {
-        Command::Add(user) => perform(settings, user).map(|_| eprintln!("Added.")),
+        Command::Add(user) => {
+            let password = user.password_stdin.then(|| read_password(true)).transpose()?;
+            let next = if password.is_some() { "" } else { " `alexandria user invite` prints their link to sign in." };
+            perform(settings, AddUser { password, ..user }).map(|_| eprintln!("Added.{next}"))
+        }
+        Command::Invite(user) => invite(settings, user),
         Command::List => {
             let row = |user: User| {
                 let role = [(user.id == OWNER, "owner"), (user.admin, "admin")]
@@ -76,6 +173,10 @@ pub fn run(settings: &Settings, command: Command) -> Result<()> {
                 [user.email.unwrap_or_else(|| "(not invited yet)".into()), role.into(), output::folders(&user.folders)]
             };
             output::table(["EMAIL", "ROLE", "FOLDERS"], perform(settings, ListUsers)?.into_iter().map(row))
+        }
+        Command::Passwd(user) => {
+            let password = read_password(user.password_stdin)?;
+            perform(settings, SetPassword { password, ..user }).map(|()| eprintln!("Changed."))
         }
         Command::Remove(user) => perform(settings, user).map(|()| eprintln!("Removed.")),
     }

@@ -53,6 +53,7 @@ async fn serve(settings: Settings, dispatch: Dispatch) -> Result<()> {
                 _ = hangup.recv() => housekeeping.reload(),
             }
         }
+        library.todos.stop_watchers();
     };
     http::serve(listener, certificates.server_config()?, http::router(library.clone(), certificates.clone()), stop)
         .await;

@@ -18,13 +18,13 @@ pub fn refusal(status: StatusCode, message: &str) -> Response {
     (status, Json(serde_json::json!({"error": message}))).into_response()
 }
 
-fn text(headers: &HeaderMap, name: impl header::AsHeaderName) -> Option<&str> {
+pub fn text(headers: &HeaderMap, name: impl header::AsHeaderName) -> Option<&str> {
     // A value that is not text must fail its check, not skip it.
     headers.get(name).map(|value| value.to_str().unwrap_or("?"))
 }
 
 /// The clients that a proxy says it speaks for; `None` for one that is no address.
-fn forwarded(headers: &HeaderMap) -> impl Iterator<Item = Option<IpAddr>> {
+pub fn forwarded(headers: &HeaderMap) -> impl Iterator<Item = Option<IpAddr>> {
     let items =
         |name| headers.get_all(name).into_iter().flat_map(|value| value.to_str().unwrap_or("?").split([',', ';']));
     let standard = items("forwarded")
@@ -91,6 +91,7 @@ pub async fn admit(State(app): State<Arc<App>>, request: Request, next: Next) ->
     }
     let route = route.as_ref().map_or("other", MatchedPath::as_str);
     tracing::debug!(route, status = response.status().as_u16(), elapsed_us = begun.elapsed().as_micros(), "request");
+    app.traffic.count(route, response.status());
     app.metrics.observe(route, response.status(), begun.elapsed());
     response
 }

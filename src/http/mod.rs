@@ -4,12 +4,13 @@ mod connections;
 mod door;
 mod listener;
 mod metrics;
+mod pages;
 
 use std::sync::Arc;
 
 use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::{HeaderValue, StatusCode, header};
-use axum::middleware::from_fn_with_state;
+use axum::middleware::{from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get};
 use axum::{Extension, Json, Router};
@@ -21,8 +22,8 @@ pub use self::listener::{bind, serve};
 use self::metrics::Metrics;
 use crate::accounts::Access;
 use crate::library::Library;
-use crate::mcp;
 use crate::tls::Certificates;
+use crate::{mcp, web};
 
 pub const LONGEST_BODY: usize = 4 << 20;
 
@@ -31,6 +32,7 @@ struct App {
     certificates: Arc<Certificates>,
     mcp: mcp::Service,
     metrics: Metrics,
+    traffic: Arc<web::Traffic>,
 }
 
 pub fn router(library: Arc<Library>, certificates: Arc<Certificates>) -> Router {
@@ -39,6 +41,7 @@ pub fn router(library: Arc<Library>, certificates: Arc<Certificates>) -> Router 
         library,
         certificates,
         metrics: Metrics::new(),
+        traffic: Arc::default(),
     });
     Router::new()
         .route("/mcp", any(call_mcp))
@@ -48,6 +51,7 @@ pub fn router(library: Arc<Library>, certificates: Arc<Certificates>) -> Router 
         .route_layer(from_fn_with_state(app.clone(), door::require_key))
         .route("/healthz", get(health))
         .with_state(app.clone())
+        .merge(web::router(app.library.clone(), app.traffic.clone()).route_layer(from_fn(pages::introduce)))
         .fallback(async || refusal(StatusCode::NOT_FOUND, "there is nothing here; MCP is at /mcp, with a key"))
         .layer(DefaultBodyLimit::max(LONGEST_BODY))
         .layer(from_fn_with_state(app, door::admit))

@@ -4,6 +4,7 @@ mod arguments;
 mod instructions;
 mod knowledge;
 mod notes;
+mod todos;
 mod tool;
 
 use std::sync::{Arc, LazyLock};
@@ -25,7 +26,7 @@ use crate::library::Library;
 const LONGEST_REPLY: usize = 40_000;
 
 static TOOLS: LazyLock<Vec<Tool>> =
-    LazyLock::new(|| [knowledge::tools(), notes::tools()].into_iter().flatten().collect());
+    LazyLock::new(|| [knowledge::tools(), notes::tools(), todos::tools()].into_iter().flatten().collect());
 
 pub type Service = StreamableHttpService<Server, NeverSessionManager>;
 

@@ -15,7 +15,6 @@ use crate::library::Library;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effect {
     Reads,
-    #[expect(dead_code, reason = "no tool only adds yet")]
     Adds,
     /// May overwrite or remove.
     Changes,

@@ -82,6 +82,8 @@ pub struct Answer {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     #[serde(skip)]
+    pub weak: bool,
+    #[serde(skip)]
     pub highlighter: Highlighter,
 }
 
@@ -139,6 +141,7 @@ pub fn search(index: &Index, access: &Access, request: &Request) -> Result<Answe
         if ranking.chunks.is_empty() {
             notes.push("Nothing relevant was found. Try other words, or the other language.");
         } else if ranking.weak {
+            answer.weak = true;
             notes.push("These are weak matches: the notes may hold nothing on this.");
         }
         (answer.corrected, answer.highlighter) = (lexical.corrected, lexical.highlighter);

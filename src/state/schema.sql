@@ -52,3 +52,34 @@ CREATE TABLE activity (
     paths TEXT NOT NULL,        -- JSON: what was returned or changed
     folders TEXT                -- the caller's limit, by which `forget` finds a client's searches
 ) STRICT;
+
+CREATE TABLE sessions (
+    hash BLOB PRIMARY KEY,      -- SHA-256 of the cookie
+    user INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+    expires INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE invitations (
+    user INTEGER PRIMARY KEY REFERENCES users ON DELETE CASCADE,
+    hash BLOB NOT NULL UNIQUE,  -- SHA-256 of the link's token
+    expires INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE todos (
+    id TEXT PRIMARY KEY,        -- random, so that it tells nothing of other people's todos
+    user INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+    key INTEGER,                -- the key that created it: all that a folder-limited key goes by
+    status INTEGER NOT NULL CHECK (status BETWEEN 0 AND 2),     -- todo, in progress, done
+    position INTEGER NOT NULL,  -- with gaps, so that a move changes one row
+    priority INTEGER NOT NULL CHECK (priority BETWEEN 0 AND 2), -- low, medium, high
+    deleted INTEGER,            -- the row stays for a while, to be brought back
+    created INTEGER NOT NULL,
+    updated INTEGER NOT NULL,
+    due TEXT,
+    note TEXT,
+    title TEXT NOT NULL,
+    folded TEXT NOT NULL,       -- title and description without case or accents
+    description TEXT
+) STRICT;
+CREATE INDEX todos_in_order ON todos (user, status, position, deleted, priority, key);
+CREATE INDEX todos_deleted ON todos (deleted) WHERE deleted NOTNULL;

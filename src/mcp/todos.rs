@@ -1,0 +1,118 @@
+//! The board that a person shares with their agents.
+
+use anyhow::{Result, ensure};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::LONGEST_REPLY;
+use super::arguments::given;
+use super::tool::{Effect, Reply, Tool, json};
+use crate::accounts::Access;
+use crate::library::Library;
+use crate::todos::{Edit, Listing, Priority, Status, Todo, TodoFilter};
+
+const PAGE: usize = 100;
+
+pub fn tools() -> Vec<Tool> {
+    vec![
+        Tool::new("list_todos", Effect::Reads, "List the todos on the user's Kanban board, in its order.", list_todos),
+        Tool::new("create_todo", Effect::Adds, "Add a todo to the user's board.", create_todo),
+        Tool::new("move_todo", Effect::Changes, "Move a todo to another column.", move_todo),
+        Tool::new("update_todo", Effect::Changes, "Change the given fields of a todo; \"\" clears one.", update_todo),
+        Tool::new("delete_todo", Effect::Changes, "Delete a todo. Move a finished one to done instead.", delete_todo),
+    ]
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ListArguments {
+    status: Option<Status>,
+    priority: Option<Priority>,
+    /// Literal text in the title or description
+    search: Option<String>,
+    /// next_cursor of the page before
+    cursor: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Page {
+    todos: Vec<Todo>,
+    total: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next_cursor: Option<String>,
+}
+
+fn list_todos(library: &Library, access: &Access, arguments: ListArguments) -> Result<Reply> {
+    let ListArguments { status, priority, search, cursor } = arguments;
+    let filter = TodoFilter { status, priority, search: search.unwrap_or_default() };
+    let Listing { mut todos, total, more } = library.todos.list(access, &filter, given(&cursor), PAGE)?;
+    let (listed, mut size) = (todos.len(), 100);
+    todos.retain(|todo| {
+        size += serde_json::to_string(todo).map_or(0, |text| text.chars().count() + 1);
+        size <= LONGEST_REPLY
+    });
+    let next_cursor = todos.last().filter(|_| more || todos.len() < listed).map(Todo::cursor);
+    json(Page { todos, total, next_cursor })
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct CreateArguments {
+    title: String,
+    /// Default medium
+    priority: Option<Priority>,
+    status: Option<Status>,
+    description: Option<String>,
+    /// As 2027-01-31
+    due: Option<String>,
+    /// Path of a related note
+    note: Option<String>,
+}
+
+fn create_todo(library: &Library, access: &Access, arguments: CreateArguments) -> Result<Reply> {
+    let CreateArguments { title, priority, status, description, due, note } = arguments;
+    json(library.todos.create(access, &Edit { title: Some(title), status, priority, description, due, note })?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct MoveArguments {
+    todo_id: String,
+    new_status: Status,
+}
+
+fn move_todo(library: &Library, access: &Access, arguments: MoveArguments) -> Result<Reply> {
+    let edit = Edit { status: Some(arguments.new_status), ..Edit::default() };
+    json(library.todos.update(access, &arguments.todo_id, &edit)?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct UpdateArguments {
+    todo_id: String,
+    title: Option<String>,
+    priority: Option<Priority>,
+    status: Option<Status>,
+    description: Option<String>,
+    due: Option<String>,
+    note: Option<String>,
+}
+
+fn update_todo(library: &Library, access: &Access, arguments: UpdateArguments) -> Result<Reply> {
+    let UpdateArguments { todo_id, title, priority, status, description, due, note } = arguments;
+    let edit = Edit { title, status, priority, description, due, note };
+    ensure!(edit != Edit::default(), "nothing to change; give title, priority, status, description, due or note");
+    json(library.todos.update(access, &todo_id, &edit)?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct DeleteArguments {
+    todo_id: String,
+}
+
+fn delete_todo(library: &Library, access: &Access, arguments: DeleteArguments) -> Result<Reply> {
+    let mut todo = serde_json::to_value(library.todos.delete(access, &arguments.todo_id)?)?;
+    todo["deleted"] = true.into();
+    json(todo)
+}

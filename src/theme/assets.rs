@@ -1,0 +1,25 @@
+//! Stylesheets, scripts and pictures that are built into the binary.
+
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+
+/// Each file's name and text.
+pub type Assets = &'static [(&'static str, &'static str)];
+
+/// Browsers ask again each time, so that an upgrade never meets a stale script.
+pub fn serve_asset(assets: Assets, name: &str, request: &HeaderMap) -> Response {
+    let Some((_, text)) = assets.iter().find(|(own, _)| *own == name) else {
+        return StatusCode::NOT_FOUND.into_response();
+    };
+    let kind = match name.rsplit('.').next() {
+        Some("css") => "text/css; charset=utf-8",
+        Some("svg") => "image/svg+xml",
+        _ => "text/javascript; charset=utf-8",
+    };
+    let tag = format!("\"{:x}\"", xxhash_rust::xxh3::xxh3_64(text.as_bytes()));
+    let headers = [(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "no-cache"), (header::ETAG, &tag)];
+    if request.get(header::IF_NONE_MATCH).is_some_and(|known| *known == tag) {
+        return (StatusCode::NOT_MODIFIED, headers).into_response();
+    }
+    (headers, *text).into_response()
+}

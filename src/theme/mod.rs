@@ -1,0 +1,62 @@
+//! How do pages look? The stylesheet, the layout and the manual, for any server that shows pages.
+//!
+//! A server merges [`router`] and adds [`protect`] as a layer. Its templates extend `base.html`, which needs a field
+//! `lang` and offers the blocks `title`, `head`, `manual`, `nav`, `account` and `main`.
+
+mod assets;
+mod language;
+mod manual;
+pub mod markdown;
+
+use askama::Template;
+use axum::Router;
+use axum::extract::Path;
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::get;
+
+pub use self::assets::{Assets, serve_asset};
+pub use self::language::Language;
+
+const ASSETS: Assets = &[
+    ("theme.css", include_str!("assets/theme.css")),
+    ("prose.css", include_str!("assets/prose.css")),
+    ("theme.js", include_str!("assets/theme.js")),
+    ("logo.svg", include_str!("assets/logo.svg")),
+];
+
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+                      form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+/// Holds nothing of the user's, so it needs no sign-in.
+pub fn router<S: Clone + Send + Sync + 'static>() -> Router<S> {
+    let asset = async |Path(name): Path<String>, headers: HeaderMap| serve_asset(ASSETS, &name, &headers);
+    Router::new().route("/theme/{name}", get(asset)).route("/manual/{name}", get(manual::show))
+}
+
+/// For `axum::middleware::map_response`. A header that the handler set stays.
+pub async fn protect(mut response: Response) -> Response {
+    for (name, value) in [
+        ("content-security-policy", POLICY),
+        ("x-content-type-options", "nosniff"),
+        ("x-frame-options", "DENY"),
+        // With `no-referrer`, browsers send `Origin: null` with our own forms.
+        ("referrer-policy", "same-origin"),
+        ("cross-origin-opener-policy", "same-origin"),
+        ("cross-origin-resource-policy", "same-origin"),
+        ("x-dns-prefetch-control", "off"),
+        ("cache-control", "no-store"),
+    ] {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    response
+}
+
+pub fn render(page: &impl Template) -> Response {
+    match page.render() {
+        Ok(html) => ([(header::VARY, "accept-language")], Html(html)).into_response(),
+        Err(error) => {
+            (StatusCode::INTERNAL_SERVER_ERROR, format!("this page cannot be drawn: {error}")).into_response()
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Lists todos in the board's order.
+
+use anyhow::{Context, Result};
+use rusqlite::named_params;
+
+use super::todo::COLUMNS;
+use super::{KEPT_SECONDS, Priority, Status, Todo, Todos, VISIBLE, confined_to};
+use crate::accounts::Access;
+use crate::health::now;
+use crate::text::fold;
+
+#[derive(Clone, Debug, Default)]
+pub struct TodoFilter {
+    pub status: Option<Status>,
+    pub priority: Option<Priority>,
+    /// Literal text, blind to case and accents.
+    pub search: String,
+}
+
+pub struct Listing {
+    pub todos: Vec<Todo>,
+    /// How many pass the filter, on every page.
+    pub total: usize,
+    /// Whether more follow the last of `todos`.
+    pub more: bool,
+}
+
+/// A typographic apostrophe or space matches the one on the keyboard.
+pub(super) fn searchable(text: &str) -> String {
+    fold(text).replace('’', "'").replace(char::is_control, " ")
+}
+
+impl Todo {
+    /// Where a list goes on after this todo, even if earlier ones move meanwhile.
+    pub fn cursor(&self) -> String {
+        format!("{}:{}", self.status as u8, self.position)
+    }
+}
+
+fn parse_cursor(cursor: &str) -> Result<(u8, i64)> {
+    let parsed = cursor.split_once(':').and_then(|(status, position)| status.parse().ok().zip(position.parse().ok()));
+    parsed.context("this cursor is not one that list_todos gave; leave it out to start again")
+}
+
+impl Todos {
+    pub fn list(&self, access: &Access, filter: &TodoFilter, cursor: Option<&str>, limit: usize) -> Result<Listing> {
+        let (status, position) = cursor.map_or(Ok((0, i64::MIN)), parse_cursor)?;
+        let statuses = filter.status.map_or("0, 1, 2".into(), |status| (status as u8).to_string());
+        let passing = format!(
+            "FROM todos WHERE {VISIBLE} AND status IN ({statuses}) AND deleted ISNULL
+             AND (:priority ISNULL OR priority = :priority) AND (:search = '' OR instr(folded, :search))"
+        );
+        let (priority, search) = (filter.priority.map(|priority| priority as u8), searchable(filter.search.trim()));
+        let arguments =
+            named_params! {":user": access.user, ":key": confined_to(access), ":priority": priority, ":search": search};
+        self.state.read(|connection| {
+            let total = connection
+                .prepare_cached(&format!("SELECT count(*) {passing}"))?
+                .query_row(arguments, |row| row.get(0))?;
+            let sql = format!(
+                "SELECT {COLUMNS} {passing} AND (status, position) > (:status, :position) ORDER BY status, position"
+            );
+            let arguments = [arguments, named_params! {":status": status, ":position": position}].concat();
+            let mut statement = connection.prepare_cached(&sql)?;
+            let mut rows = statement.query_map(&arguments[..], |row| Todo::read(row, access))?;
+            let todos = rows.by_ref().take(limit).collect::<Result<Vec<_>, _>>()?;
+            Ok(Listing { more: todos.len() == limit && rows.next().is_some(), todos, total })
+        })
+    }
+
+    /// Those that can still be brought back, newest first. `updated` is when each was deleted.
+    pub fn deleted(&self, access: &Access, limit: usize) -> Result<Vec<Todo>> {
+        let sql = format!("SELECT {COLUMNS} FROM todos WHERE {VISIBLE} AND deleted > :since ORDER BY deleted DESC");
+        let since = now().as_second() - KEPT_SECONDS;
+        self.state.read(|connection| {
+            let mut statement = connection.prepare(&sql)?;
+            let arguments = named_params! {":user": access.user, ":key": confined_to(access), ":since": since};
+            Ok(statement.query_map(arguments, |row| Todo::read(row, access))?.take(limit).collect::<Result<_, _>>()?)
+        })
+    }
+}

@@ -1,0 +1,65 @@
+// Search as you type.
+
+import { all, around, one, parse, shortcut, toast } from "/theme/theme.js";
+import { ask, messageOf, oneAtATime, remember } from "./server.js";
+
+/** After this long without a keystroke, the search counts as meant, and goes on the record. */
+const PAUSE_MS = 2500;
+
+const form = one("#search", HTMLFormElement);
+const field = one("[name=q]", HTMLInputElement, form);
+const results = one("#results", HTMLElement);
+let recorded = location.search.slice(1);
+let pause = 0;
+
+const show = oneAtATime(async () => {
+  try {
+    const html = await ask(`/results?typing=true&${remember(form)}`);
+    const focused = all(".hit").findIndex((hit) => hit === document.activeElement);
+    results.replaceChildren(...parse(html).body.children);
+    all(".hit")[focused]?.focus();
+    one("#announcement", HTMLElement).textContent = one("#count", HTMLElement).textContent;
+  } catch (failure) {
+    toast(messageOf(failure));
+  }
+});
+
+function record() {
+  const query = String(remember(form));
+  if (query === recorded || !field.value.trim()) return;
+  recorded = query;
+  fetch(`/results?${query}`, { keepalive: true }).catch(() => (recorded = ""));
+}
+
+form.addEventListener("input", () => {
+  show();
+  clearTimeout(pause);
+  pause = setTimeout(record, PAUSE_MS);
+});
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  record();
+  show();
+});
+
+results.addEventListener("click", (event) => around(event, ".hit") && record());
+
+document.addEventListener("keydown", (event) => {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const stops = [field, ...all(".hit")];
+  const at = stops.findIndex((stop) => stop === event.target);
+  // A question mark starts no search, so in the empty field it still opens the manual.
+  if (at === 0 && event.key === "?" && !field.value) {
+    event.preventDefault();
+    one("#help", HTMLElement).click();
+  } else if (step && at >= 0) {
+    event.preventDefault();
+    stops[at + step]?.focus();
+  }
+});
+
+shortcut("/", () => {
+  field.focus();
+  field.select();
+});

@@ -1,0 +1,51 @@
+//! The addresses of pages, and moments as pages show them.
+
+use askama::filters::Safe;
+use jiff::Timestamp;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::paths::DocPath;
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+fn of_document(page: &str, path: &DocPath) -> String {
+    format!("/{page}/{}", utf8_percent_encode(path.as_str(), ESCAPED))
+}
+
+pub fn reader(path: &DocPath) -> String {
+    of_document("read", path)
+}
+
+pub fn history(path: &DocPath) -> String {
+    of_document("history", path)
+}
+
+pub fn image(path: &DocPath) -> String {
+    of_document("image", path)
+}
+
+pub fn tag(tag: &str) -> String {
+    with_query("/", &[("tag", tag)])
+}
+
+/// Empty values are left out.
+pub fn with_query(page: &str, pairs: &[(&str, &str)]) -> String {
+    let pairs = pairs.iter().filter(|(_, value)| !value.is_empty());
+    let query = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
+    if query.is_empty() { page.into() } else { format!("{page}?{query}") }
+}
+
+/// The name and the address of each folder above a document, outermost first.
+pub fn trail(path: &DocPath) -> Vec<(String, String)> {
+    let step = |above: &mut DocPath, name: &str| {
+        *above = above.child(name);
+        Some((name.to_owned(), with_query("/", &[("folder", above.as_str())])))
+    };
+    path.parent().components().scan(DocPath::default(), step).collect()
+}
+
+/// The page's script puts it in the reader's time zone and language.
+pub fn time(moment: impl std::borrow::Borrow<Timestamp>) -> Safe<String> {
+    let moment = moment.borrow();
+    Safe(format!("<time datetime=\"{moment}\">{}</time>", moment.strftime("%Y-%m-%d")))
+}

@@ -1,0 +1,264 @@
+//! Searching, and browsing by folder and tag.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+use askama::Template;
+use axum::Extension;
+use axum::extract::Query;
+use axum::response::Response;
+use jiff::Timestamp;
+use pulldown_cmark::{Event, Parser, TagEnd};
+use serde::Deserialize;
+
+use super::links;
+use super::visit::Visit;
+use crate::documents::Documents;
+use crate::formats::{front_matter_length, markdown_options};
+use crate::health::at;
+use crate::index::Entry;
+use crate::paths::DocPath;
+use crate::search::{self, Answer, Filter, Highlighter, Hit, LONGEST_QUERY, Mode, Request};
+use crate::theme::{Language, render};
+
+const HITS: usize = 20;
+const PAGE: usize = 50;
+const MOST_FOLDERS: usize = 300;
+const MOST_TAGS: usize = 40;
+/// In bytes.
+const EXCERPT: usize = 280;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct View {
+    q: String,
+    folder: String,
+    tag: String,
+    since: String,
+    page: usize,
+    /// Set while the person is still typing: such a search stays off the record.
+    typing: bool,
+}
+
+/// A folder or a tag to narrow by.
+struct Facet {
+    name: String,
+    url: String,
+    documents: usize,
+}
+
+struct Row {
+    url: String,
+    title: String,
+    path: DocPath,
+    heading: String,
+    /// Each piece with whether it matches the query.
+    excerpt: Vec<(String, bool)>,
+    modified: Timestamp,
+}
+
+#[derive(Template)]
+#[template(path = "results.html")]
+struct Results<'a> {
+    lang: Language,
+    view: &'a View,
+    folders: Vec<Facet>,
+    tags: Vec<Facet>,
+    /// The documents that pass the filters.
+    total: usize,
+    rows: Vec<Row>,
+    corrected: Vec<String>,
+    weak: bool,
+    importing: bool,
+    /// Where to put notes, for someone who may know.
+    corpus: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "search.html")]
+struct SearchPage<'a> {
+    lang: Language,
+    visit: &'a Visit,
+    results: Results<'a>,
+}
+
+impl View {
+    fn url(&self, folder: &str, tag: &str, page: usize) -> String {
+        let page = if page > 0 { page.to_string() } else { String::new() };
+        links::with_query(
+            "/",
+            &[("q", &self.q), ("folder", folder), ("tag", tag), ("since", &self.since), ("page", &page)],
+        )
+    }
+
+    fn is_search(&self) -> bool {
+        !self.q.trim().is_empty()
+    }
+
+    fn is_filtered(&self) -> bool {
+        [&self.folder, &self.tag, &self.since].iter().any(|filter| !filter.is_empty())
+    }
+
+    fn filter(&self) -> Result<Filter> {
+        Ok(Filter {
+            folder: DocPath::parse(&self.folder)?,
+            tag: Some(self.tag.clone()).filter(|tag| !tag.is_empty()),
+            modified_after: (!self.since.is_empty()).then(|| search::parse_moment(&self.since)).transpose()?,
+            ..Filter::default()
+        })
+    }
+}
+
+/// The query, with a `*` if its last word is in no document but starts one that is.
+fn completed(visit: &Visit, query: &str, filter: &Filter) -> Result<String> {
+    let last = query.rsplit(' ').next().unwrap_or_default();
+    let finds = |query: String| {
+        let request = Request { query, limit: 1, mode: Mode::Keyword, filter: filter.clone() };
+        let answer = search::search(&visit.library().index, &visit.access, &request)?;
+        anyhow::Ok(!answer.results.is_empty() && answer.corrected.is_empty())
+    };
+    let is_word =
+        (2..40).contains(&last.len()) && last.chars().all(char::is_alphanumeric) && query.len() < LONGEST_QUERY;
+    Ok(if is_word && !finds(last.into())? && finds(format!("{last}*"))? { format!("{query}*") } else { query.into() })
+}
+
+/// A passage's words, without its markup or the heading that it opens with.
+fn prose(passage: &str) -> String {
+    let mut text = String::new();
+    let mut events = Parser::new_ext(&passage[front_matter_length(passage)..], markdown_options()).peekable();
+    if let Some(Event::Start(pulldown_cmark::Tag::Heading { .. })) = events.peek() {
+        events.find(|event| matches!(event, Event::End(TagEnd::Heading(_))));
+    }
+    for event in events {
+        match event {
+            Event::Text(piece) | Event::Code(piece) | Event::Html(piece) | Event::InlineHtml(piece) => {
+                text.push_str(&piece)
+            }
+            Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Strikethrough | TagEnd::Link) => {}
+            Event::End(_) | Event::SoftBreak | Event::HardBreak => text.push(' '),
+            _ => {}
+        }
+    }
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+impl Row {
+    fn of_hit(hit: Hit, highlighter: &Highlighter) -> Self {
+        let text = highlighter.excerpt(&prose(&hit.passage), EXCERPT);
+        let (mut excerpt, mut done) = (Vec::new(), 0);
+        for found in highlighter.matches(&text) {
+            if found.start >= done {
+                excerpt.extend([(text[done..found.start].into(), false), (text[found.clone()].into(), true)]);
+                done = found.end;
+            }
+        }
+        excerpt.push((text[done..].into(), false));
+        let heading = hit.heading.split(" > ").filter(|heading| *heading != hit.title).collect::<Vec<_>>().join(" › ");
+        let passage = if hit.lines[0] > 1 { format!("?line={}#passage", hit.lines[0]) } else { String::new() };
+        Self {
+            url: links::reader(&hit.path) + &passage,
+            title: hit.title,
+            path: hit.path,
+            heading,
+            excerpt,
+            modified: hit.modified,
+        }
+    }
+
+    fn of_entry(entry: &Entry) -> Self {
+        let (url, title, path) = (links::reader(&entry.path), entry.title.to_string(), entry.path.clone());
+        Self { url, title, path, heading: String::new(), excerpt: Vec::new(), modified: at(entry.modified) }
+    }
+}
+
+/// The `most` commonest of `names`, in order of name.
+fn facets<'a>(names: impl Iterator<Item = &'a str>, most: usize, url: impl Fn(&str) -> String) -> Vec<Facet> {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    names.for_each(|name| *counts.entry(name).or_default() += 1);
+    let mut counts: Vec<_> = counts.into_iter().collect();
+    counts.sort_by_key(|(_, documents)| std::cmp::Reverse(*documents));
+    counts.truncate(most);
+    counts.sort_by_cached_key(|(name, _)| crate::text::fold(name));
+    counts.into_iter().map(|(name, documents)| Facet { name: name.into(), url: url(name), documents }).collect()
+}
+
+impl<'a> Results<'a> {
+    fn find(visit: &Visit, view: &'a View) -> Result<Self> {
+        let (library, access, filter) = (visit.library(), &visit.access, view.filter()?);
+        let documents = Documents::open(&library.index, access)?;
+        let mut entries = filter.documents(&documents.snapshot, access)?;
+        let depth = filter.folder.components().count();
+        let subfolder = |entry: &&'_ Arc<Entry>| entry.path.components().count() > depth + 1;
+        let subfolders =
+            entries.iter().copied().filter(subfolder).filter_map(|entry| entry.path.components().nth(depth));
+        let tags = entries.iter().flat_map(|entry| entry.tags()).filter(|tag| *tag != view.tag);
+        let mut results = Self {
+            lang: visit.lang,
+            view,
+            folders: facets(subfolders, MOST_FOLDERS, |name| {
+                view.url(filter.folder.child(name).as_str(), &view.tag, 0)
+            }),
+            tags: facets(tags, MOST_TAGS, |tag| view.url(&view.folder, tag, 0)),
+            total: entries.len(),
+            rows: Vec::new(),
+            corrected: Vec::new(),
+            weak: false,
+            importing: library.index.is_importing(),
+            corpus: visit.is_admin().then(|| library.settings.corpus().display().to_string()),
+        };
+        if !view.is_search() {
+            entries.sort_by_key(|entry| std::cmp::Reverse(entry.modified));
+            results.rows = entries
+                .iter()
+                .skip(view.page.saturating_mul(PAGE))
+                .take(PAGE)
+                .map(|entry| Row::of_entry(entry))
+                .collect();
+            return Ok(results);
+        }
+        let request = Request { query: completed(visit, &view.q, &filter)?, limit: HITS, mode: Mode::Auto, filter };
+        let Answer { results: hits, corrected, weak, highlighter, .. } = if view.typing {
+            search::search(&library.index, access, &request)
+        } else {
+            library.search(access, &request)
+        }?;
+        results.rows = hits.into_iter().map(|hit| Row::of_hit(hit, &highlighter)).collect();
+        results.corrected = corrected.into_values().collect();
+        results.weak = weak;
+        Ok(results)
+    }
+
+    /// The name and the address of the chosen folder and of those above it.
+    fn trail(&self) -> Vec<(&str, String)> {
+        let View { folder, tag, .. } = self.view;
+        let ends = folder.match_indices('/').map(|(end, _)| end).chain([folder.len()]);
+        folder
+            .split('/')
+            .zip(ends)
+            .filter(|(name, _)| !name.is_empty())
+            .map(|(name, end)| (name, self.view.url(&folder[..end], tag, 0)))
+            .collect()
+    }
+
+    fn newer(&self) -> Option<String> {
+        let View { folder, tag, page, .. } = self.view;
+        page.checked_sub(1).filter(|_| !self.view.is_search()).map(|page| self.view.url(folder, tag, page))
+    }
+
+    fn older(&self) -> Option<String> {
+        let View { folder, tag, page, .. } = self.view;
+        let next = page.checked_add(1).filter(|next| *next < self.total.div_ceil(PAGE) && !self.view.is_search());
+        next.map(|page| self.view.url(folder, tag, page))
+    }
+}
+
+pub async fn show(Extension(visit): Extension<Visit>, Query(view): Query<View>) -> Response {
+    visit
+        .answer(move |visit| Ok(render(&SearchPage { lang: visit.lang, visit, results: Results::find(visit, &view)? })))
+        .await
+}
+
+pub async fn results(Extension(visit): Extension<Visit>, Query(view): Query<View>) -> Response {
+    visit.answer(move |visit| Ok(render(&Results::find(visit, &view)?))).await
+}

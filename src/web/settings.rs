@@ -1,0 +1,252 @@
+//! Keys, the password and people.
+
+use anyhow::{Result, bail, ensure};
+use askama::Template;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Form};
+use serde::Deserialize;
+
+use super::links;
+use super::sign_in::check_repeated;
+use super::visit::{Refusal, Visit, explain};
+use crate::accounts::{
+    Denial, INVITATION_DAYS, Key, NewKey, NewUser, OWNER, PASSWORD_LENGTHS, Scope, User, parse_lifetime,
+};
+use crate::documents::top_folders;
+use crate::health::now;
+use crate::paths::DocPath;
+use crate::theme::{Language, render};
+
+/// The fields of every form on the page; each sends its own.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Fields {
+    name: String,
+    scope: Option<Scope>,
+    expires: String,
+    email: String,
+    admin: bool,
+    /// One on each line.
+    folders: String,
+    current: String,
+    password: String,
+    again: String,
+}
+
+/// What the page says at its top. A secret is in this one response and nowhere else.
+enum Outcome {
+    Nothing,
+    Done(&'static str),
+    Failed(String),
+    Key(Connection),
+    Invitation(String),
+}
+
+/// How to connect with a new key.
+struct Connection {
+    key: String,
+    /// For the address in the browser.
+    command: String,
+    /// That address shows a certificate from the private CA.
+    needs_authority: bool,
+    /// For another machine, when the browser's address is good on this one only.
+    remote_command: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "settings.html")]
+struct SettingsPage<'a> {
+    lang: Language,
+    visit: &'a Visit,
+    outcome: Outcome,
+    /// What was typed, to show again after a failure.
+    typed: &'a Fields,
+    keys: Vec<Key>,
+    people: Vec<User>,
+    example_folder: String,
+    private_authority: bool,
+}
+
+impl Fields {
+    fn folders(&self) -> Result<Vec<DocPath>> {
+        self.folders.lines().map(str::trim).filter(|line| !line.is_empty()).map(DocPath::parse).collect()
+    }
+}
+
+impl Connection {
+    fn new(visit: &Visit, key: String) -> Result<Self> {
+        let command = |origin: &str| {
+            let url = shlex::try_quote(&format!("{origin}/mcp"))?.into_owned();
+            anyhow::Ok(format!(
+                "claude mcp add --transport http --scope user alexandria {url} --header \"Authorization: Bearer {key}\""
+            ))
+        };
+        let (client, tls) = (&visit.client, visit.library().tls.read().clone());
+        let remote = tls.remote_url().filter(|_| !client.secure);
+        Ok(Self {
+            command: command(&client.origin())?,
+            needs_authority: client.secure && !client.proxied && tls.source == "private-ca",
+            remote_command: remote.map(command).transpose()?,
+            key,
+        })
+    }
+}
+
+fn joined(folders: &Option<Vec<DocPath>>, separator: &str) -> String {
+    folders.iter().flatten().map(DocPath::as_str).collect::<Vec<_>>().join(separator)
+}
+
+fn has_expired(key: &Key) -> bool {
+    key.expires.is_some_and(|expires| expires <= now())
+}
+
+fn scope_label(lang: &Language, scope: &Scope) -> &'static str {
+    [lang.t("Read", "Lecture"), lang.t("Write", "Écriture"), "Admin"][*scope as usize]
+}
+
+/// Does `work`, then shows the page with what came of it.
+async fn page(
+    visit: Visit,
+    typed: Fields,
+    work: impl FnOnce(&Visit, &Fields) -> Result<Outcome> + Send + 'static,
+) -> Response {
+    visit
+        .answer(move |visit| {
+            let (library, access, lang) = (visit.library(), &visit.access, visit.lang);
+            let (status, outcome, typed) = match work(visit, &typed).map_err(|error| explain(lang, &error)) {
+                Ok(outcome) => (StatusCode::OK, outcome, Fields::default()),
+                Err((status, message)) => (status, Outcome::Failed(message), typed),
+            };
+            let example = top_folders(&library.index.catalog(), access).into_iter().next();
+            let page = SettingsPage {
+                lang,
+                visit,
+                outcome,
+                typed: &typed,
+                keys: library.accounts.keys(access)?,
+                people: if visit.is_admin() { library.accounts.users(access)? } else { Vec::new() },
+                example_folder: example.map_or("clients/acme".into(), |folder| folder.name),
+                private_authority: library.tls.read().source == "private-ca",
+            };
+            Ok((status, render(&page)))
+        })
+        .await
+}
+
+pub async fn show(Extension(visit): Extension<Visit>) -> Response {
+    page(visit, Fields::default(), |_, _| Ok(Outcome::Nothing)).await
+}
+
+pub async fn authority(Extension(visit): Extension<Visit>) -> Response {
+    let headers = [
+        (header::CONTENT_TYPE, "application/x-pem-file"),
+        (header::CONTENT_DISPOSITION, "attachment; filename=\"alexandria-ca.pem\""),
+    ];
+    visit
+        .answer(|visit| {
+            Ok((headers, std::fs::read(visit.library().settings.data_dir.join("tls/ca.pem"))?).into_response())
+        })
+        .await
+}
+
+pub async fn create_key(Extension(visit): Extension<Visit>, Form(fields): Form<Fields>) -> Response {
+    page(visit, fields, |visit, fields| {
+        let (accounts, name) = (&visit.library().accounts, fields.name.trim());
+        let taken = visit.lang.t("A key has this name already.", "Une clé porte déjà ce nom.");
+        ensure!(accounts.keys(&visit.access)?.iter().all(|key| key.name != name), Refusal(StatusCode::CONFLICT, taken));
+        let key = NewKey {
+            scope: fields.scope.unwrap_or(Scope::Write),
+            folders: fields.folders()?,
+            lifetime_s: (!fields.expires.is_empty()).then(|| parse_lifetime(&fields.expires)).transpose()?,
+            ..NewKey::named(name)
+        };
+        Ok(Outcome::Key(Connection::new(visit, accounts.create_key(&visit.access, &key)?.reveal())?))
+    })
+    .await
+}
+
+pub async fn revoke_key(Extension(visit): Extension<Visit>, Form(fields): Form<Fields>) -> Response {
+    page(visit, Fields::default(), move |visit, _| {
+        visit.library().accounts.revoke_key(&visit.access, &fields.name)?;
+        Ok(Outcome::Done(visit.lang.t("The key is revoked.", "La clé est révoquée.")))
+    })
+    .await
+}
+
+pub async fn change_password(Extension(visit): Extension<Visit>, Form(fields): Form<Fields>) -> Response {
+    let Visit { access, session, client, lang, .. } = visit.clone();
+    let changed = visit.site.hashing(move |library| {
+        check_repeated(lang, &fields.password, &fields.again)?;
+        library.accounts.change_password(&access, &session, &fields.current, &fields.password, client.address)
+    });
+    let changed = changed.await;
+    page(visit, Fields::default(), move |_, _| {
+        if let Some(Denial::WrongPassword) = changed.as_ref().err().and_then(|error| error.downcast_ref()) {
+            bail!(Refusal(
+                StatusCode::FORBIDDEN,
+                lang.t("The current password is wrong.", "Le mot de passe actuel est incorrect.")
+            ));
+        }
+        let english = "Your password is changed, and your other browsers are signed out.";
+        changed.map(|()| {
+            Outcome::Done(lang.t(english, "Votre mot de passe est changé, et vos autres navigateurs sont déconnectés."))
+        })
+    })
+    .await
+}
+
+fn require_admin(visit: &Visit) -> Result<()> {
+    let message = visit.lang.t("Only an administrator manages people.", "Seul un administrateur gère les personnes.");
+    ensure!(visit.is_admin(), Refusal(StatusCode::FORBIDDEN, message));
+    Ok(())
+}
+
+fn invite(visit: &Visit, email: &str) -> Result<Outcome> {
+    let token = visit.library().accounts.invite(&visit.access, email)?.reveal();
+    // An address that is good on this machine only is of no use to someone else.
+    let remote = visit.library().tls.read().remote_url().filter(|_| !visit.client.secure).map(str::to_owned);
+    Ok(Outcome::Invitation(format!("{}/invite/{token}", remote.unwrap_or_else(|| visit.client.origin()))))
+}
+
+pub async fn add_person(Extension(visit): Extension<Visit>, Form(fields): Form<Fields>) -> Response {
+    page(visit, fields, |visit, fields| {
+        require_admin(visit)?;
+        let taken = visit.lang.t("This person is here already.", "Cette personne existe déjà.");
+        ensure!(!visit.library().accounts.has_user(&fields.email)?, Refusal(StatusCode::CONFLICT, taken));
+        let user =
+            NewUser { email: fields.email.clone(), admin: fields.admin, folders: fields.folders()?, password: None };
+        visit.library().accounts.add_user(&visit.access, &user)?;
+        invite(visit, &fields.email)
+    })
+    .await
+}
+
+pub async fn invite_person(Extension(visit): Extension<Visit>, Form(fields): Form<Fields>) -> Response {
+    page(visit, Fields::default(), move |visit, _| require_admin(visit).and_then(|()| invite(visit, &fields.email)))
+        .await
+}
+
+pub async fn limit_person(Extension(visit): Extension<Visit>, Form(fields): Form<Fields>) -> Response {
+    page(visit, Fields::default(), move |visit, _| {
+        require_admin(visit)?;
+        visit.library().accounts.limit_user(&visit.access, &fields.email, fields.admin, &fields.folders()?)?;
+        Ok(Outcome::Done(
+            visit.lang.t("Their access is changed, for their keys too.", "Son accès est modifié, pour ses clés aussi."),
+        ))
+    })
+    .await
+}
+
+pub async fn remove_person(Extension(visit): Extension<Visit>, Form(fields): Form<Fields>) -> Response {
+    page(visit, Fields::default(), move |visit, _| {
+        require_admin(visit)?;
+        visit.library().accounts.remove_user(&visit.access, &fields.email)?;
+        Ok(Outcome::Done(
+            visit
+                .lang
+                .t("They are removed, and their keys revoked.", "Cette personne est retirée, et ses clés révoquées."),
+        ))
+    })
+    .await
+}

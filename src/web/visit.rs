@@ -1,0 +1,140 @@
+//! A signed-in person's request, and how its failures are shown.
+
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
+use askama::Template;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+
+use super::{Client, Site};
+use crate::accounts::{Access, Denial, PASSWORD_LENGTHS, Scope};
+use crate::library::Library;
+use crate::theme::{Language, render};
+use crate::todos;
+
+#[derive(Clone)]
+pub struct Visit {
+    pub site: Arc<Site>,
+    pub client: Client,
+    pub access: Access,
+    pub lang: Language,
+    /// A script asked, and wants no whole page in reply.
+    pub scripted: bool,
+    pub session: String,
+    /// For the page's forms.
+    pub token: String,
+}
+
+/// A failure that is worded in the reader's language already.
+#[derive(Debug, thiserror::Error)]
+#[error("{1}")]
+pub struct Refusal(pub StatusCode, pub &'static str);
+
+#[derive(Template)]
+#[template(path = "problem.html")]
+struct ProblemPage<'a> {
+    lang: Language,
+    missing: bool,
+    message: &'a str,
+}
+
+/// Runs work that may wait on a disk or a lock away from the async thread.
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work)
+        .await
+        .unwrap_or_else(|bug| Err(anyhow!(bug).context("this request met a bug in Alexandria")))
+}
+
+impl Site {
+    /// As `blocking`, for work that hashes a password. The turn lasts as long as the work, even if its caller hangs up.
+    pub async fn hashing<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Library) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (turn, library) = (self.hashing.clone().acquire_owned().await?, self.library.clone());
+        blocking(move || {
+            let _turn = turn;
+            work(&library)
+        })
+        .await
+    }
+}
+
+pub fn is_from_script(request: &HeaderMap) -> bool {
+    let accepts = request.get("accept");
+    request.contains_key("x-requested-with") || accepts.is_some_and(|kind| kind == "text/event-stream")
+}
+
+pub fn problem(lang: Language, scripted: bool, status: StatusCode, message: &str) -> Response {
+    if scripted {
+        return (status, message.to_owned()).into_response();
+    }
+    (status, render(&ProblemPage { lang, missing: status == StatusCode::NOT_FOUND, message })).into_response()
+}
+
+/// The failures of everyday use are translated; the rest keep the core's words.
+pub fn explain(lang: Language, error: &anyhow::Error) -> (StatusCode, String) {
+    if let Some(Refusal(status, message)) = error.downcast_ref() {
+        return (*status, (*message).into());
+    }
+    if error.is::<todos::NotFound>() {
+        return (StatusCode::NOT_FOUND, lang.t("This todo was not found.", "Cette tâche est introuvable.").into());
+    }
+    match error.downcast_ref() {
+        Some(Denial::WrongPassword) => {
+            (StatusCode::UNAUTHORIZED, lang.t("Wrong email or password.", "Adresse ou mot de passe incorrect.").into())
+        }
+        Some(Denial::Wait(seconds)) => {
+            let start = lang.t("Too many attempts. Try again in", "Trop de tentatives. Réessayez dans");
+            (StatusCode::TOO_MANY_REQUESTS, format!("{start} {}.", lang.count(*seconds as usize, "second", "seconde")))
+        }
+        Some(Denial::PasswordLength) => {
+            let (least, most) = PASSWORD_LENGTHS.into_inner();
+            let english = format!("A password is {least} to {most} characters long.");
+            (
+                StatusCode::BAD_REQUEST,
+                lang.t(&english, &format!("Un mot de passe compte de {least} à {most} caractères.")).into(),
+            )
+        }
+        Some(Denial::StaleInvitation) => {
+            let english = "This link was used, replaced or has expired. Ask for another.";
+            (
+                StatusCode::NOT_FOUND,
+                lang.t(english, "Ce lien a servi, a été remplacé ou a expiré. Demandez-en un autre.").into(),
+            )
+        }
+        None => {
+            let ours = error.is::<rusqlite::Error>() || error.is::<tokio::task::JoinError>();
+            let message = format!("{} {error:#}", lang.t("That failed:", "Échec\u{a0}:"));
+            (if ours { StatusCode::INTERNAL_SERVER_ERROR } else { StatusCode::BAD_REQUEST }, message)
+        }
+    }
+}
+
+impl Visit {
+    pub fn library(&self) -> &Library {
+        &self.site.library
+    }
+
+    pub fn is_admin(&self) -> bool {
+        self.access.scope == Scope::Admin
+    }
+
+    /// The same for what is not there and for what lies outside the caller's folders.
+    pub fn no_such_document(&self) -> Refusal {
+        let english = "There is no such document. It may have been moved or deleted.";
+        Refusal(
+            StatusCode::NOT_FOUND,
+            self.lang.t(english, "Ce document n’existe pas. Il a peut-être été déplacé ou supprimé."),
+        )
+    }
+
+    pub async fn answer<T: IntoResponse>(self, work: impl FnOnce(&Self) -> Result<T> + Send + 'static) -> Response {
+        let (lang, scripted) = (self.lang, self.scripted);
+        blocking(move || Ok(work(&self)?.into_response())).await.unwrap_or_else(|error| {
+            let (status, message) = explain(lang, &error);
+            problem(lang, scripted, status, &message)
+        })
+    }
+}
