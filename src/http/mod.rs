@@ -9,7 +9,7 @@ mod pages;
 use std::sync::Arc;
 
 use axum::extract::{DefaultBodyLimit, Request, State};
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::{from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get};
@@ -52,9 +52,16 @@ pub fn router(library: Arc<Library>, certificates: Arc<Certificates>) -> Router 
         .route("/healthz", get(health))
         .with_state(app.clone())
         .merge(web::router(app.library.clone(), app.traffic.clone()).route_layer(from_fn(pages::introduce)))
-        .fallback(async || refusal(StatusCode::NOT_FOUND, "there is nothing here; MCP is at /mcp, with a key"))
+        .fallback(nothing_here)
         .layer(DefaultBodyLimit::max(LONGEST_BODY))
         .layer(from_fn_with_state(app, door::admit))
+}
+
+async fn nothing_here(headers: HeaderMap) -> Response {
+    match web::no_such_page(&headers) {
+        Some(page) => crate::theme::protect(page).await,
+        None => refusal(StatusCode::NOT_FOUND, "there is nothing here; MCP is at /mcp, with a key"),
+    }
 }
 
 async fn call_mcp(State(app): State<Arc<App>>, mut request: Request) -> Response {

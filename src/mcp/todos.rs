@@ -46,6 +46,7 @@ fn list_todos(library: &Library, access: &Access, arguments: ListArguments) -> R
     let ListArguments { status, priority, search, cursor } = arguments;
     let filter = TodoFilter { status, priority, search: search.unwrap_or_default() };
     let Listing { mut todos, total, more } = library.todos.list(access, &filter, given(&cursor), PAGE)?;
+    library.activity.record(access, "todos listed", "", []);
     let (listed, mut size) = (todos.len(), 100);
     todos.retain(|todo| {
         size += serde_json::to_string(todo).map_or(0, |text| text.chars().count() + 1);

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use askama::filters::{Html, escape};
 use percent_encoding::percent_decode_str;
-use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd, TextMergeWithOffset};
 
 /// Tags that carry no attribute and end with their paragraph at the latest.
 const HARMLESS: [&str; 11] =
@@ -81,8 +81,23 @@ fn link_tags(reference: &Reference, target: Option<Target>) -> (String, &'static
     }
 }
 
+/// Text in which the bare web addresses are links.
+fn with_links(text: &str) -> String {
+    let linked = |word: &str| {
+        let start = word.find("https://").or(word.find("http://"))?;
+        let mut destination = word[start..].trim_end_matches(|c: char| c.is_whitespace() || ".,;:!?\"'»>".contains(c));
+        if !destination.contains('(') {
+            destination = destination.trim_end_matches(')');
+        }
+        let (opening, closing) = link_tags(&Reference { destination, wiki: false, embedded: false }, None);
+        let [before, label, after] = [&word[..start], destination, &word[start + destination.len()..]].map(escaped);
+        Some(format!("{before}{opening}{label}{closing}{after}"))
+    };
+    text.split_inclusive(char::is_whitespace).map(|word| linked(word).unwrap_or_else(|| escaped(word))).collect()
+}
+
 /// Consumes an image's label.
-fn image_tag<'a>(url: &str, events: impl Iterator<Item = Event<'a>>) -> String {
+fn image_tag<'a>(url: &str, wiki: bool, events: impl Iterator<Item = Event<'a>>) -> String {
     let (mut label, mut depth) = (String::new(), 0);
     for event in events {
         match event {
@@ -93,10 +108,12 @@ fn image_tag<'a>(url: &str, events: impl Iterator<Item = Event<'a>>) -> String {
             _ => {}
         }
     }
-    // Obsidian writes a width in the label's place: `![[plan.png|300]]`.
-    let width = label.rsplit(['|', 'x']).find_map(|part| part.parse::<u16>().ok()).filter(|_| !label.contains(' '));
+    // Obsidian writes a size after a bar: `![[plan.png|300]]`, `![Plan|300x200](plan.png)`.
+    let (name, size) = label.rsplit_once('|').unwrap_or(("", if wiki { &label } else { "" }));
+    let width = size.split('x').next().and_then(|width| width.parse::<u16>().ok());
+    let label = if width.is_some() { name } else { &label };
     let width = width.map(|width| format!(" width=\"{width}\"")).unwrap_or_default();
-    format!("<img src=\"{}\" alt=\"{}\"{width} loading=\"lazy\">", escaped(url), escaped(&label))
+    format!("<img src=\"{}\" alt=\"{}\"{width} loading=\"lazy\">", escaped(url), escaped(label))
 }
 
 /// The first text at or after the byte `focus` gets the id `passage`.
@@ -106,7 +123,8 @@ pub fn render(
     mut focus: Option<usize>,
     mut follow: impl FnMut(&Reference) -> Option<Target>,
 ) -> Rendered {
-    let mut parser = Parser::new_ext(text, options).into_offset_iter();
+    let mut parser = TextMergeWithOffset::new(Parser::new_ext(text, options).into_offset_iter());
+    let mut in_code = false;
     let (mut events, mut headings, mut closing_tags) = (Vec::new(), Vec::new(), Vec::new());
     let (mut open_heading, mut repeats, mut in_comment) = (None, HashMap::<String, usize>::new(), false);
     while let Some((event, place)) = parser.next() {
@@ -135,7 +153,7 @@ pub fn render(
                 let reference = Reference { destination: &destination, wiki, embedded };
                 match (!is_web_address(&destination)).then(|| follow(&reference)).flatten() {
                     Some(Target::Image(url)) if embedded => {
-                        markup(image_tag(&url, parser.by_ref().map(|(event, _)| event)))
+                        markup(image_tag(&url, wiki, parser.by_ref().map(|(event, _)| event)))
                     }
                     target => {
                         let (opening, closing) = link_tags(&reference, target);
@@ -159,7 +177,13 @@ pub fn render(
             Event::InlineHtml(html) if html.starts_with("<!--") => continue,
             Event::InlineHtml(html) if HARMLESS.contains(&&*html) => Event::InlineHtml(html),
             Event::Html(html) | Event::InlineHtml(html) => Event::Text(html),
-            Event::Start(Tag::CodeBlock(_)) => Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)),
+            Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::CodeBlock) => {
+                in_code = !in_code;
+                markup(if in_code { "<pre><code>" } else { "</code></pre>" })
+            }
+            Event::Text(text) if !in_code && closing_tags.is_empty() && text.contains("://") => {
+                markup(with_links(&text))
+            }
             Event::FootnoteReference(name) => Event::FootnoteReference(format!("f{}", anchor(&name)).into()),
             Event::Start(Tag::FootnoteDefinition(name)) => {
                 Event::Start(Tag::FootnoteDefinition(format!("f{}", anchor(&name)).into()))
@@ -197,7 +221,10 @@ mod tests {
     #[test]
     fn links_lead_to_headings_and_images_keep_their_width() {
         assert!(html("[[plan#Été 2027|see]]").contains("<a href=\"/read/plan.md#h-ete-2027\">see</a>"));
-        assert!(html("![[a.png|300]]").contains("<img src=\"/image/a.png\" alt=\"300\" width=\"300\""));
+        assert!(html("![[a.png|300]]").contains("<img src=\"/image/a.png\" alt=\"\" width=\"300\""));
+        assert!(!html("![3](a.png)").contains("width"));
+        assert!(html("(see https://example.org/a_b_c?d=1&e).").contains(">https://example.org/a_b_c?d=1&amp;e</a>)."));
+        assert!(!html("`https://example.org`\n\n    https://example.org").contains("<a"));
         assert!(html("# A\n# A").contains("<h1 id=\"h-a_2\">"));
         assert!(html("![](https://example.org/x.png)").contains(">https://example.org/x.png</a>"));
     }

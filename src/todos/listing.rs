@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use rusqlite::named_params;
 
 use super::todo::COLUMNS;
-use super::{KEPT_SECONDS, Priority, Status, Todo, Todos, VISIBLE, confined_to};
+use super::{KEPT_SECONDS, Priority, Status, Todo, Todos, VISIBLE, confined_to, find};
 use crate::accounts::Access;
 use crate::health::now;
 use crate::text::fold;
@@ -66,6 +66,13 @@ impl Todos {
             let todos = rows.by_ref().take(limit).collect::<Result<Vec<_>, _>>()?;
             Ok(Listing { more: todos.len() == limit && rows.next().is_some(), todos, total })
         })
+    }
+
+    /// Also of a deleted todo.
+    pub fn title(&self, access: &Access, id: &str) -> Option<String> {
+        let either =
+            |connection: &_| find(connection, access, id, false).or_else(|_| find(connection, access, id, true));
+        self.state.read(either).ok().map(|todo| todo.title)
     }
 
     /// Those that can still be brought back, newest first. `updated` is when each was deleted.

@@ -33,6 +33,10 @@ const VISIBLE: &str = "user = :user AND (:key ISNULL OR key = :key)";
 #[error("todo not found; list_todos gives the ids")]
 pub struct NotFound;
 
+#[derive(Debug, thiserror::Error)]
+#[error("the note cannot be linked")]
+pub struct Unlinkable;
+
 pub struct Todos {
     state: Arc<State>,
     index: Arc<Index>,
@@ -180,7 +184,7 @@ impl Todos {
             return Ok(Some(None));
         }
         let documents = Documents::open(&self.index, access)?;
-        let (entry, _) = documents.resolve(name).context("the note cannot be linked")?;
+        let (entry, _) = documents.resolve(name).context(Unlinkable)?;
         Ok(Some(Some(entry.path.clone())))
     }
 

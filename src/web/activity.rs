@@ -39,6 +39,17 @@ struct ActivityPage<'a> {
     more: Option<String>,
 }
 
+impl ActivityPage<'_> {
+    /// The record holds only a todo's id. Its own user sees its title.
+    fn todo_title(&self, event: &Event) -> String {
+        let unnamed = match event.subject.as_str() {
+            "" => self.lang.t("The board", "Le tableau"),
+            _ => self.lang.t("A todo", "Une tâche"),
+        };
+        self.visit.library().todos.title(&self.visit.access, &event.subject).unwrap_or_else(|| unnamed.into())
+    }
+}
+
 impl View {
     fn url(&self, tab: &str, key: &str) -> String {
         links::with_query("/activity", &[("tab", tab), ("key", key)])
@@ -62,6 +73,7 @@ pub fn action_label<'a>(lang: &Language, action: &'a str) -> &'a str {
         "moved away" => lang.t("Moved to", "Déplacée vers"),
         "moved here" => lang.t("Moved from", "Déplacée depuis"),
         "found" => lang.t("Saved in the folder", "Enregistrée dans le dossier"),
+        "todos listed" => lang.t("Listed", "Liste"),
         "todo created" => lang.t("Todo added", "Tâche ajoutée"),
         "todo edited" => lang.t("Todo edited", "Tâche modifiée"),
         "todo moved" => lang.t("Todo moved", "Tâche déplacée"),
@@ -73,7 +85,7 @@ pub fn action_label<'a>(lang: &Language, action: &'a str) -> &'a str {
 /// The class of an action's badge.
 fn tone(action: &str) -> &'static str {
     match action {
-        SEARCH | "list" | "read" | "history" => "",
+        SEARCH | "list" | "read" | "history" | "todos listed" => "",
         "deleted" | "todo deleted" => "bad",
         _ => "accent",
     }

@@ -42,10 +42,10 @@ struct HistoryPage<'a> {
 /// Each line of a unified diff with the class that colours it.
 fn diff_lines(diff: &str) -> Vec<(&'static str, &str)> {
     let classed = diff.lines().map(|line| match line.bytes().next() {
-        Some(b'+') => ("added", line),
-        Some(b'-') => ("removed", line),
+        Some(b'+') => ("added", &line[1..]),
+        Some(b'-') => ("removed", &line[1..]),
         Some(b'@') => ("gap", "⋯"),
-        _ => ("kept", line),
+        _ => ("kept", line.strip_prefix(' ').unwrap_or(line)),
     });
     classed.skip_while(|(class, _)| *class == "gap").collect()
 }

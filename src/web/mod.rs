@@ -27,6 +27,7 @@ use tokio::sync::Semaphore;
 
 pub use self::session::{Client, SignedIn};
 pub use self::traffic::Traffic;
+pub use self::visit::no_such_page;
 use crate::library::Library;
 use crate::theme::{self, Assets};
 

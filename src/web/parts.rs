@@ -38,7 +38,7 @@ pub fn cut(text: &str, start: usize) -> Vec<Part<'_>> {
             let closes = marks == bare.len()
                 && marks >= 3
                 && open.starts_with(&bare[..3])
-                && !open[marks.min(open.len())..].starts_with(['`', '~']);
+                && !matches!(open.as_bytes().get(marks), Some(b'`' | b'~'));
             fence = if closes { "" } else { fence };
         } else if marks >= 3 && line.len() < 200 && !bare[marks..].contains('`') {
             fence = line;
@@ -58,7 +58,8 @@ mod tests {
 
     #[test]
     fn parts_are_bounded_and_lose_no_text() {
-        let pieces = ["# Title\n", "\n", "```rust\n", "```\n", "| a |\n|---|\n", "| é |\n", "é", "words and words\n"];
+        let pieces =
+            ["# Title\n", "\n", "```é\n", "````\n", "```\n", "| a |\n|---|\n", "| é |\n", "é", "words and words\n"];
         let mut random = fastrand::Rng::with_seed(7);
         for _ in 0..20 {
             let mut repeated =

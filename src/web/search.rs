@@ -9,7 +9,7 @@ use axum::Extension;
 use axum::extract::Query;
 use axum::response::Response;
 use jiff::Timestamp;
-use pulldown_cmark::{Event, Parser, TagEnd};
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use serde::Deserialize;
 
 use super::links;
@@ -114,7 +114,7 @@ impl View {
 fn completed(visit: &Visit, query: &str, filter: &Filter) -> Result<String> {
     let last = query.rsplit(' ').next().unwrap_or_default();
     let finds = |query: String| {
-        let request = Request { query, limit: 1, mode: Mode::Keyword, filter: filter.clone() };
+        let request = Request { query, limit: 1, mode: Mode::Keyword, filter: filter.clone(), ..Request::default() };
         let answer = search::search(&visit.library().index, &visit.access, &request)?;
         anyhow::Ok(!answer.results.is_empty() && answer.corrected.is_empty())
     };
@@ -123,11 +123,11 @@ fn completed(visit: &Visit, query: &str, filter: &Filter) -> Result<String> {
     Ok(if is_word && !finds(last.into())? && finds(format!("{last}*"))? { format!("{query}*") } else { query.into() })
 }
 
-/// A passage's words, without its markup or the heading that it opens with.
+/// A passage's words, without its markup or the headings that it opens with.
 fn prose(passage: &str) -> String {
     let mut text = String::new();
     let mut events = Parser::new_ext(&passage[front_matter_length(passage)..], markdown_options()).peekable();
-    if let Some(Event::Start(pulldown_cmark::Tag::Heading { .. })) = events.peek() {
+    while let Some(Event::Start(Tag::Heading { .. })) = events.peek() {
         events.find(|event| matches!(event, Event::End(TagEnd::Heading(_))));
     }
     for event in events {
@@ -217,7 +217,7 @@ impl<'a> Results<'a> {
                 .collect();
             return Ok(results);
         }
-        let request = Request { query: completed(visit, &view.q, &filter)?, limit: HITS, mode: Mode::Auto, filter };
+        let request = Request { query: completed(visit, &view.q, &filter)?, limit: HITS, filter, ..Request::default() };
         let Answer { results: hits, corrected, weak, highlighter, .. } = if view.typing {
             search::search(&library.index, access, &request)
         } else {

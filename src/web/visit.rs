@@ -73,6 +73,14 @@ pub fn problem(lang: Language, scripted: bool, status: StatusCode, message: &str
     (status, render(&ProblemPage { lang, missing: status == StatusCode::NOT_FOUND, message })).into_response()
 }
 
+/// For a browser that asks for an address with no page.
+pub fn no_such_page(request: &HeaderMap) -> Option<Response> {
+    let lang = Language::of(request);
+    let message = lang.t("There is no page at this address.", "Il n’y a pas de page à cette adresse.");
+    let from_browser = request.get("accept")?.as_bytes().starts_with(b"text/html");
+    from_browser.then(|| problem(lang, false, StatusCode::NOT_FOUND, message))
+}
+
 /// The failures of everyday use are translated; the rest keep the core's words.
 pub fn explain(lang: Language, error: &anyhow::Error) -> (StatusCode, String) {
     if let Some(Refusal(status, message)) = error.downcast_ref() {
@@ -80,6 +88,13 @@ pub fn explain(lang: Language, error: &anyhow::Error) -> (StatusCode, String) {
     }
     if error.is::<todos::NotFound>() {
         return (StatusCode::NOT_FOUND, lang.t("This todo was not found.", "Cette tâche est introuvable.").into());
+    }
+    if error.is::<todos::Unlinkable>() {
+        let english = "No single document has this name. Give the note’s whole path.";
+        return (
+            StatusCode::BAD_REQUEST,
+            lang.t(english, "Ce nom ne désigne pas un document précis. Donnez le chemin complet de la note.").into(),
+        );
     }
     match error.downcast_ref() {
         Some(Denial::WrongPassword) => {

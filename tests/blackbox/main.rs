@@ -9,3 +9,6 @@ mod files;
 mod first_run;
 mod notes;
 mod queries;
+mod todos;
+mod web_pages;
+mod web_sign_in;

@@ -76,9 +76,10 @@ export function toast(message, action) {
 
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */
 const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60]];
-const relative = new Intl.RelativeTimeFormat(language, { numeric: "auto" });
-const date = new Intl.DateTimeFormat(language, { dateStyle: "medium" });
-const dateAndTime = new Intl.DateTimeFormat(language, { dateStyle: "medium", timeStyle: "short" });
+const locale = navigator.languages.find((tag) => tag.startsWith(language)) ?? language;
+const relative = new Intl.RelativeTimeFormat(locale, { numeric: "auto" });
+const date = new Intl.DateTimeFormat(locale, { dateStyle: "medium" });
+const dateAndTime = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "short" });
 
 /**
  * Writes each moment in the reader's time zone, and each day in their language.
@@ -93,8 +94,7 @@ export function localize(within) {
     const unit = UNITS.find(([, length]) => Math.abs(seconds) >= length);
     time.classList.toggle("past", seconds < 0);
     if (!isDay) time.title = dateAndTime.format(moment);
-    if ("exact" in time.dataset) time.textContent = time.title;
-    else if (isDay || Math.abs(seconds) > 7 * 86_400) time.textContent = date.format(moment);
+    if (isDay || Math.abs(seconds) > 7 * 86_400) time.textContent = date.format(moment);
     else time.textContent = unit ? relative.format(Math.round(seconds / unit[1]), unit[0]) : t("just now", "à l’instant");
   }
 }

@@ -59,6 +59,9 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+// On a phone, the keyboard would cover the list.
+if (matchMedia("(hover: hover)").matches) field.focus({ preventScroll: true });
+
 shortcut("/", () => {
   field.focus();
   field.select();

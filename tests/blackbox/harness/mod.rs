@@ -1,5 +1,6 @@
 //! A scratch home, a daemon in it, and a client of that daemon.
 
+mod browser;
 mod client;
 
 use std::fs;
@@ -10,7 +11,8 @@ use std::time::{Duration, Instant};
 use nix::sys::signal::{Signal, kill};
 use serde_json::Value;
 
-pub use self::client::{Client, strings};
+pub use self::browser::{Browser, PASSWORD, between};
+pub use self::client::{Client, Reply, strings};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_alexandria");
 
