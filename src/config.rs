@@ -1,5 +1,7 @@
 //! What did the user set? Flags beat the environment, which beats `config.toml`, which beats the defaults.
 
+mod edit;
+
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
@@ -9,6 +11,7 @@ use etcetera::BaseStrategy;
 use ipnet::IpNet;
 use serde::Deserialize;
 
+pub use self::edit::ConfigText;
 use crate::paths::DocPath;
 
 pub const DEFAULT_PORT: u16 = 3100;
@@ -34,6 +37,7 @@ pub struct Config {
 #[serde(default, deny_unknown_fields)]
 pub struct TlsConfig {
     pub names: Vec<String>,
+    pub tailscale: bool,
     pub cert: Option<PathBuf>,
     pub key: Option<PathBuf>,
 }
@@ -88,18 +92,54 @@ pub struct Settings {
     pub home: PathBuf,
 }
 
-impl Settings {
-    /// Reads the config file. One that was named must exist; the default one need not.
-    pub fn load(config_file: Option<&Path>, data_dir: Option<&Path>) -> Result<Self> {
+/// Where one user's files are, unless they say otherwise.
+#[derive(Clone, Debug)]
+pub struct Places {
+    pub home: PathBuf,
+    pub config_file: PathBuf,
+    pub data_dir: PathBuf,
+}
+
+impl Places {
+    pub fn of_environment() -> Result<Self> {
         let platform =
             etcetera::base_strategy::choose_native_strategy().context("cannot find the home folder; set HOME")?;
         // On macOS the native config folder is for property lists only.
         let config_home = if cfg!(target_os = "macos") { platform.data_dir() } else { platform.config_dir() };
-        let home = platform.home_dir().to_owned();
-        let named = config_file.is_some();
-        let config_file = config_file.map_or(Ok(config_home.join("alexandria/config.toml")), std::path::absolute)?;
+        Ok(Self::new(platform.home_dir(), &config_home, &platform.data_dir()))
+    }
+
+    /// With no XDG variable set, as for a service.
+    pub fn under(home: &Path) -> Self {
+        let [config, data] =
+            if cfg!(target_os = "macos") { ["Library/Application Support"; 2] } else { [".config", ".local/share"] };
+        Self::new(home, &home.join(config), &home.join(data))
+    }
+
+    fn new(home: &Path, config: &Path, data: &Path) -> Self {
+        Self {
+            home: home.into(),
+            config_file: config.join("alexandria/config.toml"),
+            data_dir: data.join("alexandria"),
+        }
+    }
+}
+
+impl Settings {
+    /// Reads the config file. One that was named must exist; the default one need not.
+    pub fn load(config_file: Option<&Path>, data_dir: Option<&Path>) -> Result<Self> {
+        if let Some(named) = config_file {
+            named.metadata().with_context(|| format!("cannot use the config file {}", named.display()))?;
+        }
+        Self::load_in(&Places::of_environment()?, config_file, data_dir)
+    }
+
+    /// Takes a missing config file for an empty one.
+    pub fn load_in(places: &Places, config_file: Option<&Path>, data_dir: Option<&Path>) -> Result<Self> {
+        let home = places.home.clone();
+        let config_file = std::path::absolute(config_file.unwrap_or(&places.config_file))?;
         let mut config = match std::fs::read(&config_file) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound && !named => Config::default(),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Config::default(),
             read => read
                 .map_err(anyhow::Error::from)
                 .and_then(|bytes| Config::parse(&String::from_utf8(bytes).context("save it as UTF-8")?))
@@ -108,7 +148,7 @@ impl Settings {
         config.resolve_paths(&home, config_file.parent().unwrap_or(&home));
         let data_dir = match data_dir.or(config.data_dir.as_deref()) {
             Some(folder) => std::path::absolute(folder)?,
-            None => platform.data_dir().join("alexandria"),
+            None => places.data_dir.clone(),
         };
         Ok(Self { config, config_file, data_dir, home })
     }
@@ -131,7 +171,7 @@ impl Config {
     }
 
     /// `~/` is the home folder, and a relative path starts beside the config file.
-    fn resolve_paths(&mut self, home: &Path, beside: &Path) {
+    pub fn resolve_paths(&mut self, home: &Path, beside: &Path) {
         let (tls, semantic) = (&mut self.tls, &mut self.semantic);
         let optional = [&mut self.corpus, &mut self.data_dir, &mut tls.cert, &mut tls.key, &mut semantic.model_dir];
         for path in optional.into_iter().flatten().chain(self.mounts.values_mut()) {

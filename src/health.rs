@@ -62,9 +62,13 @@ pub enum SemanticState {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TlsStatus {
-    /// `private-ca` or `files`; empty when no daemon runs.
+    /// Whose certificate the best URL is served with: `private-ca`, `tailscale` or `files`; empty when no daemon runs.
     pub source: String,
+    /// Whether a client of the best URL must be given the private CA. If not, it relies on its own trust store.
+    pub needs_ca: bool,
+    pub tailscale: TailscaleState,
     pub names: Vec<String>,
+    /// Of the certificate in use that expires first.
     pub expires: Option<Timestamp>,
     /// Where clients reach the daemon, best first.
     pub urls: Vec<String>,
@@ -85,6 +89,17 @@ impl TlsStatus {
 
 fn is_loopback(url: &str) -> bool {
     ["https://localhost:", "https://127.", "https://[::1]"].iter().any(|start| url.starts_with(start))
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TailscaleState {
+    /// It has not answered yet.
+    #[default]
+    Unknown,
+    Absent,
+    Down,
+    Up,
 }
 
 /// The present, to the second.

@@ -2,10 +2,12 @@
 
 pub mod accounts;
 pub mod activity;
+pub mod backup;
 pub mod cli;
 pub mod config;
 pub mod corpus;
 pub mod daemon;
+pub mod doctor;
 pub mod documents;
 pub mod embed;
 pub mod formats;
@@ -18,7 +20,9 @@ pub mod notes;
 pub mod paths;
 pub mod private_file;
 pub mod search;
+pub mod service;
 pub mod state;
+pub mod tailscale;
 pub mod text;
 pub mod theme;
 pub mod tls;

@@ -1,12 +1,17 @@
 //! The command line: one file for each subcommand. Data goes to stdout, messages to stderr.
 
 mod activity;
+mod backup;
+mod doctor;
 mod forget;
 mod key;
+mod manual;
 mod output;
 mod reindex;
+mod restore;
 mod search;
 mod serve;
+mod service;
 mod status;
 mod user;
 
@@ -21,6 +26,7 @@ use crate::daemon::control::{Dispatch, handler};
 /// What the daemon does on a subcommand's behalf.
 const OPERATIONS: Dispatch = &[
     handler::<activity::ListActivity>(),
+    handler::<backup::PrepareBackup>(),
     handler::<forget::Forget>(),
     handler::<key::CreateKey>(),
     handler::<key::ListKeys>(),
@@ -69,6 +75,18 @@ enum Command {
     Reindex,
     /// Erase what the data folder still holds of a removed folder
     Forget(forget::Forget),
+    /// Run the daemon under systemd or launchd
+    #[command(subcommand)]
+    Service(service::Command),
+    /// Check the installation, and say how to mend what is wrong
+    Doctor(doctor::Arguments),
+    /// Write the keys, the CA, the config and the agents' notes to one archive
+    Backup(backup::Arguments),
+    /// Put a backup, or a snapshot of state.db, in place
+    Restore(restore::Arguments),
+    /// Write the man pages and shell completions to a folder, for packaging
+    #[command(hide = true)]
+    Manual { folder: PathBuf },
     /// Convert the file on standard input; the daemon runs this as a child process
     #[command(hide = true)]
     Extract { extension: String },
@@ -77,8 +95,9 @@ enum Command {
 pub fn run() -> Result<()> {
     let Cli { data_dir, config, command } = Cli::parse();
     let settings = || Settings::load(config.as_deref(), data_dir.as_deref());
+    let named = crate::service::Named { config_file: config.as_deref(), data_dir: data_dir.as_deref() };
     match command {
-        Command::Serve(arguments) => serve::run(settings()?, arguments),
+        Command::Serve(arguments) => serve::run(settings, arguments),
         Command::Status(arguments) => status::run(&settings()?, &arguments),
         Command::Search(arguments) => search::run(&settings()?, arguments),
         Command::Key(command) => key::run(&settings()?, command),
@@ -86,6 +105,11 @@ pub fn run() -> Result<()> {
         Command::Activity(arguments) => activity::run(&settings()?, arguments),
         Command::Reindex => reindex::run(&settings()?),
         Command::Forget(arguments) => forget::run(&settings()?, arguments),
+        Command::Service(command) => service::run(named, command),
+        Command::Doctor(arguments) => doctor::run(named, &arguments),
+        Command::Backup(arguments) => backup::run(&named.settings_without_sudo()?, &arguments),
+        Command::Restore(arguments) => restore::run(&named.settings_without_sudo()?, &arguments),
+        Command::Manual { folder } => manual::run(&folder),
         Command::Extract { extension } => crate::formats::convert::serve_extraction(&extension),
     }
 }

@@ -53,14 +53,21 @@ pub fn is_running(data_dir: &Path) -> bool {
     with_socket_path(data_dir, UnixStream::connect).is_ok()
 }
 
+/// Has the daemon do it; `None` when none runs.
+pub fn ask<O: Operation>(data_dir: &Path, operation: &O, patience: Option<Duration>) -> Result<Option<O::Reply>> {
+    let Ok(mut stream) = with_socket_path(data_dir, UnixStream::connect) else { return Ok(None) };
+    stream.set_read_timeout(patience)?;
+    writeln!(stream, "{}", serde_json::to_string(&(O::NAME, operation))?)?;
+    let reply: Result<O::Reply, String> = serde_json::from_reader(BufReader::new(stream))
+        .context("the daemon did not answer; if it was upgraded, restart it")?;
+    reply.map(Some).map_err(|cause| anyhow!(cause))
+}
+
 pub fn perform<O: Operation>(settings: &Settings, operation: O) -> Result<O::Reply> {
     let begun = Instant::now();
     loop {
-        if let Ok(mut stream) = with_socket_path(&settings.data_dir, UnixStream::connect) {
-            writeln!(stream, "{}", serde_json::to_string(&(O::NAME, operation))?)?;
-            let reply: Result<O::Reply, String> = serde_json::from_reader(BufReader::new(stream))
-                .context("the daemon did not answer; if it was upgraded, restart it")?;
-            return reply.map_err(|cause| anyhow!(cause));
+        if let Some(reply) = ask(&settings.data_dir, &operation, None)? {
+            return Ok(reply);
         }
         if let Some(_lock) = DataLock::try_take(&settings.data_dir)? {
             // The daemon may have been given its corpus by a flag.

@@ -4,6 +4,8 @@ pub mod control;
 mod greeting;
 mod housekeeping;
 mod lock;
+mod renewal;
+mod supervision;
 
 use std::sync::Arc;
 
@@ -11,8 +13,8 @@ use anyhow::{Context, Result, bail};
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::control::Dispatch;
-use self::housekeeping::Housekeeping;
 pub use self::lock::DataLock;
+use self::renewal::Renewal;
 use crate::config::Settings;
 use crate::corpus::KnownRoots;
 use crate::http;
@@ -44,15 +46,18 @@ async fn serve(settings: Settings, dispatch: Dispatch) -> Result<()> {
     tracing::info!(%address, corpus = ?library.settings.corpus(), data = ?library.settings.data_dir, "listening");
     greeting::greet(&library, address)?;
 
-    let housekeeping = Housekeeping::start(library.clone(), certificates.clone());
+    housekeeping::start(library.clone());
+    let renewal = Renewal::start(library.clone(), certificates.clone());
+    supervision::start(library.clone(), address);
     let stop = async {
         loop {
             tokio::select! {
                 _ = terminate.recv() => break,
                 _ = interrupt.recv() => break,
-                _ = hangup.recv() => housekeeping.reload(),
+                _ = hangup.recv() => renewal.reload(),
             }
         }
+        supervision::announce_stop();
         library.todos.stop_watchers();
     };
     http::serve(listener, certificates.server_config()?, http::router(library.clone(), certificates.clone()), stop)
@@ -65,7 +70,7 @@ async fn serve(settings: Settings, dispatch: Dispatch) -> Result<()> {
 }
 
 /// A folder that was indexed before may be on a volume that is not mounted yet; any other missing one is a mistake.
-fn check_corpus(settings: &Settings) -> Result<()> {
+pub fn check_corpus(settings: &Settings) -> Result<()> {
     let corpus = settings.corpus();
     if corpus.is_dir() || KnownRoots::load(&settings.data_dir).was_indexed(&corpus) {
         return Ok(());

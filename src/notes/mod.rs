@@ -19,6 +19,7 @@ use self::disk::{Disk, OnDisk};
 pub use self::history::{History, Revision};
 use self::revisions::Record;
 pub use self::revisions::erase;
+pub use self::rules::MEMORY;
 use crate::accounts::Access;
 use crate::activity::Activity;
 use crate::config::NotesConfig;

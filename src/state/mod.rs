@@ -1,5 +1,6 @@
 //! How is `state.db` opened, migrated and backed up? It cannot be rebuilt, so every commit waits for the disk.
 
+mod restoring;
 mod snapshots;
 
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, Transaction, Transaction
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use self::restoring::{Restored, SET_ASIDE, check, prepare_restored};
 pub use self::snapshots::snapshots;
 
 pub const FILE: &str = "state.db";
@@ -97,12 +99,12 @@ impl State {
         }
     }
 
-    /// Runs `erase` on the database and on each snapshot, and leaves no trace of the rows that it deletes.
+    /// Runs `erase` on the database and on each copy of it, and leaves no trace of the rows that it deletes.
     pub fn erase_everywhere(&self, erase: impl Fn(&Connection) -> Result<()>) -> Result<()> {
         self.write(|transaction| erase(transaction))?;
         let writer = self.writer.lock();
         scrub(&writer)?;
-        for snapshot in snapshots(&self.data_dir) {
+        for snapshot in restoring::copies(&self.data_dir) {
             let erased = connect(&snapshot).and_then(|connection| erase(&connection).and_then(|()| scrub(&connection)));
             erased.with_context(|| format!("cannot erase from {}; delete that file", snapshot.display()))?;
         }

@@ -20,13 +20,13 @@ pub fn snapshots(data_dir: &Path) -> Vec<PathBuf> {
     files
 }
 
-fn copy(connection: &Connection, target: &Path) -> Result<()> {
+pub(super) fn copy(connection: &Connection, target: &Path) -> Result<()> {
     crate::private_file::touch(target)?;
     connection.execute("VACUUM INTO ?", [target.to_str().context("the path is not valid UTF-8")?])?;
     Ok(std::fs::File::open(target)?.sync_all()?)
 }
 
-pub(super) fn take(connection: &Connection, data_dir: &Path, occasion: &str) -> Result<()> {
+pub(super) fn take(connection: &Connection, data_dir: &Path, occasion: &str) -> Result<PathBuf> {
     let folder = data_dir.join("snapshots");
     crate::private_file::create_folder(&folder)?;
     // One name, so that a crash leaves at most one partial copy.
@@ -34,13 +34,14 @@ pub(super) fn take(connection: &Connection, data_dir: &Path, occasion: &str) -> 
     let _ = std::fs::remove_file(&partial);
     copy(connection, &partial).inspect_err(|_| drop(std::fs::remove_file(&partial)))?;
     let name = format!("state-{}-{occasion}.db", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"));
-    Ok(std::fs::rename(partial, folder.join(name))?)
+    std::fs::rename(partial, folder.join(&name))?;
+    Ok(folder.join(name))
 }
 
 impl State {
-    /// Writes a consistent copy to a new file, mode 0600.
-    pub fn copy_to(&self, target: &Path) -> Result<()> {
-        self.read(|connection| copy(connection, target))
+    /// A consistent copy for the caller to read and remove. If it is left behind, it is one more snapshot.
+    pub fn snapshot_for_backup(&self) -> Result<PathBuf> {
+        take(&self.writer.lock(), &self.data_dir, &format!("backup-{:08x}", getrandom::u32()?))
     }
 
     /// Takes a snapshot when the last is a day old and something has changed since; an idle disk is left asleep.

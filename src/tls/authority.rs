@@ -45,7 +45,6 @@ fn is_well_formed(host: &str) -> bool {
 impl Authority {
     /// Clients pin the CA, so one that cannot be read is an error, and is never replaced.
     pub fn open(data_dir: &Path, configured: &[String]) -> Result<Self> {
-        let (cert_file, key_file) = (ca_file(data_dir), data_dir.join("tls/ca.key"));
         let folder = data_dir.join("tls");
         if !folder.exists() || folder.read_dir()?.next().is_none() {
             // Both files appear at once, or neither.
@@ -57,7 +56,12 @@ impl Authority {
             std::fs::rename(&partial, &folder)?;
             std::fs::File::open(data_dir)?.sync_all()?;
         }
-        Self::read(&cert_file, &key_file).with_context(|| {
+        Self::existing(data_dir)
+    }
+
+    pub fn existing(data_dir: &Path) -> Result<Self> {
+        let folder = data_dir.join("tls");
+        Self::read(&ca_file(data_dir), &folder.join("ca.key")).with_context(|| {
             format!("cannot use the CA in {}; restore it from a backup, or move that folder away and pair each client again", folder.display())
         })
     }

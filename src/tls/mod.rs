@@ -1,62 +1,29 @@
-//! Which certificate do we show?
+//! Which certificate do we show? Tailscale's for the tailnet name; for the rest, the user's own or the private CA's.
 
 mod authority;
+mod leaf;
 mod names;
+mod tailnet;
 
 use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use jiff::{SignedDuration, Timestamp};
+use anyhow::Result;
+use jiff::SignedDuration;
 use parking_lot::RwLock;
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
-use x509_parser::extensions::GeneralName;
 
 use self::authority::Authority;
 pub use self::authority::ca_file;
-pub use self::names::{Name, is_private};
+use self::leaf::Leaf;
+pub use self::names::{Name, interface_addresses, is_private};
+pub use self::tailnet::{Tailnet, TailnetFollower};
 use crate::config::{Settings, TlsConfig};
-use crate::health::{TlsStatus, at, now};
+use crate::health::{TailscaleState, TlsStatus, now};
 
 const RENEW_BEFORE: SignedDuration = SignedDuration::from_hours(30 * 24);
-
-/// A certificate with its key, and what it says.
-#[derive(Clone, Debug)]
-struct Leaf {
-    key: Arc<CertifiedKey>,
-    names: Vec<Name>,
-    valid: std::ops::Range<Timestamp>,
-}
-
-impl Leaf {
-    fn new(chain: Vec<CertificateDer<'static>>, key: PrivateKeyDer<'static>) -> Result<Self> {
-        let (_, parsed) = x509_parser::parse_x509_certificate(chain.first().context("it holds no certificate")?)?;
-        let names = parsed.subject_alternative_name()?.into_iter().flat_map(|names| &names.value.general_names);
-        let names = names.filter_map(|name| match name {
-            GeneralName::DNSName(name) => Some(Name::parse(name)),
-            GeneralName::IPAddress(bytes) => names::address_from(bytes).map(Name::Address),
-            _ => None,
-        });
-        let valid = at(parsed.validity().not_before.timestamp())..at(parsed.validity().not_after.timestamp());
-        let names = names.collect();
-        let key = CertifiedKey::from_der(chain, key, &rustls::crypto::aws_lc_rs::default_provider())
-            .context("the key does not fit the certificate")?;
-        Ok(Self { key: Arc::new(key), names, valid })
-    }
-
-    fn from_files(cert: &Path, key: &Path) -> Result<Self> {
-        let chain = CertificateDer::pem_file_iter(cert)
-            .and_then(Iterator::collect)
-            .with_context(|| format!("cannot read tls.cert {}", cert.display()))?;
-        let secret =
-            PrivateKeyDer::from_pem_file(key).with_context(|| format!("cannot read tls.key {}", key.display()))?;
-        Self::new(chain, secret).with_context(|| format!("cannot use tls.cert {}", cert.display()))
-    }
-}
 
 #[derive(Debug, Default)]
 struct Current {
@@ -64,9 +31,23 @@ struct Current {
     private: Option<Leaf>,
     /// From the user's files.
     own: Option<Leaf>,
+    /// From Tailscale, when the config asks for it.
+    public: Option<Leaf>,
+    tailnet: Tailnet,
     /// Every name that this machine goes by, best first, whether or not a certificate may hold it.
     names: Vec<Name>,
     problems: Vec<String>,
+}
+
+impl Current {
+    fn usual(&self) -> Option<&Leaf> {
+        self.own.as_ref().or(self.private.as_ref())
+    }
+
+    /// Once Tailscale's has expired, a client that trusts the private CA can still connect.
+    fn public_for(&self, name: &Name) -> Option<&Leaf> {
+        self.public.as_ref().filter(|leaf| leaf.covers(name) && now() < leaf.valid.end)
+    }
 }
 
 #[derive(Debug)]
@@ -74,6 +55,11 @@ pub struct Certificates {
     authority: Authority,
     listening: SocketAddr,
     current: RwLock<Current>,
+}
+
+/// Whether `DATA/tls` holds a CA with its key.
+pub fn check_authority(data_dir: &Path) -> Result<()> {
+    Authority::existing(data_dir).map(drop)
 }
 
 impl Certificates {
@@ -85,20 +71,21 @@ impl Certificates {
         if let (Some(cert), Some(key)) = (&config.cert, &config.key) {
             Leaf::from_files(cert, key)?;
         }
-        let certificates = Self { authority, listening, current: RwLock::default() };
-        certificates.refresh(config)?;
+        let current = Current { tailnet: Tailnet::remembered(&settings.data_dir), ..Current::default() };
+        let certificates = Self { authority, listening, current: RwLock::new(current) };
+        certificates.refresh(config, None)?;
         Ok(Arc::new(certificates))
     }
 
-    /// Follows the machine's names, the clock and the user's files. It writes nothing.
-    pub fn refresh(&self, config: &TlsConfig) -> Result<()> {
-        let names = names::of_this_machine(&config.names);
+    /// Follows the machine's names, the clock, the user's files and any news of the tailnet. It writes nothing.
+    pub fn refresh(&self, config: &TlsConfig, news: Option<Tailnet>) -> Result<()> {
+        let (mut private, mut own, tailnet) = {
+            let current = self.current.read();
+            (current.private.clone(), current.own.clone(), news.unwrap_or_else(|| current.tailnet.clone()))
+        };
+        let names = names::of_this_machine(&tailnet, &config.names);
         let (covered, refused): (Vec<Name>, Vec<Name>) =
             names.iter().cloned().partition(|name| self.authority.permits(name));
-        let (mut private, mut own) = {
-            let current = self.current.read();
-            (current.private.clone(), current.own.clone())
-        };
         if !private.as_ref().is_some_and(|leaf| {
             leaf.names == covered && leaf.valid.start <= now() && now() + RENEW_BEFORE < leaf.valid.end
         }) {
@@ -117,7 +104,12 @@ impl Certificates {
                  .home.arpa, .internal or .ts.net, or set tls.cert and tls.key"
             ));
         }
-        *self.current.write() = Current { private, own, names, problems };
+        let public = tailnet.certificate().filter(|_| config.tailscale).cloned();
+        problems.extend(tailnet.problem.as_ref().filter(|_| config.tailscale).map(|cause| match &public {
+            Some(leaf) => format!("Tailscale's certificate, good until {}, cannot be renewed: {cause}", leaf.valid.end),
+            None => format!("there is no certificate from Tailscale: {cause}"),
+        }));
+        *self.current.write() = Current { private, own, public, tailnet, names, problems };
         Ok(())
     }
 
@@ -132,34 +124,53 @@ impl Certificates {
     /// Whether a request for this host is meant for us, and not a public name that was pointed here.
     pub fn answers_to(&self, host: &Name) -> bool {
         let current = self.current.read();
-        let in_own = || current.own.iter().flat_map(|leaf| &leaf.names).any(|name| name.covers(host));
+        let in_own = || current.own.as_ref().is_some_and(|leaf| leaf.covers(host));
         matches!(host, Name::Address(_)) || host.is_local() || current.names.contains(host) || in_own()
     }
 
     pub fn status(&self) -> TlsStatus {
         let current = self.current.read();
-        let Some(leaf) = current.own.as_ref().or(current.private.as_ref()) else { return TlsStatus::default() };
+        let (tailnet, Some(usual)) = (&current.tailnet, current.usual()) else { return TlsStatus::default() };
         let (bound, port) = (self.listening.ip(), self.listening.port());
+        let public_name = tailnet.name().filter(|name| current.public_for(name).is_some());
+        let others = usual.names.iter().filter(|name| Some(*name) != public_name.as_ref());
+        let names: Vec<&Name> = public_name.iter().chain(others).collect();
+
+        let on_tailnet = |name: &Name| tailnet.name().into_iter().chain(tailnet.addresses()).any(|own| own == *name);
+        let bound_to_tailnet = bound.is_unspecified() || on_tailnet(&Name::Address(bound));
         let reachable = |name: &&Name| match name {
             Name::Address(address) => {
                 *address == bound || (bound.is_unspecified() && (bound.is_ipv6() || address.is_ipv4()))
             }
             Name::Host(host) if host == "localhost" => bound.is_unspecified() || bound.is_loopback(),
+            Name::Host(_) if on_tailnet(name) => bound_to_tailnet,
             Name::Host(host) => !host.starts_with('*') && (!bound.is_loopback() || current.own.is_some()),
         };
+        let mut best: Vec<&Name> = names.iter().copied().filter(reachable).collect();
+        if matches!(tailnet.state, TailscaleState::Absent | TailscaleState::Down) {
+            best.sort_by_key(|name| on_tailnet(name));
+        }
+        let source = match best.first() {
+            Some(name) if current.public_for(name).is_some() => "tailscale",
+            _ if current.own.is_some() => "files",
+            _ => "private-ca",
+        };
         TlsStatus {
-            source: if current.own.is_some() { "files" } else { "private-ca" }.into(),
-            names: leaf.names.iter().map(Name::to_string).collect(),
-            expires: Some(leaf.valid.end),
-            urls: leaf.names.iter().filter(reachable).map(|name| name.url(port)).collect(),
+            source: source.into(),
+            needs_ca: source == "private-ca",
+            tailscale: tailnet.state,
+            names: names.iter().map(ToString::to_string).collect(),
+            expires: current.public.iter().chain([usual]).map(|leaf| leaf.valid.end).min(),
+            urls: best.iter().map(|name| name.url(port)).collect(),
             problems: current.problems.clone(),
         }
     }
 }
 
 impl ResolvesServerCert for Certificates {
-    fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+    fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
         let current = self.current.read();
-        current.own.as_ref().or(current.private.as_ref()).map(|leaf| leaf.key.clone())
+        let public = hello.server_name().and_then(|name| current.public_for(&Name::parse(name)));
+        public.or(current.usual()).map(|leaf| leaf.key.clone())
     }
 }

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 
 use ipnet::IpNet;
 
+use super::Tailnet;
+
 pub(super) const LOCAL_SUFFIXES: [&str; 6] = ["localhost", "local", "lan", "home.arpa", "internal", "ts.net"];
 
 /// Loopback, private and link-local ranges, and Tailscale's (its IPv6 range is within `fc00::/7`).
@@ -79,8 +81,13 @@ pub(super) fn address_from(bytes: &[u8]) -> Option<IpAddr> {
     <[u8; 4]>::try_from(bytes).map(IpAddr::from).or(<[u8; 16]>::try_from(bytes).map(IpAddr::from)).ok()
 }
 
+/// The addresses of this machine's interfaces. A change is the sign that Tailscale may have come or gone.
+pub fn interface_addresses() -> Vec<IpAddr> {
+    if_addrs::get_if_addrs().unwrap_or_default().iter().map(if_addrs::Interface::ip).collect()
+}
+
 /// Best first, as an address to give to another machine.
-pub(super) fn of_this_machine(configured: &[String]) -> Vec<Name> {
+pub(super) fn of_this_machine(tailnet: &Tailnet, configured: &[String]) -> Vec<Name> {
     let host = nix::unistd::gethostname().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     let short = host.split('.').next().unwrap_or_default();
     let interfaces = if_addrs::get_if_addrs().unwrap_or_default().into_iter();
@@ -97,9 +104,9 @@ pub(super) fn of_this_machine(configured: &[String]) -> Vec<Name> {
     let hosts =
         local.iter().map(String::as_str).chain([&host, short]).filter(|_| !short.is_empty() && short != "localhost");
     let mut names: Vec<Name> = Vec::new();
-    let all = configured
-        .iter()
-        .map(|name| Name::parse(name))
+    let all = (tailnet.name().into_iter())
+        .chain(configured.iter().map(|name| Name::parse(name)))
+        .chain(tailnet.addresses())
         .chain(addresses)
         .chain(hosts.chain(["localhost", "127.0.0.1", "::1"]).map(Name::parse));
     for name in all {

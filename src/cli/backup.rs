@@ -1,0 +1,63 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::output::printable;
+use crate::backup::{self, Source};
+use crate::config::Settings;
+use crate::daemon::control::{Operation, perform};
+use crate::library::Library;
+use crate::notes::MEMORY;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The archive to write (a .tar.gz), outside the corpus; an earlier backup of that name is replaced
+    file: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PrepareBackup;
+
+impl Operation for PrepareBackup {
+    const NAME: &str = "backup";
+    type Reply = Source;
+
+    fn run(self, library: &Library) -> Result<Source> {
+        // An empty mount point would otherwise pass for a corpus with no notes.
+        let (index, settings) = (&library.index, &library.settings);
+        index.sync(index.corpus().roots().map(|root| root.name.child(MEMORY)).collect())?;
+        for root in index.corpus().roots() {
+            if let Some(cause) = index.unavailable(&root.name) {
+                anyhow::bail!("the notes in {} would be missing from the backup: {cause}", root.dir.display());
+            }
+        }
+        library.activity.save()?;
+        library.accounts.save_recent_uses()?;
+        Ok(Source {
+            state: library.state.snapshot_for_backup()?,
+            corpus: settings.corpus(),
+            mounts: settings.config.mounts.clone(),
+            config_file: settings.config_file.clone(),
+        })
+    }
+}
+
+pub fn run(settings: &Settings, Arguments { file }: &Arguments) -> Result<()> {
+    let data_dir = &settings.data_dir;
+    ensure!(
+        data_dir.join(crate::state::FILE).exists(),
+        "there is nothing to back up in {}; run this as the daemon's user, or name its folder with --data-dir",
+        data_dir.display()
+    );
+    let written = perform(settings, PrepareBackup).and_then(|source| backup::write(file, settings, source));
+    let written = written.context("no backup was written")?;
+    written.unread.iter().for_each(|cause| eprintln!("warning: left out {}", printable(cause)));
+    eprintln!(
+        "Wrote {}: keys, people, todos, revisions, activity, the CA, the config and {} files from memory/ folders.\n\
+         Your other notes are not in it: back the corpus up as well. It is not encrypted, so keep it private.",
+        file.display(),
+        written.notes
+    );
+    Ok(())
+}

@@ -1,0 +1,54 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::output::{self, printable};
+use crate::accounts::Key;
+use crate::config::Settings;
+use crate::daemon::DataLock;
+use crate::service::{Owner, installed_job};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// An archive from `alexandria backup`, or a snapshot of state.db
+    file: PathBuf,
+    /// The folder of notes on this machine [default: the one in use here, or else the backup's]
+    #[arg(long, env = "ALEXANDRIA_CORPUS", value_name = "DIR")]
+    corpus: Option<PathBuf>,
+}
+
+pub fn run(settings: &Settings, Arguments { file, corpus }: &Arguments) -> Result<()> {
+    let job = Owner::find(None).ok().and_then(|owner| installed_job(&owner));
+    let _lock = DataLock::try_take(&settings.data_dir)?.with_context(|| {
+        let how = job.as_ref().map_or(String::new(), |job| format!(", with `{}`", job.command("stop")));
+        format!("Alexandria is running on {}; stop it first{how}", settings.data_dir.display())
+    })?;
+    let outcome = crate::backup::restore(settings, file, corpus.as_deref())?;
+
+    match &outcome.corpus {
+        Some(corpus) => eprintln!(
+            "Restored the state, the CA, the config, and {} notes that were missing or different in {}.",
+            outcome.notes_written,
+            corpus.display()
+        ),
+        None => eprintln!("Restored state.db."),
+    }
+    outcome.set_aside.inspect(|folder| eprintln!("What it replaced is set aside in {}.", folder.display()));
+    for note in &outcome.notes_set_aside {
+        eprintln!("A note that differed is set aside as {}.", printable(note.as_str()));
+    }
+    for email in &outcome.locked_out {
+        eprintln!("{} had been removed since, and is back without a password or keys.", printable(email));
+    }
+    if !outcome.knows_every_revocation {
+        eprintln!("The former state.db cannot be read, so a key revoked since its last snapshot is valid again.");
+    }
+    let start = job.map_or("sudo alexandria service install".into(), |job| job.command("start"));
+    eprintln!("Sign-ins and pairing links are ended. Start the daemon (`{start}`), then run `alexandria doctor`.");
+    eprintln!("These keys are valid; end any that should not be with `alexandria key revoke NAME`:");
+    let row = |key: Key| {
+        let folders = output::folders(&key.folders);
+        [key.name, key.scope.name().into(), folders, key.user.unwrap_or_else(|| "owner".into())]
+    };
+    output::table(["NAME", "SCOPE", "FOLDERS", "USER"], outcome.valid_keys.into_iter().map(row))
+}

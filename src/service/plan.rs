@@ -1,0 +1,100 @@
+//! A change to the machine, as a list of steps that can be shown or carried out.
+
+use std::fmt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::process::{Command, Output, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+
+pub enum Step {
+    Write(PathBuf, String),
+    Remove(PathBuf),
+    Run(Invocation),
+    /// A command whose failure is no loss, such as stopping what is not running.
+    Try(Invocation),
+    /// launchd refuses to load a job while the one that it replaces is still stopping.
+    Insist(Invocation),
+}
+
+#[derive(Clone)]
+pub struct Invocation(pub Vec<String>);
+
+impl Invocation {
+    pub fn new<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
+        Self(words.into_iter().map(str::to_owned).collect())
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.0[0]);
+        command.args(&self.0[1..]);
+        command
+    }
+
+    /// What it prints, if it succeeds.
+    pub fn output(&self) -> Result<String> {
+        let Output { status, stdout, stderr } =
+            self.command().stdin(Stdio::null()).output().with_context(|| format!("cannot run {}", self.0[0]))?;
+        if !status.success() {
+            bail!("`{self}` failed: {}", String::from_utf8_lossy(&stderr).trim());
+        }
+        Ok(String::from_utf8_lossy(&stdout).into_owned())
+    }
+}
+
+impl fmt::Display for Invocation {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.0.iter().map(quote).collect::<Vec<_>>().join(" "))
+    }
+}
+
+/// As one word of a shell command.
+pub fn quote(word: impl AsRef<std::ffi::OsStr>) -> String {
+    let word = word.as_ref().to_string_lossy();
+    shlex::try_quote(&word).map_or_else(|_| word.to_string(), Into::into)
+}
+
+impl Step {
+    pub fn carry_out(&self) -> Result<()> {
+        match self {
+            Self::Write(file, text) => {
+                let folder = file.parent().map(std::fs::create_dir_all).transpose();
+                folder.with_context(|| format!("cannot write {}", file.display()))?;
+                crate::private_file::replace(file, text.as_bytes())?;
+                Ok(std::fs::set_permissions(file, std::fs::Permissions::from_mode(0o644))?)
+            }
+            Self::Remove(file) if file.symlink_metadata().is_err() => Ok(()),
+            Self::Remove(file) => {
+                std::fs::remove_file(file).with_context(|| format!("cannot remove {}", file.display()))?;
+                // A drop-in's folder goes with it, unless the user has put something there.
+                let folder = file.parent().filter(|folder| folder.extension().is_some_and(|end| end == "d"));
+                let _ = folder.map(std::fs::remove_dir);
+                Ok(())
+            }
+            Self::Run(invocation) => invocation.output().map(drop),
+            Self::Try(invocation) => invocation.output().map(drop).or(Ok(())),
+            Self::Insist(invocation) => {
+                let again = |outcome: Result<String>, _| {
+                    outcome.or_else(|_| {
+                        std::thread::sleep(Duration::from_millis(500));
+                        invocation.output()
+                    })
+                };
+                (0..50).fold(invocation.output(), again).map(drop)
+            }
+        }
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Write(file, text) => writeln!(out, "==> write {}\n{}", file.display(), text.trim_end()),
+            Self::Remove(file) => write!(out, "==> remove {}", file.display()),
+            Self::Run(invocation) | Self::Try(invocation) | Self::Insist(invocation) => {
+                write!(out, "==> run {invocation}")
+            }
+        }
+    }
+}
