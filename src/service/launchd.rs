@@ -26,7 +26,9 @@ fn text(path: &Path) -> Result<String> {
 impl Launchd {
     pub fn new(owner: &Owner, system: bool) -> Self {
         let (label, domain, folder) = match system {
-            true => (format!("local.alexandria.{}", owner.name), "system".into(), PathBuf::from("/Library/LaunchDaemons")),
+            true => {
+                (format!("local.alexandria.{}", owner.name), "system".into(), PathBuf::from("/Library/LaunchDaemons"))
+            }
             false => (
                 "local.alexandria".into(),
                 format!("gui/{}", owner.uid),

@@ -94,7 +94,8 @@ impl Home {
             .env("HOME", self.path())
             .current_dir(self.path());
         command.env("ALEXANDRIA_DATA_DIR", &self.data).env("ALEXANDRIA_CONFIG", self.path().join("config.toml"));
-        command.stdin(Stdio::null());
+        // Never the real one. A test that wants Tailscale puts a stand-in here.
+        command.env("ALEXANDRIA_TAILSCALE", self.path().join("tailscale")).stdin(Stdio::null());
         command
     }
 
