@@ -114,14 +114,7 @@ impl View {
 fn completed(visit: &Visit, query: &str, filter: &Filter) -> Result<String> {
     let last = query.rsplit(' ').next().unwrap_or_default();
     let finds = |query: String| {
-        let request = Request {
-            exhaustive: false,
-            query,
-            limit: 1,
-            mode: Mode::Keyword,
-            filter: filter.clone(),
-            ..Request::default()
-        };
+        let request = Request { query, limit: 1, mode: Mode::Keyword, filter: filter.clone(), ..Request::default() };
         let answer = search::search(&visit.library().index, &visit.access, &request)?;
         anyhow::Ok(!answer.results.is_empty() && answer.corrected.is_empty())
     };
@@ -224,13 +217,7 @@ impl<'a> Results<'a> {
                 .collect();
             return Ok(results);
         }
-        let request = Request {
-            exhaustive: false,
-            query: completed(visit, &view.q, &filter)?,
-            limit: HITS,
-            filter,
-            ..Request::default()
-        };
+        let request = Request { query: completed(visit, &view.q, &filter)?, limit: HITS, filter, ..Request::default() };
         let Answer { results: hits, corrected, weak, highlighter, .. } = if view.typing {
             search::search(&library.index, access, &request)
         } else {
