@@ -23,9 +23,9 @@ export function findChromium() {
 }
 
 /** Polls until `condition` holds. The limit only ends a test that would hang. */
-export async function until(condition, what = String(condition)) {
+export async function until(condition, what = String(condition), limitMs = 30_000) {
   for (const begun = Date.now(); !(await condition()); await new Promise((wake) => setTimeout(wake, 20))) {
-    assert.ok(Date.now() - begun < 30_000, `gave up waiting for ${what}`);
+    assert.ok(Date.now() - begun < limitMs, `gave up waiting for ${what}`);
   }
 }
 
