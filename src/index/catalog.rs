@@ -7,9 +7,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use rusqlite::Connection;
 
+use super::Bits;
 use crate::corpus::Stamp;
 use crate::paths::DocPath;
-use crate::text::Languages;
+use crate::text::{Language, Languages};
 
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -37,15 +38,6 @@ impl Entry {
     }
 }
 
-/// One chunk id. `document` is 0 while the id is free.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Slot {
-    pub document: u32,
-    pub languages: Languages,
-    /// In words.
-    pub length: u16,
-}
-
 /// A chunk's length and its text's hash, as `documents.chunks` holds them.
 pub(super) type ChunkRecord = [u8; 10];
 
@@ -63,7 +55,14 @@ pub struct Catalog {
     pub(super) generation: i64,
     pub(super) by_path: BTreeMap<DocPath, Arc<Entry>>,
     by_id: HashMap<u32, Arc<Entry>>,
-    pub(super) slots: Vec<Slot>,
+    /// By chunk id: its document's id, or 0 while the id is free. Each fact has its own array, as ranking reads them
+    /// for tens of thousands of chunks.
+    documents: Vec<u32>,
+    /// By chunk id, in words.
+    lengths: Vec<u16>,
+    firsts: Bits,
+    /// By `Language::index`.
+    in_language: Vec<Bits>,
     /// By chunk id: the key of its vectors, or 0.
     pub(super) text_hashes: Vec<i64>,
     pub chunk_count: usize,
@@ -103,17 +102,37 @@ impl Catalog {
         self.by_path.get(path)
     }
 
-    pub fn slot(&self, chunk: u32) -> Slot {
-        self.slots.get(chunk as usize).copied().unwrap_or_default()
+    #[inline]
+    pub fn document_id(&self, chunk: u32) -> u32 {
+        self.documents.get(chunk as usize).copied().unwrap_or_default()
+    }
+
+    /// In words.
+    #[inline]
+    pub fn length(&self, chunk: u32) -> u16 {
+        self.lengths.get(chunk as usize).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn is_first(&self, chunk: u32) -> bool {
+        self.firsts.contains(chunk)
+    }
+
+    /// Whether the chunk's document is written in one of `languages`.
+    #[inline]
+    pub fn is_in(&self, chunk: u32, languages: Languages) -> bool {
+        let holds =
+            |language: Language| self.in_language.get(language.index()).is_some_and(|bits| bits.contains(chunk));
+        languages.is_all() || languages.iter().any(holds)
     }
 
     /// One more than the highest chunk id.
     pub fn id_limit(&self) -> usize {
-        self.slots.len()
+        self.documents.len()
     }
 
     pub fn document_of(&self, chunk: u32) -> Option<&Arc<Entry>> {
-        self.by_id.get(&self.slot(chunk).document)
+        self.by_id.get(&self.document_id(chunk))
     }
 
     /// The documents at or below `folder`, by path.
@@ -130,14 +149,20 @@ impl Catalog {
     }
 
     pub(super) fn insert(&mut self, entry: Entry, records: &[ChunkRecord]) {
-        let end = (entry.chunks().end as usize).max(self.slots.len());
-        self.slots.resize(end, Slot::default());
+        let end = (entry.chunks().end as usize).max(self.documents.len());
+        self.documents.resize(end, 0);
+        self.lengths.resize(end, 0);
+        self.firsts.insert(entry.id);
         self.text_hashes.resize(end, 0);
         for (id, [low, high, hash @ ..]) in entry.chunks().zip(records) {
             let length = u16::from_le_bytes([*low, *high]);
-            self.slots[id as usize] = Slot { document: entry.id, languages: entry.languages, length };
+            (self.documents[id as usize], self.lengths[id as usize]) = (entry.id, length);
             self.text_hashes[id as usize] = i64::from_le_bytes(*hash);
             self.word_count += u64::from(length);
+        }
+        for language in entry.languages.iter() {
+            self.in_language.resize(self.in_language.len().max(language.index() + 1), Bits::default());
+            entry.chunks().for_each(|id| self.in_language[language.index()].insert(id));
         }
         self.chunk_count += records.len();
         self.languages.0 |= entry.languages.0;
@@ -153,9 +178,11 @@ impl Catalog {
     /// Frees the ids of a document that `by_path` no longer holds.
     pub(super) fn release(&mut self, entry: &Entry) {
         self.by_id.remove(&entry.id);
+        self.firsts.remove(entry.id);
         for id in entry.chunks() {
-            self.word_count -= u64::from(std::mem::take(&mut self.slots[id as usize]).length);
-            self.text_hashes[id as usize] = 0;
+            self.word_count -= u64::from(std::mem::take(&mut self.lengths[id as usize]));
+            (self.documents[id as usize], self.text_hashes[id as usize]) = (0, 0);
+            self.in_language.iter_mut().for_each(|bits| bits.remove(id));
         }
         self.chunk_count -= entry.chunk_count as usize;
     }
@@ -163,7 +190,7 @@ impl Catalog {
     /// The first run of `count` free ids from `from` on. Ids are reused, so that months of edits grow nothing.
     pub(super) fn free_run(&self, from: u32, count: usize) -> u32 {
         let mut start = from.max(1) as usize;
-        while let Some(taken) = self.slots.iter().skip(start).take(count).rposition(|slot| slot.document != 0) {
+        while let Some(taken) = self.documents.iter().skip(start).take(count).rposition(|document| *document != 0) {
             start += taken + 1;
         }
         start as u32

@@ -8,11 +8,14 @@ use rusqlite::{Connection, ErrorCode};
 use super::catalog::Catalog;
 use super::fts;
 
+const SCHEMA: &str = include_str!("schema.sql");
+
 /// Deleting a row analyses its text again, so whatever shapes the terms is part of the format.
 fn format() -> String {
     const FORMAT: u32 = 1;
     const STEMMER: &str = "3.20261223.1";
-    format!("{FORMAT} {STEMMER} {:?} {:?}", char::UNICODE_VERSION, unicode_normalization::UNICODE_VERSION)
+    let schema = xxhash_rust::xxh3::xxh3_64(SCHEMA.as_bytes());
+    format!("{FORMAT} {schema:x} {STEMMER} {:?} {:?}", char::UNICODE_VERSION, unicode_normalization::UNICODE_VERSION)
 }
 
 /// A connection that knows our tokenizer, without which `chunks_fts` cannot be read.
@@ -56,7 +59,7 @@ pub fn recreate(file: &Path) -> Result<(Connection, Catalog)> {
     remove(file)?;
     let mut connection = connect_to_write(file)?;
     let transaction = connection.transaction()?;
-    transaction.execute_batch(include_str!("schema.sql"))?;
+    transaction.execute_batch(SCHEMA)?;
     transaction.execute(
         "INSERT INTO chunks_fts (chunks_fts, rank) VALUES ('hashsize', ?), ('automerge', ?)",
         [crate::search::knob("hash", 64.0) as i64 * (1 << 20), crate::search::knob("am", 4.0) as i64],

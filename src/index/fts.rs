@@ -106,6 +106,7 @@ pub struct Match<'a> {
 }
 
 impl Match<'_> {
+    #[inline]
     pub fn places(&self, mut visit: impl FnMut(Place)) {
         let Some((first, next)) = self.api.xPhraseFirst.zip(self.api.xPhraseNext) else { return };
         let (mut column, mut offset) = (-1, 0);

@@ -2,6 +2,7 @@
 //!
 //! One thread writes (`sync`, `reconcile`, `writer`). Everyone else reads through a `Snapshot`.
 
+mod bits;
 mod catalog;
 mod database;
 mod embedder;
@@ -29,7 +30,8 @@ use anyhow::{Context, Result, anyhow};
 use parking_lot::Mutex;
 use rusqlite::Connection;
 
-pub use self::catalog::{Catalog, Entry, Slot};
+pub use self::bits::Bits;
+pub use self::catalog::{Catalog, Entry};
 pub use self::database::connect;
 pub use self::embedder::Meaning;
 pub use self::fts::{Match, Place};

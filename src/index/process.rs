@@ -37,7 +37,7 @@ pub fn tune_allocation() {
         // A search's arrays are kept for the next one, rather than mapped and faulted in each time.
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
         for (setting, value) in
-            [(libc::M_MMAP_THRESHOLD, 16 << 20), (libc::M_TRIM_THRESHOLD, 32 << 20), (libc::M_ARENA_MAX, 8)]
+            [(libc::M_MMAP_THRESHOLD, 8 << 20), (libc::M_TRIM_THRESHOLD, 4 << 20), (libc::M_ARENA_MAX, 8)]
         {
             libc::mallopt(setting, value);
         }

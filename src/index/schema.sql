@@ -1,4 +1,4 @@
--- knowledge.db is derived from the corpus. Any change here or in the analyser needs a new FORMAT in database.rs.
+-- knowledge.db is derived from the corpus. A change to the analyser or the chunker needs a new FORMAT in database.rs.
 
 -- One row. `generation` names the in-memory catalog that matches a reader's view.
 CREATE TABLE edition (format TEXT NOT NULL, generation INTEGER NOT NULL) STRICT;

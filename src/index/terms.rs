@@ -33,24 +33,24 @@ impl Terms {
             let count: usize = texts.map(|text| push_terms(text, &mut buffer)).sum();
             (start..buffer.len(), count)
         };
-        // Every chunk is found by its document's name and folder; the first also by its aliases and its whole path.
         let parent = path.parent();
         let stem = Some(path.stem()).filter(|stem| *stem != title && !matches!(*stem, "index" | "README"));
         let (name, _) = span(&mut [title].into_iter().chain(stem).chain(parent.components().next_back()));
-        let (more, _) = span(&mut metadata.aliases.iter().map(String::as_str).chain(parent.components().rev().skip(1)));
+        // These count as headings of the first chunk, while the name counts for every chunk.
+        let mut other_names = metadata.aliases.iter().map(String::as_str).chain(parent.components().rev().skip(1));
 
         let (mut rows, mut records) = (Vec::new(), Vec::new());
         for (heading, text) in chunks {
             let below_title = heading.strip_prefix(title).filter(|rest| rest.is_empty() || rest.starts_with(" > "));
             let (body, length) = span(&mut [text].into_iter());
-            let (heading, _) = span(&mut [below_title.unwrap_or(heading)].into_iter());
-            rows.push([body, heading, name.clone(), 0..0]);
+            let (heading, _) = span(&mut [below_title.unwrap_or(heading)].into_iter().chain(&mut other_names));
+            rows.push([body, heading, 0..0, 0..0]);
             records.push(chunk_record(length, text));
         }
         let labels_start = buffer.len();
         push_labels(path, title, tags, metadata, &mut buffer);
         if let Some([_, _, first_name, labels]) = rows.first_mut() {
-            (*first_name, *labels) = (name.start..more.end, labels_start..buffer.len());
+            (*first_name, *labels) = (name, labels_start..buffer.len());
         }
         Self { buffer, rows, records }
     }
@@ -63,8 +63,7 @@ impl Terms {
     pub fn distinct(&self) -> HashMap<&str, Usage> {
         let mut usages = HashMap::<&str, Usage>::with_capacity((self.buffer.len() / 16).min(4096));
         for (number, [body, heading, name, _]) in (1..).zip(self.rows()) {
-            // The other chunks repeat the first one's name.
-            for words in [body, heading, if number == 1 { name } else { "" }] {
+            for words in [body, heading, name] {
                 let mut start = 0;
                 for end in term_ends(words.as_bytes()) {
                     let usage = usages.entry(&words[start..end]).or_default();

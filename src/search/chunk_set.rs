@@ -1,28 +1,7 @@
 //! Sets of chunks, and the best few of one.
 
 use super::{PASSAGES_PER_DOCUMENT, Scored, best_first};
-use crate::index::{Catalog, Entry};
-
-#[derive(Clone)]
-pub struct Bits(Vec<u64>);
-
-impl Bits {
-    pub fn new(limit: usize) -> Self {
-        Self(vec![0; limit.div_ceil(64)])
-    }
-
-    pub fn insert(&mut self, chunk: u32) {
-        self.0[chunk as usize / 64] |= 1 << (chunk % 64);
-    }
-
-    pub fn contains(&self, chunk: u32) -> bool {
-        self.0.get(chunk as usize / 64).is_some_and(|word| word >> (chunk % 64) & 1 == 1)
-    }
-
-    pub fn count(&self) -> usize {
-        self.0.iter().filter(|word| **word != 0).map(|word| word.count_ones() as usize).sum()
-    }
-}
+use crate::index::{Bits, Catalog, Entry};
 
 /// Word statistics are taken within such a set, so that a ranking tells nothing of the documents outside it.
 #[derive(Clone)]
@@ -43,7 +22,7 @@ impl ChunkSet {
         let (mut bits, mut word_count) = (Bits::new(catalog.id_limit()), 0);
         for chunk in chunks {
             bits.insert(chunk);
-            word_count += u64::from(catalog.slot(chunk).length);
+            word_count += u64::from(catalog.length(chunk));
         }
         Self { count: bits.count(), bits: Some(bits), word_count }
     }
@@ -52,6 +31,7 @@ impl ChunkSet {
         self.bits.is_none()
     }
 
+    #[inline]
     pub fn contains(&self, chunk: u32) -> bool {
         self.bits.as_ref().is_none_or(|bits| bits.contains(chunk))
     }
@@ -61,8 +41,8 @@ impl ChunkSet {
     }
 
     pub fn remove(&mut self, catalog: &Catalog, entry: &Entry) {
-        let bits = self.bits.get_or_insert_with(|| Bits(vec![u64::MAX; catalog.id_limit().div_ceil(64)]));
-        entry.chunks().for_each(|chunk| bits.0[chunk as usize / 64] &= !(1 << (chunk % 64)));
+        let bits = self.bits.get_or_insert_with(|| Bits::of(&vec![(); catalog.id_limit()], |()| true));
+        entry.chunks().for_each(|chunk| bits.remove(chunk));
     }
 
     /// The `count` members with the highest `scores` (by chunk id) above `floor`, with only a few from one document.
@@ -82,7 +62,7 @@ impl ChunkSet {
             }
             for (chunk, &score) in (first..).zip(block) {
                 if score > floor && self.contains(chunk) {
-                    let owner = catalog.slot(chunk).document;
+                    let owner = catalog.document_id(chunk);
                     if owner != document {
                         cut(&mut kept, start, PASSAGES_PER_DOCUMENT);
                         if kept.len() / 2 > count {

@@ -66,7 +66,7 @@ impl Forms<'_> {
         self.snapshot.for_each_match(&form.phrase(), &mut |found| {
             let catalog = &self.snapshot.catalog;
             let visible = catalog.document_of(found.chunk).is_some_and(|entry| self.access.sees(&entry.path));
-            count += u32::from(visible && catalog.slot(found.chunk).languages.overlaps(form.languages));
+            count += u32::from(visible && catalog.is_in(found.chunk, form.languages));
         })?;
         Ok(count)
     }

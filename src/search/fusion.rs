@@ -31,6 +31,12 @@ pub fn fuse(
         let nearest = lexical.eligible.best(&snapshot.catalog, cosines, 0.0, request.shortlist());
         let (lowest, highest) =
             nearest.iter().fold((1f32, 0f32), |(low, high), near| (low.min(near.score), high.max(near.score)));
+        if knob("debug", 0.0) > 0.0 {
+            let all: Vec<f32> = cosines.iter().copied().filter(|c| !c.is_nan()).collect();
+            let mean = all.iter().sum::<f32>() / all.len() as f32;
+            let sd = (all.iter().map(|c| (c - mean).powi(2)).sum::<f32>() / all.len() as f32).sqrt();
+            eprintln!("DBG top {highest:.3} mean {mean:.3} gap {:.3} z {:.1} cov {coverage:.2} {}", highest - mean, (highest - mean) / sd, query.plain);
+        }
         let related = knob("related", 0.8);
         let floor = lowest.min(highest - knob("span", 0.08));
         weak &= highest < related;

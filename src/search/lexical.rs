@@ -9,7 +9,7 @@ use super::forms::{Form, Forms};
 use super::nearness::{self, Located};
 use super::postings::{Reader, Tally};
 use super::{Highlighter, Scored, knob, spelling};
-use crate::index::Snapshot;
+use crate::index::{Bits, Snapshot};
 use crate::text::fold;
 use crate::text::query::{Clause, Pattern, Query};
 
@@ -132,7 +132,8 @@ impl<'a> Ranker<'a> {
     fn score(&mut self, Planned { clause, mut forms, .. }: Planned<'a>, needed: f32) -> Result<()> {
         let (vocabulary, lexical, mut weight) = (self.vocabulary, &mut self.lexical, clause.weight);
         let catalog = &vocabulary.snapshot.catalog;
-        let mut postings = self.reader.read(&forms, |chunk| lexical.scores[chunk as usize] >= needed)?;
+        let wanted = (needed > 0.0).then(|| Bits::of(&lexical.scores, |score| *score >= needed));
+        let mut postings = self.reader.read(&forms, wanted.as_ref())?;
         if let Pattern::Word(term) = &clause.pattern
             && clause.correctable
         {
@@ -141,15 +142,18 @@ impl<'a> Ranker<'a> {
             if postings.holding == 0 && !vocabulary.knows_any(&forms)? {
                 meant = spelling::correct(vocabulary, term)?;
                 forms = meant.clone().map_or(Ok(Vec::new()), |meant| vocabulary.of(&Pattern::Word(meant)))?;
-                postings = self.reader.read(&forms, |_| true)?;
+                postings = self.reader.read(&forms, None)?;
                 weight *= knob("corr", 0.5);
             }
             lexical.corrected.extend(meant.filter(|_| postings.holding > 0).map(|meant| (term.clone(), meant)));
         }
+        if !clause.required {
+            self.reader.spread_names(&mut postings, wanted.as_ref());
+        }
         let worth = weight * self.bm25.rarity(postings.holding);
         for &chunk in &postings.tallied {
             lexical.scores[chunk as usize] +=
-                worth * self.bm25.strength(self.reader.take(chunk), catalog.slot(chunk).length);
+                worth * self.bm25.strength(self.reader.take(chunk), catalog.length(chunk));
         }
         if clause.required {
             lexical.eligible.keep_only(catalog, &postings.tallied);

@@ -179,7 +179,7 @@ fn varied(snapshot: &Snapshot, mut ranked: Vec<Scored>, limit: usize) -> Vec<u32
     ranked.sort_unstable_by(best_first);
     let mut seen = foldhash::HashMap::<u32, usize>::default();
     ranked.retain_mut(|scored| {
-        let earlier = seen.entry(snapshot.catalog.slot(scored.chunk).document).or_default();
+        let earlier = seen.entry(snapshot.catalog.document_id(scored.chunk)).or_default();
         scored.score *= REPEAT_DISCOUNT.powi(*earlier as i32);
         *earlier += 1;
         *earlier <= PASSAGES_PER_DOCUMENT

@@ -1,8 +1,7 @@
 //! Rewards words that were typed side by side and stand close together, most of all as they were typed.
 
-use super::chunk_set::Bits;
 use super::{Scored, knob};
-use crate::index::Place;
+use crate::index::{Bits, Place};
 
 /// In words.
 const FARTHEST: i32 = 20;

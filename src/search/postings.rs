@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use super::chunk_set::{Bits, ChunkSet};
+use super::chunk_set::ChunkSet;
 use super::forms::{Form, Nearness};
-use crate::index::{Place, Snapshot};
+use crate::index::{Bits, Place, Snapshot};
 
 /// Nearness of words is judged on a clause's first occurrences in a chunk.
 const PLACES_KEPT: u8 = 32;
@@ -41,7 +41,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Counts every chunk that holds one of `forms`, and tallies those that are `wanted`. Take each tally afterwards.
-    pub fn read(&mut self, forms: &[Form], wanted: impl Fn(u32) -> bool) -> Result<Postings> {
+    pub fn read(&mut self, forms: &[Form], wanted: Option<&Bits>) -> Result<Postings> {
         let (catalog, mut postings) = (&self.snapshot.catalog, Postings::default());
         if forms.is_empty() {
             return Ok(postings);
@@ -50,17 +50,16 @@ impl<'a> Reader<'a> {
         let expression = forms.iter().map(Form::phrase).collect::<Vec<_>>().join(" OR ");
         self.snapshot.for_each_match(&expression, &mut |found| {
             let (chunk, Some(form)) = (found.chunk, forms.get(found.phrase)) else { return };
-            let Some(tally) = self.tallies.get_mut(chunk as usize).filter(|_| self.within.contains(chunk)) else {
-                return;
-            };
-            if !form.languages.is_all() && !catalog.slot(chunk).languages.overlaps(form.languages) {
+            if !self.within.contains(chunk) || !catalog.is_in(chunk, form.languages) {
                 return;
             }
             holding.insert(chunk);
             postings.has_exact |= form.nearness == Nearness::Exact;
-            if !wanted(chunk) {
+            // A first chunk may hold the word in its document's name, which counts for the other chunks too.
+            if !(wanted.is_none_or(|wanted| wanted.contains(chunk)) | catalog.is_first(chunk)) {
                 return;
             }
+            let Some(tally) = self.tallies.get_mut(chunk as usize) else { return };
             if tally.nearest.is_none() {
                 postings.tallied.push(chunk);
             }
@@ -81,13 +80,30 @@ impl<'a> Reader<'a> {
         Ok(postings)
     }
 
+    /// A document's name is indexed with its first chunk only; this gives it to the `wanted` among the others.
+    pub fn spread_names(&mut self, postings: &mut Postings, wanted: Option<&Bits>) {
+        let catalog = &self.snapshot.catalog;
+        for number in 0..postings.tallied.len() {
+            let first = postings.tallied[number];
+            let named = self.tallies[first as usize];
+            let others = (first + 1..).take_while(|chunk| named.in_name && catalog.document_id(*chunk) == first);
+            for chunk in others.filter(|chunk| wanted.is_none_or(|wanted| wanted.contains(*chunk))) {
+                let tally = &mut self.tallies[chunk as usize];
+                if tally.nearest.is_none() {
+                    postings.tallied.push(chunk);
+                }
+                (tally.in_name, tally.nearest) = (true, tally.nearest.max(named.nearest));
+            }
+        }
+    }
+
     pub fn take(&mut self, chunk: u32) -> Tally {
         std::mem::take(&mut self.tallies[chunk as usize])
     }
 
     /// Only which chunks hold one of `forms`.
     pub fn chunks(&mut self, forms: &[Form]) -> Result<Vec<u32>> {
-        let chunks = self.read(forms, |_| true)?.tallied;
+        let chunks = self.read(forms, None)?.tallied;
         chunks.iter().for_each(|chunk| self.tallies[*chunk as usize] = Tally::default());
         Ok(chunks)
     }

@@ -46,6 +46,10 @@ const FRENCH_MARKS: [&str; 12] =
 pub struct Language(u8);
 
 impl Language {
+    pub fn index(self) -> usize {
+        usize::from(self.0)
+    }
+
     /// From 1: the vocabulary keeps 0 for unstemmed words.
     pub fn number(self) -> u8 {
         self.0 + 1
@@ -53,7 +57,7 @@ impl Language {
 
     /// The stem of a term, folded.
     pub fn stem(self, term: &str) -> String {
-        fold(&Stemmer::new(KNOWN[usize::from(self.0)].1).stem(term))
+        fold(&Stemmer::new(KNOWN[self.index()].1).stem(term))
     }
 }
 
@@ -93,11 +97,10 @@ impl Languages {
         self == Self::ALL
     }
 
-    pub fn overlaps(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-
+    #[inline]
     pub fn iter(self) -> impl Iterator<Item = Language> {
-        (0..KNOWN.len() as u8).filter(move |number| self.0 >> number & 1 == 1).map(Language)
+        let rests =
+            std::iter::successors(Some(self.0 & ((1 << KNOWN.len()) - 1)), |rest| Some(rest & rest.wrapping_sub(1)));
+        rests.take_while(|rest| *rest != 0).map(|rest| Language(rest.trailing_zeros() as u8))
     }
 }
