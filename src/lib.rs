@@ -19,6 +19,8 @@ pub mod mcp;
 pub mod notes;
 pub mod paths;
 pub mod private_file;
+#[cfg(test)]
+mod property;
 pub mod search;
 pub mod service;
 pub mod state;

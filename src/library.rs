@@ -75,7 +75,8 @@ impl Library {
             .is_ok_and(|disk| disk.f_blocks > 0 && disk.f_bavail * disk.f_frsize < LEAST_FREE_BYTES);
         let mut storage: Vec<String> = self.state.fault().into_iter().collect();
         storage.extend(full.then(|| format!("the disk that holds {} is full", folder.display())));
-        let writable = rustix::fs::access(folder, rustix::fs::Access::WRITE_OK);
+        let writable =
+            rustix::fs::accessat(rustix::fs::CWD, folder, rustix::fs::Access::WRITE_OK, rustix::fs::AtFlags::EACCESS);
         storage.extend(writable.err().map(|cause| format!("{} cannot be written: {cause}", folder.display())));
         if access.folders().is_some() && !storage.is_empty() {
             storage = vec!["the data folder is failing".into()];

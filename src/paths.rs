@@ -157,14 +157,12 @@ mod tests {
     #[test]
     fn no_typed_path_or_link_leaves_the_corpus() {
         let pieces = ["..", ".", "/", "//", "a", "é", "\\", "\0", "~", " ", "b.md"];
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..20_000 {
-            let typed: String = (0..random.usize(..8)).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            for found in DocPath::parse(&typed).ok().into_iter().chain(path("x/y").follow(&typed)) {
+        crate::property::for_strings(&pieces, 20_000, |typed| {
+            for found in DocPath::parse(typed).ok().into_iter().chain(path("x/y").follow(typed)) {
                 let normal = |part| matches!(part, std::path::Component::Normal(_));
                 assert!(std::path::Path::new(found.as_str()).components().all(normal), "{typed:?}");
                 assert!(found.is_within(&found.parent()));
             }
-        }
+        });
     }
 }

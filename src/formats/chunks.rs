@@ -86,19 +86,35 @@ mod tests {
     fn chunks_hold_all_the_text_once_with_its_lines() {
         let long = "mot é ".repeat(700);
         let pieces = [
-            "# A\n", "## B\n", "### C\n", "#### D\n", "T\n===\n", "```\n", "\n", "---\n", "a: b\n", "- ", "東京", "> ",
-            " ", &long,
+            "# A\n",
+            "## B\n",
+            "### C\n",
+            "#### D\n",
+            "T\n===\n",
+            "```\n",
+            "\n",
+            "---\n",
+            "a: b\n",
+            "- ",
+            "東京",
+            "> ",
+            "[[x]]",
+            "#t",
+            "[l](a%20b)",
+            "#\u{a0}",
+            "k:: v\n",
+            " ",
+            &long,
         ];
-        let mut random = fastrand::Rng::with_seed(3);
-        for _ in 0..1500 {
-            let text: String = (0..random.usize(..14)).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            let chunks = cut(&text, &Outline::read(&text));
+        crate::property::for_strings(&pieces, 1500, |text| {
+            let _ = crate::formats::Document::from_bytes(&Default::default(), text.as_bytes());
+            let chunks = cut(text, &Outline::read(text));
             let kept: String = chunks.iter().map(|chunk| &text[chunk.place.clone()]).collect();
-            assert_eq!(kept.replace([' ', '\n'], ""), text.replace([' ', '\n'], ""));
+            assert_eq!(kept.replace(char::is_whitespace, ""), text.replace(char::is_whitespace, ""));
             for chunk in chunks {
                 assert!(chunk.place.len() <= LONGEST_CHUNK);
                 assert_eq!(chunk.lines[0] as usize, text[..chunk.place.start].matches('\n').count() + 1);
             }
-        }
+        });
     }
 }

@@ -46,6 +46,8 @@ pub struct Metadata {
 #[derive(Debug)]
 pub struct Document {
     pub title: String,
+    /// Whether the title comes from the content, rather than from the file's name.
+    pub has_own_title: bool,
     /// In lower case.
     pub tags: Vec<String>,
     pub metadata: Metadata,
@@ -98,8 +100,9 @@ impl Document {
         let first_heading = outline.headings.first().filter(|heading| heading.level == 1 && !numbered(&heading.text));
         let title = (values(&["title"]).find(|title| !title.is_empty()).cloned())
             .or(known_title)
-            .or_else(|| first_heading.map(|heading| heading.text.clone()))
-            .unwrap_or_else(|| clean(&path.stem().replace("___", "/")).into_owned());
+            .or_else(|| first_heading.map(|heading| heading.text.clone()));
+        let has_own_title = title.is_some();
+        let title = title.unwrap_or_else(|| clean(&path.stem().replace("___", "/")).into_owned());
 
         let declared = listed(&["tags", "tag"]).flat_map(|tags| tags.split(" #"));
         let inline = outline.tags.iter().map(String::as_str).filter(|_| !converted);
@@ -107,12 +110,20 @@ impl Document {
         tags.sort();
         tags.dedup();
 
-        let mut links: Vec<Link> = outline.links.into_iter().map(|(link, _)| link).collect();
+        let mut links: Vec<Link> = outline.links.into_iter().filter(|_| !converted).map(|(link, _)| link).collect();
         links.sort();
         links.dedup();
 
         let aliases = listed(&["aliases", "alias"]).map(one_line).collect();
-        Self { title: one_line(&title), tags, metadata: Metadata { aliases, properties, links }, text, chunks, problem }
+        Self {
+            title: one_line(&title),
+            has_own_title,
+            tags,
+            metadata: Metadata { aliases, properties, links },
+            text,
+            chunks,
+            problem,
+        }
     }
 }
 

@@ -7,6 +7,7 @@ mod chunks;
 pub mod convert;
 mod decode;
 mod document;
+mod gist;
 mod markdown;
 mod properties;
 
@@ -14,5 +15,6 @@ pub use blobs::without_blobs;
 pub use chunks::Chunk;
 pub use decode::{clean, decode};
 pub use document::{Document, Format, Metadata};
+pub use gist::gist;
 pub use markdown::{Heading, Link, Outline, markdown_options};
 pub use properties::front_matter_length;

@@ -85,8 +85,8 @@ pub async fn admit(State(app): State<Arc<App>>, request: Request, next: Next) ->
         None => refusal(StatusCode::FORBIDDEN, "the peer is unknown"),
     };
     response.headers_mut().entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
-    // A refusal may leave the body unread, and then the connection cannot be used again.
-    if has_body && response.status().as_u16() >= 400 {
+    // A refusal or a redirect may leave the body unread, and then the connection cannot be used again.
+    if has_body && !response.status().is_success() {
         response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
     }
     let route = route.as_ref().map_or("other", MatchedPath::as_str);

@@ -24,6 +24,7 @@ pub struct Entry {
     pub problem: Option<Box<str>>,
     pub stamp: Stamp,
     pub(super) hash: i64,
+    pub(super) has_own_title: bool,
     pub(super) tags: Box<str>,
     pub(super) languages: Languages,
 }
@@ -31,6 +32,12 @@ pub struct Entry {
 impl Entry {
     pub fn chunks(&self) -> Range<u32> {
         self.id..self.id + self.chunk_count
+    }
+
+    /// The title that the model reads before `heading`. One that comes from the file's name is left out, so that
+    /// moving a file changes no vector.
+    pub(super) fn embedded_title(&self, heading: &str) -> &str {
+        if self.has_own_title && !heading.starts_with(&*self.title) { &self.title } else { "" }
     }
 
     pub fn tags(&self) -> impl Iterator<Item = &str> {
@@ -41,11 +48,13 @@ impl Entry {
 /// A chunk's length and its text's hash, as `documents.chunks` holds them.
 pub(super) type ChunkRecord = [u8; 10];
 
-pub(super) fn chunk_record(length: usize, text: &str) -> ChunkRecord {
+/// `embedded` is all that the chunk's vector depends on: title, headings and text.
+pub(super) fn chunk_record(length: usize, embedded: [&str; 3]) -> ChunkRecord {
     let mut record = [0; 10];
     record[..2].copy_from_slice(&u16::try_from(length).unwrap_or(u16::MAX).to_le_bytes());
+    let hash = embedded.iter().fold(0, |hash, piece| xxhash_rust::xxh3::xxh3_64_with_seed(piece.as_bytes(), hash));
     // A chunk with no words has no meaning to embed.
-    let hash = if length == 0 { 0 } else { xxhash_rust::xxh3::xxh3_64(text.as_bytes()) };
+    let hash = if length == 0 { 0 } else { hash };
     record[2..].copy_from_slice(&hash.to_le_bytes());
     record
 }
@@ -76,7 +85,7 @@ impl Catalog {
         let generation = connection.query_row("SELECT generation FROM edition", [], |row| row.get(0))?;
         let mut catalog = Self { generation, ..Self::default() };
         let mut statement = connection.prepare(
-            "SELECT id, path, stamp, hash, modified, title, tags, languages, problem, chunks FROM documents",
+            "SELECT id, path, stamp, hash, modified, title, tags, languages, problem, chunks, has_own_title FROM documents",
         )?;
         let mut rows = statement.query([])?;
         while let Some(row) = rows.next()? {
@@ -92,6 +101,7 @@ impl Catalog {
                 tags: row.get(6)?,
                 languages: Languages(row.get(7)?),
                 problem: row.get(8)?,
+                has_own_title: row.get(10)?,
             };
             catalog.insert(entry, records);
         }

@@ -58,7 +58,27 @@ impl Meaning {
     pub fn similarities(&self, catalog: &Catalog, query: &str) -> Result<Option<Vec<f32>>> {
         let Some(model) = self.model.get() else { return Ok(None) };
         let query = model.embed_query(query)?;
-        Ok(Some(self.vectors.read().similarities(catalog, &query)))
+        static N: OnceLock<Vec<Vector>> = OnceLock::new();
+        let n = N.get_or_init(|| {
+            ["", "notes", "the", "qzx", "le", "What is it?", "Qu'est-ce que c'est ?", "xkcd42"]
+                .iter()
+                .map(|t| model.embed_query(t).unwrap())
+                .collect()
+        });
+        let mut sum = [0f32; 384];
+        for v in n {
+            let b: Vec<f32> = v.to_bytes().iter().map(|b| f32::from(*b as i8)).collect();
+            let l = b.iter().map(|x| x * x).sum::<f32>().sqrt();
+            sum.iter_mut().zip(b).for_each(|(s, x)| *s += x / l);
+        }
+        let m = sum.iter().fold(0f32, |m, x| m.max(x.abs()));
+        let n = Vector::from_bytes(&sum.map(|x| (x / m * 127.0).round() as i8 as u8)).unwrap();
+        let mut alpha = crate::search::knob("alpha", 0.0);
+        if crate::search::knob("proj", 0.0) > 0.0 {
+            alpha *= query.similarity(&n);
+        }
+        let (a, b) = (self.vectors.read().similarities(catalog, &query), self.vectors.read().similarities(catalog, &n));
+        Ok(Some(a.iter().zip(b).map(|(a, b)| a - alpha * (b - 0.77)).collect()))
     }
 
     pub(super) fn wake(&self) {
@@ -159,7 +179,8 @@ fn embed_all(shared: &Shared, model: &Model, missing: Vec<(u32, i64)>) -> Result
             {
                 continue;
             }
-            let text = snapshot.chunk(chunk)?.text;
+            let (Some(entry), stored) = (snapshot.catalog.document_of(chunk), snapshot.chunk(chunk)?) else { continue };
+            let text = crate::formats::gist(entry.embedded_title(&stored.heading), &stored.heading, &stored.text);
             drop(snapshot);
             let windows: Vec<Vector> = model.embed_passage(&text)?;
             // Checked under the store's lock, so that nothing is stored of a text that has just been forgotten.

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::formats::{Format, Metadata};
+use crate::formats::Metadata;
 use crate::paths::DocPath;
 use crate::text::{fold, name_key};
 
@@ -53,9 +53,7 @@ pub(super) fn push_labels(path: &DocPath, title: &str, tags: &str, metadata: &Me
         labels.extend(tag.match_indices('/').map(|(at, _)| &tag[..at]).chain([tag]).map(Label::Tag));
     }
     labels.extend(metadata.properties.iter().map(|(key, value)| Label::Property(key, value)));
-    if Format::of(path) != Some(Format::Converted) {
-        labels.extend(metadata.links.iter().map(|link| Label::link_to(&link.target)));
-    }
+    labels.extend(metadata.links.iter().map(|link| Label::link_to(&link.target)));
     for label in labels {
         let _ = write!(out, "{} ", label.term());
     }

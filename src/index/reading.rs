@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek};
 use std::os::unix::fs::MetadataExt;
 
-use super::catalog::Entry;
+use super::catalog::{ChunkRecord, Entry, chunk_record};
 use super::terms::{self, Terms};
 use super::vocabulary::Changes;
 use crate::corpus::{self, Corpus, Stamp};
@@ -35,6 +35,7 @@ pub struct Parsed {
     pub document: Document,
     pub metadata_json: String,
     pub terms: Terms,
+    pub records: Vec<ChunkRecord>,
 }
 
 /// `indexed` is the content hash that the index holds for `path`. Parsed terms are counted in `words`.
@@ -84,7 +85,7 @@ fn attempt(corpus: &Corpus, path: &DocPath, indexed: Option<i64>, words: &mut Ch
 
     let tags = document.tags.join("\n");
     let chunks = document.chunks.iter().map(|chunk| (chunk.heading.as_str(), &document.text[chunk.place.clone()]));
-    let terms = Terms::new(path, &document.title, &tags, &document.metadata, chunks);
+    let terms = Terms::new(path, &document.title, &tags, &document.metadata, chunks.clone());
     let distinct = terms.distinct();
     let languages = terms::languages(&document.text[crate::formats::front_matter_length(&document.text)..], &distinct);
     let entry = Entry {
@@ -96,12 +97,15 @@ fn attempt(corpus: &Corpus, path: &DocPath, indexed: Option<i64>, words: &mut Ch
         problem: document.problem.as_deref().or(conflict(path)).map(Into::into),
         stamp,
         hash,
+        has_own_title: document.has_own_title,
         tags: tags.into(),
         languages,
     };
+    let embedded = chunks.map(|(heading, text)| [entry.embedded_title(heading), heading, text]);
+    let records = embedded.zip(&terms.lengths).map(|(embedded, length)| chunk_record(*length, embedded)).collect();
     let metadata_json = serde_json::to_string(&document.metadata)?;
     words.count(&distinct, languages, 1);
-    Ok(Outcome::Parsed(Box::new(Parsed { entry, document, metadata_json, terms })))
+    Ok(Outcome::Parsed(Box::new(Parsed { entry, document, metadata_json, terms, records })))
 }
 
 fn hash_and_rewind(file: &mut File) -> io::Result<u64> {

@@ -14,6 +14,7 @@ CREATE TABLE documents (
     tags TEXT NOT NULL,     -- one a line
     languages INTEGER NOT NULL,
     problem TEXT,
+    has_own_title INTEGER NOT NULL, -- rather than its file's name
     chunks BLOB NOT NULL    -- for each chunk, its length in words (2 bytes) and its text's hash (8 bytes)
 ) STRICT;
 

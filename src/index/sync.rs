@@ -1,8 +1,9 @@
 //! The sync thread: decides when to reconcile what, and recovers from failures.
 
+use std::os::unix::fs::MetadataExt;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
 
@@ -45,6 +46,9 @@ struct Work {
     requests: usize,
 }
 
+/// Inode, size and modification time.
+type FileMark = (u64, u64, Option<SystemTime>);
+
 pub struct SyncLoop {
     reconciler: Reconciler,
     requests: Receiver<Request>,
@@ -55,6 +59,7 @@ pub struct SyncLoop {
     failures: u32,
     /// Commits have left segments to merge and memory to give back.
     untidy: bool,
+    left_as: Option<FileMark>,
 }
 
 impl SyncLoop {
@@ -67,6 +72,7 @@ impl SyncLoop {
             damaged: false,
             failures: 0,
             untidy: false,
+            left_as: None,
         }
     }
 
@@ -74,6 +80,7 @@ impl SyncLoop {
         process::lower_priority(process::Priority::Indexing);
         let shared = self.reconciler.shared.clone();
         while !shared.stopping.load(SeqCst) {
+            self.left_as = self.file_mark();
             let mut work = self.gather();
             if work.requests == 0 && !work.scan && self.reconciler.backlog.is_empty() {
                 self.tidy();
@@ -109,6 +116,10 @@ impl SyncLoop {
         }
     }
 
+    fn file_mark(&self) -> Option<FileMark> {
+        self.reconciler.shared.file.metadata().ok().map(|file| (file.ino(), file.len(), file.modified().ok()))
+    }
+
     fn gather(&mut self) -> Work {
         let mut work = Work::default();
         let busy = !self.reconciler.backlog.is_empty();
@@ -130,7 +141,8 @@ impl SyncLoop {
             self.reconciler.scanner.restart_watch();
             work.scan = true;
         }
-        self.damaged |= !self.reconciler.shared.file.exists();
+        // Only this thread writes the file, so any other change to it is damage.
+        self.damaged |= self.left_as.is_none() || self.file_mark() != self.left_as;
         work.rebuild |= self.damaged && (self.failures == 0 || Instant::now() >= self.next_scan);
         work.scan |= work.rebuild || Instant::now() >= self.next_scan;
         work

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::catalog::{ChunkRecord, chunk_record};
 use super::labels::push_labels;
 use crate::formats::Metadata;
 use crate::paths::DocPath;
@@ -13,7 +12,8 @@ use crate::text::{Languages, SAME_PLACE, push_terms};
 pub struct Terms {
     buffer: String,
     rows: Vec<[Range<usize>; 4]>,
-    pub records: Vec<ChunkRecord>,
+    /// Of each chunk, in words.
+    pub lengths: Vec<usize>,
 }
 
 impl Terms {
@@ -39,20 +39,20 @@ impl Terms {
         // These count as headings of the first chunk, while the name counts for every chunk.
         let mut other_names = metadata.aliases.iter().map(String::as_str).chain(parent.components().rev().skip(1));
 
-        let (mut rows, mut records) = (Vec::new(), Vec::new());
+        let (mut rows, mut lengths) = (Vec::new(), Vec::new());
         for (heading, text) in chunks {
             let below_title = heading.strip_prefix(title).filter(|rest| rest.is_empty() || rest.starts_with(" > "));
             let (body, length) = span(&mut [text].into_iter());
             let (heading, _) = span(&mut [below_title.unwrap_or(heading)].into_iter().chain(&mut other_names));
             rows.push([body, heading, 0..0, 0..0]);
-            records.push(chunk_record(length, text));
+            lengths.push(length);
         }
         let labels_start = buffer.len();
         push_labels(path, title, tags, metadata, &mut buffer);
         if let Some([_, _, first_name, labels]) = rows.first_mut() {
             (*first_name, *labels) = (name, labels_start..buffer.len());
         }
-        Self { buffer, rows, records }
+        Self { buffer, rows, lengths }
     }
 
     /// Body, heading, name and labels, for each chunk.

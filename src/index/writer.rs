@@ -53,12 +53,12 @@ impl<'a> Batch<'a> {
     }
 
     pub fn add(&mut self, parsed: &Parsed) -> Result<()> {
-        let Parsed { entry, document, metadata_json, terms } = parsed;
+        let Parsed { entry, document, metadata_json, terms, records } = parsed;
         self.remove(&entry.path);
-        let entry = Entry { id: self.catalog.free_run(self.next_id, terms.records.len()), ..entry.clone() };
+        let entry = Entry { id: self.catalog.free_run(self.next_id, records.len()), ..entry.clone() };
         self.next_id = entry.chunks().end;
         let sql = |sql| self.transaction.prepare_cached(sql);
-        sql("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
+        sql("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
             entry.id,
             &entry.path,
             entry.stamp.0,
@@ -68,7 +68,8 @@ impl<'a> Batch<'a> {
             &entry.tags,
             entry.languages.0,
             &entry.problem,
-            terms.records.as_flattened(),
+            entry.has_own_title,
+            records.as_flattened(),
         ))?;
         let converted = (Format::of(&entry.path) == Some(Format::Converted)).then_some(&document.text);
         sql("INSERT INTO details VALUES (?, ?, ?)")?.execute((entry.id, metadata_json, converted))?;
@@ -85,7 +86,7 @@ impl<'a> Batch<'a> {
             add_terms.execute((id, body, heading, name, labels))?;
         }
         drop((add_chunk, add_terms));
-        self.change().insert(entry, &terms.records);
+        self.change().insert(entry, records);
         Ok(())
     }
 

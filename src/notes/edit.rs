@@ -134,3 +134,28 @@ pub fn substitute(text: &str, old: &str, new: &str) -> Result<String> {
     });
     Ok(splice(text, place, new))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_edit_of_a_section_touches_the_text_around_it() {
+        let pieces = ["a", "é", "e\u{301}", "\n", "\r\n", "\u{a0}", "- ", "### Sub\n", "> ", " ", "|"];
+        crate::property::for_strings(&pieces, 3000, |body| {
+            let (before, after) = ("\u{feff}intro\r\n\r\n## Here\r\n", "## After\r\nrest");
+            let text = format!("{before}x{body}\r\n\r\n{after}");
+            if Outline::read(&text).section("After").is_err() {
+                return;
+            }
+            for changed in
+                [append(&text, Some("Here"), "new"), replace(&text, Some("Here"), "new", true)].into_iter().flatten()
+            {
+                assert!(changed.starts_with(before) && changed.ends_with(after) && changed.contains("new\r\n"));
+            }
+            if let Ok(changed) = substitute(&text, &format!("x{body}"), "new") {
+                assert!(changed.starts_with(&format!("{before}new")) && changed.ends_with(after));
+            }
+        });
+    }
+}

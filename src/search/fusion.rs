@@ -35,7 +35,12 @@ pub fn fuse(
             let all: Vec<f32> = cosines.iter().copied().filter(|c| !c.is_nan()).collect();
             let mean = all.iter().sum::<f32>() / all.len() as f32;
             let sd = (all.iter().map(|c| (c - mean).powi(2)).sum::<f32>() / all.len() as f32).sqrt();
-            eprintln!("DBG top {highest:.3} mean {mean:.3} gap {:.3} z {:.1} cov {coverage:.2} {}", highest - mean, (highest - mean) / sd, query.plain);
+            eprintln!(
+                "DBG top {highest:.3} mean {mean:.3} gap {:.3} z {:.1} cov {coverage:.2} {}",
+                highest - mean,
+                (highest - mean) / sd,
+                query.plain
+            );
         }
         let related = knob("related", 0.8);
         let floor = lowest.min(highest - knob("span", 0.08));
@@ -58,7 +63,7 @@ pub fn fuse(
             // A chunk that is not embedded yet is judged on its words alone.
             if let Some(cosine) = cosines.get(scored.chunk as usize).filter(|cosine| !cosine.is_nan()) {
                 let meaning = ((cosine - floor) / (highest - floor)).max(knob("neg", 0.0));
-                scored.score = (1.0 - share) * scored.score + share * meaning;
+                scored.score = (1.0 - share) * scored.score * (coverage / knob("cap", 0.01)).min(1.0) + share * meaning;
             }
         }
     }

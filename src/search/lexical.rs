@@ -140,10 +140,10 @@ impl<'a> Ranker<'a> {
             let mut meant =
                 if postings.has_exact { None } else { spelling::corrected_by_stem(vocabulary, term, &forms)? };
             if postings.holding == 0 && !vocabulary.knows_any(&forms)? {
-                meant = spelling::correct(vocabulary, term)?;
+                meant = spelling::correct(vocabulary, term, self.query.breadth == 1)?;
                 forms = meant.clone().map_or(Ok(Vec::new()), |meant| vocabulary.of(&Pattern::Word(meant)))?;
                 postings = self.reader.read(&forms, None)?;
-                weight *= knob("corr", 0.5);
+                weight *= knob("corr", 0.6);
             }
             lexical.corrected.extend(meant.filter(|_| postings.holding > 0).map(|meant| (term.clone(), meant)));
         }
@@ -161,7 +161,7 @@ impl<'a> Ranker<'a> {
         lexical.highlighter.add(&forms);
         self.worths.push((clause, worth));
         if clause.is_main() {
-            lexical.par += worth;
+            lexical.par += if weight < clause.weight { self.bm25.rarity(0) } else { worth };
             lexical.as_typed &= postings.has_exact;
             self.located.extend((postings.holding > 0).then_some(Located {
                 position: clause.position,
@@ -212,15 +212,15 @@ struct Bm25 {
 impl Bm25 {
     fn new(query: &Query, within: &ChunkSet) -> Self {
         // A lone word means that very form; in a sentence, the inflection is grammar.
-        let strictness = knob("strict", 0.1) + (1.0 - knob("strict", 0.1)) / (query.breadth * query.breadth) as f32;
+        let strictness = knob("strict", 0.2) + (1.0 - knob("strict", 0.2)) / (query.breadth * query.breadth) as f32;
         Self {
             chunk_count: within.count as f32,
             per_word: knob("b", 0.75) / (within.word_count as f32 / within.count as f32).max(1.0),
             discounts: [0.7, 0.65, 0.55, 0.0].map(|loss| 1.0 - loss * strictness),
-            k1: knob("k1", 1.2),
+            k1: knob("k1", 1.5),
             b: knob("b", 0.75),
             heading: knob("heading", 1.0),
-            name: knob("name", 1.0),
+            name: knob("name", 1.5),
         }
     }
 

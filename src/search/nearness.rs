@@ -25,7 +25,7 @@ pub fn reward(best: &mut [Scored], mut words: Vec<Located>, id_limit: usize) {
         word.places.retain(|(chunk, _)| listed.contains(*chunk));
         word.places.sort_by_key(|(chunk, _)| *chunk);
     }
-    let (weight, loose) = (knob("prox", 0.4), knob("loose", 0.7));
+    let (weight, loose) = (knob("prox", 0.5), knob("loose", 0.7));
     for pair in words.windows(2) {
         let typed_gap = (pair[1].position - pair[0].position) as i32;
         let closeness = |gap: i32| match gap.abs() {

@@ -6,13 +6,14 @@ use super::forms::{Form, Forms, Nearness};
 use crate::index::Known;
 use crate::text::{PART, fold};
 
-/// The nearest word, then the most used. One slip is allowed from 4 letters, and two from 8.
-pub fn correct(forms: &Forms, term: &str) -> Result<Option<String>> {
+/// The nearest word, then the most used. One slip is allowed from 5 letters and two from 9, or from one letter
+/// fewer for a word that is `alone`. In a sentence, a short unknown word is more often just a word that no note holds.
+pub fn correct(forms: &Forms, term: &str, alone: bool) -> Result<Option<String>> {
     let typed = fold(term);
     let letters: Vec<char> = typed.chars().collect();
-    let allowed = match letters.len() {
-        4..=7 => 1,
-        8..=40 => 2,
+    let allowed = match letters.len() + usize::from(alone) {
+        5..=8 => 1,
+        9..=40 => 2,
         _ => return Ok(None),
     };
     // Which letters a word holds: each slip changes at most two of these bits, so most words need no closer look.

@@ -244,10 +244,8 @@ mod tests {
             "\"", "«", "»", "-", "*", " ", "é", "e\u{301}", "東", "C++", "aB", "'", ".", "ﷺ", "\0", "|", "^", "⑴",
             "the", "🙂", "#",
         ];
-        let mut random = fastrand::Rng::with_seed(2);
-        for _ in 0..20_000 {
-            let typed: String = (0..random.usize(..10)).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            let query = Query::parse(&typed);
+        crate::property::for_strings(&pieces, 20_000, |typed| {
+            let query = Query::parse(typed);
             for pattern in query.clauses.into_iter().map(|clause| clause.pattern).chain(query.excluded) {
                 let terms = match pattern {
                     Pattern::Word(term) | Pattern::Prefix(term) => vec![term],
@@ -256,6 +254,6 @@ mod tests {
                 assert!(!terms.is_empty(), "{typed:?}");
                 assert!(terms.iter().all(|term| !term.contains(['"', ' ', '|', '^', '\0'])), "{typed:?}");
             }
-        }
+        });
     }
 }

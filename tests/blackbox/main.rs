@@ -3,12 +3,16 @@
 mod harness;
 
 mod backup;
+mod callers;
 mod changes;
+mod changes;
+mod crashes;
 mod doctor;
 mod documents;
 mod door;
 mod files;
 mod first_run;
+mod meaning;
 mod notes;
 mod queries;
 mod service;

@@ -1,0 +1,118 @@
+//! Search by meaning, with the real model.
+
+use std::fs;
+use std::path::PathBuf;
+
+use alexandria::embed::{Source, fetch};
+use serde_json::{Value, json};
+
+use crate::harness::{Daemon, Home, assert_contains, wait_for};
+
+/// Downloaded once, into the cache of whoever runs the tests.
+fn model_dir() -> PathBuf {
+    fetch(&Source::Hub, &|_, _| {}).unwrap()
+}
+
+fn start(home: &Home) -> Daemon {
+    let mut command = home.serving(home.command(&[]));
+    command.env_remove("ALEXANDRIA_NO_SEMANTIC").env("HF_HUB_OFFLINE", "1");
+    home.start(command)
+}
+
+fn wait_for_state(daemon: &Daemon, state: &str) -> Value {
+    wait_for(state, || Some(daemon.status()["semantic"].take()).filter(|semantic| semantic["state"] == state))
+}
+
+fn serve(home: &Home) -> Daemon {
+    home.configure(&format!("[semantic]\nmodel_dir = {:?}", model_dir()));
+    let daemon = start(home);
+    wait_for_state(&daemon, "ready");
+    daemon
+}
+
+#[test]
+fn the_sample_corpus_is_searched_by_meaning_within_every_constraint() {
+    let mut home = Home::new();
+    home.corpus = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus").into();
+    let daemon = serve(&home);
+    let lucie = "clients/helvia-sante/projet-lucie.md";
+    for (query, path) in [
+        ("IA médicale", lucie),
+        (
+            "Comment surveille-t-on la température des camions frigorifiques ?",
+            "clients/norvent-logistics/fleet-telemetry.md",
+        ),
+        ("replace a failed hard drive", "machines/cargo.md"),
+        ("192.168.1.20", "machines/sextant-mini.md"),
+        ("retryPolicy", "clients/norvent-logistics/retry-policy.md"),
+        ("Guide de style", "guides/guide-de-style.md"),
+    ] {
+        assert_eq!(daemon.find(query)[0], path, "{query}");
+    }
+    assert_eq!(daemon.find_with(json!({"query": "IA médicale", "mode": "keyword"})), [""; 0]);
+    assert_eq!(daemon.find_with(json!({"query": "medical imaging", "mode": "semantic"}))[0], lucie);
+    for query in ["zzyzzx", "les dinosaures du jurassique", "quantum chromodynamics"] {
+        assert_eq!(daemon.search(query)["results"], json!([]), "{query}");
+    }
+
+    let limited = daemon.with_key(Some(&home.key("norvent", &["--folder", "clients/norvent-logistics"])));
+    let excluded = [
+        limited.find("medical imaging"),
+        daemon.find("medical imaging -radiologie"),
+        daemon.find("medical imaging \"cold chain\""),
+        daemon.find_with(json!({"query": "medical imaging", "tag": "machine"})),
+    ];
+    assert!(excluded.iter().flatten().all(|path| path != lucie), "{excluded:?}");
+    assert_eq!(limited.status()["semantic"]["total"], limited.status()["index"]["chunks"]);
+}
+
+#[test]
+fn a_moved_or_unchanged_chunk_is_embedded_once_and_a_forgotten_one_is_erased() {
+    let home = Home::with(&[
+        ("old/a.md", "# Harbour\n## One\nThe boats leave at dawn.\n## Two\nThe nets are mended."),
+        ("b.md", "Bread"),
+    ]);
+    // Rows only change when they are written, so a marker on them shows that they were not.
+    let marked = || {
+        let vectors = rusqlite::Connection::open(home.data.join("vectors.db")).unwrap();
+        vectors
+            .query_row("SELECT count(*), count(marker) FROM vectors LEFT JOIN markers USING (hash)", [], |row| {
+                <(u32, u32)>::try_from(row)
+            })
+            .unwrap()
+    };
+    let daemon = serve(&home);
+    let marking = "CREATE TABLE markers AS SELECT hash, 1 AS marker FROM vectors;
+                   CREATE TRIGGER unmark AFTER INSERT ON vectors BEGIN DELETE FROM markers WHERE hash = new.hash; END";
+    rusqlite::Connection::open(home.data.join("vectors.db")).unwrap().execute_batch(marking).unwrap();
+    fs::rename(home.corpus.join("old/a.md"), home.corpus.join("old/renamed.md")).unwrap();
+    home.write("old/renamed.md", home.read("old/renamed.md").replace("mended", "dried"));
+    daemon.wait_to_find("\"dried\"", &["old/renamed.md"]);
+    home.run(&["reindex"]);
+    wait_for_state(&daemon, "ready");
+    daemon.stop();
+    let daemon = serve(&home);
+    assert_eq!(marked(), (4, 3));
+
+    fs::remove_dir_all(home.corpus.join("old")).unwrap();
+    home.run(&["forget", "old"]);
+    assert_eq!(marked(), (1, 1));
+    assert_eq!(wait_for_state(&daemon, "ready")["embedded"], 1);
+}
+
+#[test]
+fn without_a_model_words_work_status_says_why_and_it_is_tried_again() {
+    let home = Home::with(&[("a.md", "Le vétérinaire soigne les chiens et les chats.")]);
+    home.configure("[semantic]\nmodel_dir = \"model\"");
+    let daemon = start(&home);
+    assert_contains(wait_for_state(&daemon, "unavailable")["reason"].as_str().unwrap(), "model");
+    daemon.settle();
+    assert_eq!((daemon.find("chien").len(), daemon.get("/healthz").status), (1, 200));
+    assert_contains(
+        daemon.call("search_knowledge", json!({"query": "chien", "mode": "semantic"}))["note"].as_str().unwrap(),
+        "words alone",
+    );
+    std::os::unix::fs::symlink(model_dir(), home.path().join("model")).unwrap();
+    wait_for_state(&daemon, "ready");
+    assert_eq!(daemon.find("who looks after sick pets"), ["a.md"]);
+}
