@@ -124,6 +124,38 @@ fn a_damaged_state_is_never_replaced_and_the_message_names_the_latest_snapshot()
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn after_a_jump_of_the_clock_the_certificate_is_issued_again() {
+    let home = Home::with(&[("a.md", "walrus")]);
+    let offset = home.path().join("offset");
+    fs::write(&offset, "+0").unwrap();
+    let mut command = home.serving(home.command(&[]));
+    command.env("LD_PRELOAD", format!("/usr/lib/{}-linux-gnu/faketime/libfaketimeMT.so.1", std::env::consts::ARCH));
+    command
+        .env("FAKETIME_TIMESTAMP_FILE", &offset)
+        .env("FAKETIME_NO_CACHE", "1")
+        .env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
+    let daemon = home.start(command);
+    let status = || daemon.get(&format!("http://localhost:{}/status", daemon.port)).json();
+    let days_left = |status: &Value| {
+        (status["tls"]["expires"].as_str().unwrap().parse::<jiff::Timestamp>().unwrap().as_second()
+            - jiff::Timestamp::now().as_second())
+            / 86_400
+    };
+    alexandria::private_file::replace(&offset, b"+400d").unwrap();
+    wait_until("a certificate of the future", || {
+        let status = status();
+        assert!(days_left(&status) > 400 || status["faults"].to_string().contains("expired"), "{status}");
+        days_left(&status) > 400
+    });
+    alexandria::private_file::replace(&offset, b"+0").unwrap();
+    wait_until("a certificate of the present", || days_left(&status()) < 400);
+    home.write("b.md", "narwhal");
+    daemon.wait_to_find("narwhal", &["b.md"]);
+    assert_eq!(daemon.get("/healthz").status, 200);
+}
+
 #[test]
 fn a_read_only_data_folder_shows_in_health_and_heals() {
     use std::os::unix::fs::PermissionsExt;

@@ -5,7 +5,6 @@ mod harness;
 mod backup;
 mod callers;
 mod changes;
-mod changes;
 mod crashes;
 mod doctor;
 mod documents;

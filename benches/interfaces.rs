@@ -1,0 +1,205 @@
+//! Times every tool, page and subcommand as users call them, by words only.
+//!
+//! `cargo bench --bench interfaces -- FOLDER [COPIES]`
+
+mod workload;
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use workload::harness::{Client, Daemon, Home};
+use workload::{Sample, measure, resident_mb, timed, until, until_ready};
+
+const ROUNDS: usize = 200;
+
+fn main() {
+    let (source, copies) = workload::arguments(1);
+    let home = Home::new();
+    (0..copies).for_each(|copy| workload::copy_in(&home, &source, &format!("copy{copy}")));
+    let samples = workload::samples(&source, ROUNDS);
+    let daemon = starting(&home);
+    reading(&home, &daemon, &samples);
+    writing(&home, &daemon);
+    todos(&daemon);
+    pages(&home, &daemon, &samples);
+    large_note(&home, &daemon, &samples);
+    println!("resident after all this: {} MB", resident_mb(&daemon));
+    subcommands(&home, &samples);
+}
+
+fn starting(home: &Home) -> Daemon {
+    home.key("warm", &[]);
+    let start = |name: &str| {
+        let begun = std::time::Instant::now();
+        let daemon = home.start(home.serving(home.command(&[])));
+        daemon.search("anything");
+        let answering = begun.elapsed();
+        until_ready(&daemon);
+        let (ready, index) = (begun.elapsed(), daemon.status()["index"].take());
+        let (documents, chunks, resident) = (&index["documents"], &index["chunks"], resident_mb(&daemon));
+        println!(
+            "{name}: answering in {answering:.0?}, ready in {ready:.2?}; {documents} documents, {chunks} chunks, {resident} MB"
+        );
+        // Lets it merge its segments and empty its log.
+        until(|| {
+            home.data.join("knowledge.db-wal").metadata().is_ok_and(|log| log.len() == 0)
+                || begun.elapsed() > ready * 2 + Duration::from_secs(2)
+        });
+        daemon
+    };
+    start("first index").stop();
+    start("restart")
+}
+
+/// Without the checks of the test client, which would be timed too.
+fn call(client: &Client, tool: &str, arguments: Value) {
+    let reply = client.try_rpc("tools/call", json!({"name": tool, "arguments": arguments})).unwrap();
+    assert!(reply.body.contains("\"isError\":false"), "{tool}: {}", reply.body);
+}
+
+fn reading(home: &Home, daemon: &Daemon, samples: &[Sample]) {
+    let path = |round: usize| format!("copy0/{}", samples[round].path);
+    let folder = path(0).split('/').take(2).collect::<Vec<_>>().join("/");
+    let limited = daemon.with_key(Some(&home.key("limited", &["--folder", &folder])));
+    let word = |round: usize| samples[round].short.split(' ').next().unwrap();
+    let typo = |round| {
+        word(round)
+            .chars()
+            .enumerate()
+            .flat_map(|(at, c)| [Some(c), (at == 2).then_some('q')])
+            .flatten()
+            .collect::<String>()
+    };
+    let search = |name: &str, client: &Client, arguments: &dyn Fn(usize) -> Value| {
+        measure(&format!("search_knowledge, {name}"), ROUNDS, |round| {
+            call(client, "search_knowledge", arguments(round))
+        });
+    };
+    search("short", daemon, &|round| json!({"query": samples[round].short}));
+    search("long", daemon, &|round| json!({"query": samples[round].long}));
+    search("long, limit 50", daemon, &|round| json!({"query": samples[round].long, "limit": 50}));
+    search("phrase", daemon, &|round| json!({"query": format!("\"{}\"", samples[round].long)}));
+    search("prefix", daemon, &|round| json!({"query": word(round).chars().take(4).chain(['*']).collect::<String>()}));
+    search("typo", daemon, &|round| json!({"query": typo(round)}));
+    search("name with punctuation", daemon, &|round| json!({"query": format!(".{}", word(round))}));
+    search(
+        "exclusion",
+        daemon,
+        &|round| json!({"query": format!("{} -{}", samples[round].long, word((round + 1) % ROUNDS))}),
+    );
+    search("long, folder", daemon, &|round| json!({"query": samples[round].long, "folder": folder}));
+    search("long, since a date", daemon, &|round| json!({"query": samples[round].long, "modified_after": "1d"}));
+    search("newest", daemon, &|_| json!({"modified_after": "1d"}));
+    search("long, limited key", &limited, &|round| json!({"query": samples[round].long}));
+    search("typo, limited key", &limited, &|round| json!({"query": typo(round)}));
+    measure("get_document", ROUNDS, |round| call(daemon, "get_document", json!({"name": path(round)})));
+    measure("get_document, a miss", ROUNDS, |round| daemon.attempt("get_document", json!({"name": typo(round)})));
+    measure("list_topics", ROUNDS, |_| call(daemon, "list_topics", json!({})));
+    measure("initialize", ROUNDS, |_| daemon.instructions());
+    for route in ["/healthz", "/status", "/metrics"] {
+        measure(route, ROUNDS, |_| daemon.get(route));
+    }
+}
+
+fn writing(home: &Home, daemon: &Daemon) {
+    measure("saved to searchable", 30, |round| {
+        home.write("saved.md", format!("marker{round}x{round}y"));
+        until(|| daemon.find(&format!("\"marker{round}x{round}y\"")).len() == 1);
+    });
+    let note = |name: &str, round: usize| format!("memory/{name}{round}.md");
+    measure("write_note", 20, |round| {
+        call(daemon, "write_note", json!({"path": note("a", round), "content": "# Note\nfirst"}))
+    });
+    measure("edit_note", 20, |round| {
+        call(daemon, "edit_note", json!({"path": note("a", round), "old": "first", "new": "second"}))
+    });
+    measure("move_note", 20, |round| {
+        call(daemon, "move_note", json!({"path": note("a", round), "to": note("b", round)}))
+    });
+    measure("note_history", 20, |round| call(daemon, "note_history", json!({"path": note("a", round)})));
+    measure("delete_note", 10, |round| call(daemon, "delete_note", json!({"path": note("b", round)})));
+}
+
+fn todos(daemon: &Daemon) {
+    let create =
+        |number: usize| daemon.call("create_todo", json!({"title": format!("Tâche numéro {number}")}))["id"].take();
+    let ids: Vec<Value> = (0..10_000).map(create).collect();
+    measure("create_todo, among 10,000", ROUNDS, create);
+    measure("list_todos", ROUNDS, |_| call(daemon, "list_todos", json!({})));
+    measure("list_todos, search", ROUNDS, |round| {
+        call(daemon, "list_todos", json!({"search": format!("numero {round}7")}))
+    });
+    measure("move_todo", ROUNDS, |round| call(daemon, "move_todo", json!({"todoId": ids[round], "newStatus": "done"})));
+    measure("update_todo", ROUNDS, |round| {
+        call(daemon, "update_todo", json!({"todoId": ids[round], "priority": "high"}))
+    });
+    measure("delete_todo", ROUNDS, |round| call(daemon, "delete_todo", json!({"todoId": ids[round]})));
+}
+
+fn pages(home: &Home, daemon: &Daemon, samples: &[Sample]) {
+    let owner = home.owner(daemon);
+    let encoded = |text: &str| {
+        url::form_urlencoded::byte_serialize(text.as_bytes())
+            .collect::<String>()
+            .replace('+', "%20")
+            .replace("%2F", "/")
+    };
+    measure("page /results", ROUNDS, |round| owner.page(&format!("/results?q={}", encoded(&samples[round].short))));
+    measure("page /read", ROUNDS, |round| owner.page(&format!("/read/copy0/{}", encoded(&samples[round].path))));
+    for page in ["/", "/board", "/history/memory/a0.md", "/activity", "/system", "/settings", "/manual/web"] {
+        measure(&format!("page {page}"), ROUNDS, |_| owner.page(page));
+    }
+    measure("sign in", 5, |_| {
+        workload::harness::Browser::signed_in(daemon, "owner@example.org", workload::harness::PASSWORD)
+    });
+}
+
+fn large_note(home: &Home, daemon: &Daemon, samples: &[Sample]) {
+    let mut text = String::new();
+    for (number, sample) in samples.iter().cycle().enumerate().take_while(|(number, _)| *number < 36_000) {
+        text += &format!("## Part {number}\n\n{:.820}\n\n", format!("{} ", sample.long).repeat(30));
+    }
+    let saved = timed(|| {
+        home.write("memory/large.md", format!("{text}lastword"));
+        until(|| daemon.find("\"lastword\"").len() == 1);
+    });
+    println!("a note of {} MB: saved to searchable in {saved:.2?}", text.len() / 1_000_000);
+    measure("30 MB: get_document, last page", 5, |_| {
+        call(daemon, "get_document", json!({"name": "large", "offset": 28_000_000}))
+    });
+    measure("30 MB: get_document, one section", 5, |_| {
+        call(daemon, "get_document", json!({"name": "large", "section": "Part 30000"}))
+    });
+    let owner = workload::harness::Browser::signed_in(daemon, "owner@example.org", workload::harness::PASSWORD);
+    measure("30 MB: page /read", 5, |_| owner.page("/read/memory/large.md"));
+    measure("30 MB: edit_note", 1, |_| {
+        call(daemon, "edit_note", json!({"path": "memory/large.md", "old": "lastword", "new": "end"}))
+    });
+}
+
+fn subcommands(home: &Home, samples: &[Sample]) {
+    let run = |arguments: &[&str], rounds| {
+        measure(&format!("alexandria {}", arguments[..arguments.len().min(2)].join(" ")), rounds, |round| {
+            let arguments: Vec<String> =
+                arguments.iter().map(|argument| argument.replace('#', &round.to_string())).collect();
+            home.command(&arguments.iter().map(String::as_str).collect::<Vec<_>>()).output().unwrap()
+        })
+    };
+    run(&["search", "--", &samples[0].short], 20);
+    for arguments in [
+        &["status"][..],
+        &["activity"],
+        &["key", "create", "k#"],
+        &["key", "list"],
+        &["key", "revoke", "k#"],
+        &["user", "list"],
+    ] {
+        run(arguments, 20);
+    }
+    for arguments in [&["pair", "p#"][..], &["mcp", "list"], &["doctor"], &["service", "install", "--dry-run"]] {
+        run(arguments, 5);
+    }
+    for arguments in [&["backup", "backup#"][..], &["forget", "nothing"], &["reindex"]] {
+        run(arguments, 1);
+    }
+}
