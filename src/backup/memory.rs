@@ -1,5 +1,6 @@
 //! The files in the agents' `memory/` folders.
 
+use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -39,7 +40,7 @@ pub fn list(corpus: &Corpus) -> Result<Listing> {
 fn visit(corpus: &Corpus, root: &Root, folder: &DocPath, dir: &Path, listing: &mut Listing) -> Result<()> {
     let entries = match dir.read_dir().and_then(Iterator::collect::<Result<Vec<_>, _>>) {
         Ok(entries) => entries,
-        Err(error) if is_in_memory(folder) || *folder == root.name => {
+        Err(error) if error.kind() != ErrorKind::NotFound && (is_in_memory(folder) || *folder == root.name) => {
             anyhow::bail!("{}: {}", dir.display(), explain(&error))
         }
         Err(error) => {

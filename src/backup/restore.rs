@@ -36,7 +36,7 @@ pub struct Outcome {
 
 /// `file` is a backup, or a bare snapshot of `state.db`. The caller holds the data folder's lock.
 pub fn restore(settings: &Settings, file: &Path, corpus: Option<&Path>) -> Result<Outcome> {
-    let staging = settings.data_dir.join("restoring");
+    let staging = settings.data_dir.join(state::STAGING);
     let _ = fs::remove_dir_all(&staging);
     private_file::create_folder(&staging)?;
     let outcome = restore_through(&staging, settings, file, corpus);

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::output::printable;
 use crate::backup::{self, Source};
 use crate::config::Settings;
+use crate::corpus::KnownRoots;
 use crate::daemon::control::{Operation, perform};
 use crate::library::Library;
 use crate::notes::MEMORY;
@@ -27,7 +28,8 @@ impl Operation for PrepareBackup {
         // An empty mount point would otherwise pass for a corpus with no notes.
         let (index, settings) = (&library.index, &library.settings);
         index.sync(index.corpus().roots().map(|root| root.name.child(MEMORY)).collect())?;
-        for root in index.corpus().roots() {
+        let known = KnownRoots::load(&settings.data_dir);
+        for root in index.corpus().roots().filter(|root| known.was_indexed(&root.dir)) {
             if let Some(cause) = index.unavailable(&root.name) {
                 anyhow::bail!("the notes in {} would be missing from the backup: {cause}", root.dir.display());
             }

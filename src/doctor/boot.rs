@@ -57,8 +57,9 @@ fn mac(file_vault: &str, power: &str, tailscale_app: bool) -> Vec<Finding> {
     let obstacles = [
         (
             file_vault.contains("FileVault is On"),
-            "FileVault waits for a password after a power cut; without it, a stolen disk can be read",
-            "sudo fdesetup disable  # or keep it, and reboot with: sudo fdesetup authrestart",
+            "FileVault waits for a password at boot; keep it and reboot with `sudo fdesetup authrestart`, or turn it off \
+             and accept that a stolen disk can be read",
+            "sudo fdesetup disable",
         ),
         (setting("sleep").is_some_and(|minutes| minutes != "0"), "the Mac sleeps when idle", "sudo pmset -c sleep 0"),
         (setting("autorestart") == Some("0"), "the Mac stays off after a power cut", "sudo pmset -a autorestart 1"),

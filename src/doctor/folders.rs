@@ -29,7 +29,11 @@ pub(super) fn check(installation: &Installation) -> Vec<Finding> {
             Ok(Err(error)) if error.kind() == ErrorKind::NotFound => {
                 if KnownRoots::load(&settings.data_dir).was_indexed(&root.dir) {
                     let message = format!("{shown} has gone; mount its volume, or name its new place in the config");
-                    Finding::fault("corpus", message, format!("sudo mount -a  # or: {}", installation.edit_config()))
+                    Finding::fault(
+                        "corpus",
+                        message,
+                        if cfg!(target_os = "macos") { "diskutil list" } else { "sudo mount -a" },
+                    )
                 } else if root.name.is_root() && settings.config.corpus.is_none() {
                     Finding::ok("corpus", format!("{shown} will be created at the first start"))
                 } else {

@@ -37,8 +37,8 @@ fn port(installation: &Installation, address: SocketAddr) -> Option<Finding> {
                 true => format!("sudo ss -ltnp 'sport = :{port}'"),
                 false => format!("sudo lsof -iTCP:{port} -sTCP:LISTEN"),
             };
-            let cure = format!("{who}  # then stop it, or set listen in the config");
-            Finding::fault("port", format!("{port} is in use by another program"), cure)
+            let message = format!("{port} is in use by another program; stop that one, or set listen in the config");
+            Finding::fault("port", message, who)
         }
         Err(error) => {
             Finding::fault("port", format!("cannot listen on {address}: {error}"), installation.edit_config())
@@ -69,7 +69,7 @@ fn certificate(installation: &Installation, address: SocketAddr) -> Vec<Finding>
     };
     let mut findings: Vec<_> = problems.iter().map(|problem| Finding::fault(AREA, problem, cure(problem))).collect();
     let renew = match settings.config.tls.cert {
-        Some(_) => format!("{}  # point tls.cert and tls.key at a newer one", installation.edit_config()),
+        Some(_) => installation.edit_config(),
         None => installation.restart(),
     };
     findings.extend(expires.map(|expires| match expires {

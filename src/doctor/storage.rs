@@ -76,10 +76,16 @@ fn disk(data_dir: &Path) -> Option<Finding> {
     let (folder, disk) = data_dir.ancestors().find_map(|folder| Some((folder, rustix::fs::statvfs(folder).ok()?)))?;
     let free = disk.f_bavail * disk.f_frsize / MIB;
     let message = format!("{free} MiB free for the data folder");
-    let cure = format!("df -h {}  # then free some space, or set data_dir in the config", quote(folder));
+    let device = |folder: &Path| folder.metadata().ok().map(|folder| folder.dev());
+    let same_disk = |above: &Path| device(above) == device(folder);
+    let advice = format!("only {message}; free some space, or set data_dir in the config");
+    let cure = format!(
+        "du -xh -d 2 {} | sort -h | tail",
+        quote(folder.ancestors().take_while(|above| same_disk(above)).last()?)
+    );
     Some(match free {
-        ..50 => Finding::fault("disk", message, cure),
-        50..1024 => Finding::warning("disk", message, cure),
+        ..50 => Finding::fault("disk", advice, cure),
+        50..1024 => Finding::warning("disk", advice, cure),
         _ => Finding::ok("disk", message),
     })
 }

@@ -12,7 +12,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, Transaction, Transaction
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use self::restoring::{Restored, SET_ASIDE, check, prepare_restored};
+pub use self::restoring::{Restored, SET_ASIDE, STAGING, check, prepare_restored};
 pub use self::snapshots::snapshots;
 
 pub const FILE: &str = "state.db";
@@ -104,6 +104,9 @@ impl State {
         self.write(|transaction| erase(transaction))?;
         let writer = self.writer.lock();
         scrub(&writer)?;
+        if self.data_dir.join(STAGING).exists() {
+            std::fs::remove_dir_all(self.data_dir.join(STAGING))?;
+        }
         for snapshot in restoring::copies(&self.data_dir) {
             let erased = connect(&snapshot).and_then(|connection| erase(&connection).and_then(|()| scrub(&connection)));
             erased.with_context(|| format!("cannot erase from {}; delete that file", snapshot.display()))?;

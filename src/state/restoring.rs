@@ -9,6 +9,8 @@ use super::{Damaged, FILE, MIGRATIONS, State, cure, snapshots};
 
 /// The folder, in the data folder, for what a restore replaces.
 pub const SET_ASIDE: &str = "set-aside";
+/// The folder, in the data folder, where a restore unpacks. One that was interrupted leaves it behind.
+pub const STAGING: &str = "restoring";
 /// Sign-ins and one-time links, which may have been ended or used since.
 const SHORT_LIVED_TABLES: [&str; 3] = ["sessions", "invitations", "pairings"];
 

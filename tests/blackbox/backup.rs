@@ -137,6 +137,7 @@ fn forgetting_reaches_what_a_restore_set_aside() {
     restore(&home, &[&archive]);
     fs::remove_dir_all(home.corpus.join("memory/acme")).unwrap();
     assert!(home.data_holds("zebrafish"));
+    home.write("../data/restoring/left-by-an-interrupted-restore", "zebrafish");
     home.run(&["forget", "memory/acme"]);
     assert!(!home.data_holds("zebrafish"));
 }
@@ -145,6 +146,8 @@ fn forgetting_reaches_what_a_restore_set_aside() {
 fn a_backup_that_would_leak_mislead_or_overwrite_is_refused() {
     let home = Home::with(&[("memory/a.md", "word"), ("../thesis.md", "years of work")]);
     assert_contains(&home.fail(&["backup", "b"]), "nothing to back up");
+    home.key("before the first start", &[]);
+    home.run(&["restore", &back_up(&home, "early")]);
     let _daemon = home.serve();
     std::os::unix::fs::symlink(home.corpus.join("memory"), home.path().join("link")).unwrap();
     for file in ["notes/b", "notes/memory/../b", "link/b"] {
