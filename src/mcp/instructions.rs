@@ -25,6 +25,8 @@ pub fn write(library: &Library, access: &Access) -> String {
             library.notes.describe_writable(access)
         );
     }
+    text += "\n\nThe user's todo board is here too, and they see it change live: list_todos";
+    text += if access.scope >= Scope::Write { ", create_todo, move_todo." } else { "." };
     // The owner may name any client there.
     let description = library.settings.config.description.trim();
     if !description.is_empty() && access.folders().is_none() {

@@ -48,7 +48,7 @@ struct Connection {
     key: String,
     /// For the address in the browser.
     command: String,
-    /// That address shows a certificate from the private CA.
+    /// One of the addresses shows a certificate from the private CA.
     needs_authority: bool,
     /// For another machine, when the browser's address is good on this one only.
     remote_command: Option<String>,
@@ -84,9 +84,13 @@ impl Connection {
         };
         let (client, tls) = (&visit.client, visit.library().tls.read().clone());
         let remote = tls.remote_url().filter(|_| !client.secure);
+        // Tailscale's certificate covers the best address alone.
+        let public_origin = tls.urls.first().filter(|_| !tls.needs_ca);
+        let is_private = |origin: &str| tls.source != "files" && public_origin.is_none_or(|public| public != origin);
+        let direct = client.secure && !client.proxied;
         Ok(Self {
             command: command(&client.origin())?,
-            needs_authority: client.secure && !client.proxied && tls.source == "private-ca",
+            needs_authority: (direct && is_private(&client.origin())) || remote.is_some_and(is_private),
             remote_command: remote.map(command).transpose()?,
             key,
         })
@@ -127,7 +131,7 @@ async fn page(
                 keys: library.accounts.keys(access)?,
                 people: if visit.is_admin() { library.accounts.users(access)? } else { Vec::new() },
                 example_folder: example.map_or("clients/acme".into(), |folder| folder.name),
-                private_authority: library.tls.read().source == "private-ca",
+                private_authority: library.tls.read().source != "files",
             };
             Ok((status, render(&page)))
         })
