@@ -9,7 +9,16 @@ use super::Language;
 use super::markdown::{self, Reference, Target};
 
 /// Each page's name under `docs/`, and its text.
-const PAGES: &[(&str, &str)] = &[("web", include_str!("../../docs/web.md"))];
+const PAGES: &[(&str, &str)] = &[
+    ("web", include_str!("../../docs/web.md")),
+    ("search", include_str!("../../docs/search.md")),
+    ("corpus", include_str!("../../docs/corpus.md")),
+    ("tools", include_str!("../../docs/tools.md")),
+    ("security", include_str!("../../docs/security.md")),
+    ("configuration", include_str!("../../docs/configuration.md")),
+    ("operations", include_str!("../../docs/operations.md")),
+    ("install", include_str!("../../docs/install.md")),
+];
 
 #[derive(Template)]
 #[template(path = "manual.html")]

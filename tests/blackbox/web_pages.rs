@@ -80,6 +80,7 @@ fn the_manual_is_built_in_and_every_screen_has_its_section() {
         let (manual, section) = between(&reply.body, "id=\"help\" href=\"", "\"").split_once('#').unwrap();
         assert_contains(&daemon.with_key(None).get(manual).body, &format!("id=\"{section}\""));
     }
+    assert!(!owner.page("/manual/web").contains("class=\"unresolved\""), "a page that it links to is not built in");
     let missing = daemon.send("GET", "/nowhere", &[("accept", "text/html"), ("accept-language", "fr-FR")], "");
     assert!(missing.status == 404 && missing.body.contains("Introuvable"));
 }
