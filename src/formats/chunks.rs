@@ -6,6 +6,8 @@ use super::markdown::{Outline, join};
 
 /// In bytes: about 450 words, enough to answer from.
 const LONGEST_CHUNK: usize = 2800;
+/// In a huge file, tiny sections are joined, so that its headings cannot take more memory than its text.
+const MOST_SECTIONS: usize = 100_000;
 const DEEPEST_CUT: u8 = 3;
 
 #[derive(Debug, PartialEq)]
@@ -27,6 +29,9 @@ pub fn cut(text: &str, outline: &Outline) -> Vec<Chunk> {
         let Some(next) = trail.last().filter(|next| next.level <= DEEPEST_CUT && next.place.start >= body) else {
             continue;
         };
+        if outline.headings.len() > MOST_SECTIONS && next.place.start - start < text.len() / MOST_SECTIONS {
+            continue;
+        }
         // Front matter, or a heading with nothing under it, joins the deeper section that follows.
         if next.level <= level || !text[body..next.place.start].trim().is_empty() {
             sections.push((start..next.place.start, heading));

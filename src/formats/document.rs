@@ -61,10 +61,7 @@ impl Document {
     /// Reads a Markdown or text file. Fails with the cause when it is not text.
     pub fn from_bytes(path: &DocPath, bytes: &[u8]) -> Result<Self, String> {
         let text = decode(bytes);
-        // A crash may leave a few NULs in a real note; binary data is full of control characters.
-        let sample = &text.as_bytes()[..text.len().min(8192)];
-        let controls = sample.iter().filter(|byte| matches!(byte, 0..=8 | 14..=26 | 28..=31)).count();
-        if controls * 50 > sample.len() {
+        if is_binary(text.as_bytes()) {
             return Err("it holds binary data, not text; give it its real extension, or save it as UTF-8".into());
         }
         Ok(Self::from_markdown(path, &text, None))
@@ -125,6 +122,12 @@ impl Document {
             problem,
         }
     }
+}
+
+/// A crash may leave a few NULs in a real note; binary data is full of control characters.
+pub fn is_binary(utf8: &[u8]) -> bool {
+    let sample = &utf8[..utf8.len().min(8192)];
+    sample.iter().filter(|byte| matches!(byte, 0..=8 | 14..=26 | 28..=31)).count() * 50 > sample.len()
 }
 
 /// A tag or alias without the marks that people put around it.

@@ -24,7 +24,7 @@ use crate::accounts::Access;
 use crate::activity::Activity;
 use crate::config::NotesConfig;
 use crate::documents::{PARTIAL, version_of};
-use crate::formats::Format;
+use crate::formats::{Format, is_binary};
 use crate::index::Index;
 use crate::paths::DocPath;
 use crate::state::State;
@@ -156,7 +156,10 @@ impl Notes {
     ) -> Result<Changed> {
         if let Some(bytes) = bytes {
             crate::corpus::check_size(bytes.len() as u64, Format::Markdown.size_limit())?;
-            ensure!(!bytes.contains(&0) || action == "restored", "the content holds NUL characters; a note is text");
+            ensure!(
+                !is_binary(bytes) || action == "restored",
+                "the content is full of control characters; a note is text"
+            );
         }
         let before = current.as_ref().map(|current| &current.bytes[..]);
         let found = before.filter(|_| bytes.is_some()).map(|before| Record::found(path, before));

@@ -242,7 +242,7 @@ mod tests {
     fn any_string_parses_to_terms_that_are_safe_to_quote() {
         let pieces = [
             "\"", "«", "»", "-", "*", " ", "é", "e\u{301}", "東", "C++", "aB", "'", ".", "ﷺ", "\0", "|", "^", "⑴",
-            "the", "🙂", "#",
+            "the", "🙂", "\x1b[", "#",
         ];
         crate::property::for_strings(&pieces, 20_000, |typed| {
             let query = Query::parse(typed);

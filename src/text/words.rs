@@ -39,6 +39,11 @@ pub fn words(text: &str) -> impl Iterator<Item = Word<'_>> {
         let start = loop {
             match *bytes.get(at)? {
                 byte if byte.is_ascii_alphanumeric() => break at,
+                // A terminal's colour code, in a pasted log, ends with a letter that is no part of the next word.
+                0x1b if bytes.get(at + 1) == Some(&b'[') => {
+                    at += 2 + bytes[at + 2..].iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b';')).count();
+                    at += usize::from(bytes.get(at).is_some_and(u8::is_ascii_alphabetic));
+                }
                 byte if byte.is_ascii() => at += 1,
                 _ => {
                     let c = text[at..].chars().next()?;
@@ -219,6 +224,7 @@ mod tests {
     #[test]
     fn spellings_of_one_word_give_one_term() {
         assert_eq!(terms("L’E\u{301}te\u{301} ﬁnal ex\u{ad}act"), "l été final exact ");
+        assert_eq!(terms("\x1b[1;31merror\x1b[0m"), "error ");
         assert_eq!(terms("東京に"), "東 京 に ");
         assert_eq!(fold("Cœur ÉTÉ"), "coeur ete");
     }
