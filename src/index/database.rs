@@ -60,10 +60,6 @@ pub fn recreate(file: &Path) -> Result<(Connection, Catalog)> {
     let mut connection = connect_to_write(file)?;
     let transaction = connection.transaction()?;
     transaction.execute_batch(SCHEMA)?;
-    transaction.execute(
-        "INSERT INTO chunks_fts (chunks_fts, rank) VALUES ('hashsize', ?), ('automerge', ?)",
-        [crate::search::knob("hash", 64.0) as i64 * (1 << 20), crate::search::knob("am", 4.0) as i64],
-    )?;
     // Random, so that a reader of the old file never matches a catalog of the new one.
     let generation = i64::from(getrandom::u32()?) << 30;
     transaction.execute("INSERT INTO edition VALUES (?, ?)", (format(), generation))?;

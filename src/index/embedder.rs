@@ -54,31 +54,13 @@ impl Meaning {
         self.model.get().is_some()
     }
 
-    /// By chunk id, the cosine with `query`; NaN for a chunk that has no vector yet. `None` without a model.
-    pub fn similarities(&self, catalog: &Catalog, query: &str) -> Result<Option<Vec<f32>>> {
+    /// By chunk id, how near it is to `query` in meaning; NaN when it has no vector yet. `None` without a model.
+    pub fn affinities(&self, catalog: &Catalog, query: &str) -> Result<Option<Vec<f32>>> {
         let Some(model) = self.model.get() else { return Ok(None) };
-        let query = model.embed_query(query)?;
-        static N: OnceLock<Vec<Vector>> = OnceLock::new();
-        let n = N.get_or_init(|| {
-            ["", "notes", "the", "qzx", "le", "What is it?", "Qu'est-ce que c'est ?", "xkcd42"]
-                .iter()
-                .map(|t| model.embed_query(t).unwrap())
-                .collect()
-        });
-        let mut sum = [0f32; 384];
-        for v in n {
-            let b: Vec<f32> = v.to_bytes().iter().map(|b| f32::from(*b as i8)).collect();
-            let l = b.iter().map(|x| x * x).sum::<f32>().sqrt();
-            sum.iter_mut().zip(b).for_each(|(s, x)| *s += x / l);
-        }
-        let m = sum.iter().fold(0f32, |m, x| m.max(x.abs()));
-        let n = Vector::from_bytes(&sum.map(|x| (x / m * 127.0).round() as i8 as u8)).unwrap();
-        let mut alpha = crate::search::knob("alpha", 0.0);
-        if crate::search::knob("proj", 0.0) > 0.0 {
-            alpha *= query.similarity(&n);
-        }
-        let (a, b) = (self.vectors.read().similarities(catalog, &query), self.vectors.read().similarities(catalog, &n));
-        Ok(Some(a.iter().zip(b).map(|(a, b)| a - alpha * (b - 0.77)).collect()))
+        let (probe, length) = model.probe(query)?;
+        let mut affinities = self.vectors.read().similarities(catalog, &probe);
+        affinities.iter_mut().for_each(|cosine| *cosine *= length);
+        Ok(Some(affinities))
     }
 
     pub(super) fn wake(&self) {

@@ -3,68 +3,73 @@
 use anyhow::Result;
 
 use super::lexical::Lexical;
-use super::{Mode, Request, Scored, knob};
+use super::{Mode, Request, Scored};
 use crate::index::{Label, Snapshot};
 use crate::text::query::{Pattern, Query};
 use crate::text::{fold, words};
 
+/// Affinities, as the model gives them. A chunk that shares no word with the query must reach `RELATED`; the best
+/// chunk is doubtful below `CLOSE`, and earns the full score for meaning only from `CLEAR`.
+const RELATED: f32 = 0.387;
+const CLOSE: f32 = 0.405;
+const CLEAR: f32 = 0.435;
+/// A chunk this far below the best earns nothing for meaning.
+const AFFINITY_RANGE: f32 = 0.1;
+/// Words count in full once the best chunk scores as much as this many words that no other chunk holds.
+const FULL_EVIDENCE: f32 = 2.5;
+/// How many passages a doubtful answer gives.
+const DOUBTFUL_RESULTS: usize = 3;
+
 pub struct Ranking {
     pub chunks: Vec<Scored>,
+    pub limit: usize,
     /// Neither the words nor the meaning of the best chunk are close.
     pub weak: bool,
 }
 
+/// How much words count against meaning's 1. Names and rare terms want words; everyday questions want meaning.
+fn weight_of_words(query: &Query, lexical: &Lexical, top: f32, coverage: f32) -> f32 {
+    let key_words = query.little == 0 && query.breadth <= 3;
+    if (query.breadth == 1 && lexical.as_typed) || (key_words && coverage > 0.7) {
+        3.0
+    } else if lexical.has_code {
+        1.0
+    } else {
+        (top / (lexical.eligible.count as f32 + 1.0).ln() / FULL_EVIDENCE).min(1.0)
+    }
+}
+
+/// `affinities` go by chunk id, and are NaN for a chunk that is not embedded yet.
 pub fn fuse(
     snapshot: &Snapshot,
     query: &Query,
     lexical: &Lexical,
-    cosines: Option<&[f32]>,
+    affinities: Option<&[f32]>,
     request: &Request,
 ) -> Result<Ranking> {
     let top = lexical.best.iter().fold(f32::MIN_POSITIVE, |top, scored| top.max(scored.score));
     let coverage = top / lexical.par.max(f32::MIN_POSITIVE);
     let mut chunks: Vec<Scored> =
         lexical.best.iter().map(|scored| Scored { score: scored.score / top, ..*scored }).collect();
-    let mut weak = coverage < 0.3;
+    let (mut weak, mut doubtful) = (coverage < 0.3, false);
 
-    if let Some(cosines) = cosines {
-        let nearest = lexical.eligible.best(&snapshot.catalog, cosines, 0.0, request.shortlist());
-        let (lowest, highest) =
-            nearest.iter().fold((1f32, 0f32), |(low, high), near| (low.min(near.score), high.max(near.score)));
-        if knob("debug", 0.0) > 0.0 {
-            let all: Vec<f32> = cosines.iter().copied().filter(|c| !c.is_nan()).collect();
-            let mean = all.iter().sum::<f32>() / all.len() as f32;
-            let sd = (all.iter().map(|c| (c - mean).powi(2)).sum::<f32>() / all.len() as f32).sqrt();
-            eprintln!(
-                "DBG top {highest:.3} mean {mean:.3} gap {:.3} z {:.1} cov {coverage:.2} {}",
-                highest - mean,
-                (highest - mean) / sd,
-                query.plain
-            );
-        }
-        let related = knob("related", 0.8);
-        let floor = lowest.min(highest - knob("span", 0.08));
-        weak &= highest < related;
-
-        let mut share = knob("share", 0.5) + knob("slope", 0.0) * (coverage.min(1.5) - 0.8);
-        if query.little == 0 && query.breadth <= 3 && coverage > 0.7 {
-            share = 0.25;
-        }
-        share = share.clamp(knob("lo", 0.2), knob("hi", 0.8));
-        if request.mode == Mode::Semantic {
-            share = 1.0;
-        }
+    if let Some(affinities) = affinities {
+        let nearest = lexical.eligible.best(&snapshot.catalog, affinities, 0.0, request.shortlist());
+        let highest = nearest.iter().fold(0.0, |highest, near| near.score.max(highest));
+        weak &= highest < CLOSE;
+        doubtful = weak && chunks.iter().all(|scored| !affinities[scored.chunk as usize].is_nan());
         let listed: foldhash::HashSet<u32> = chunks.iter().map(|scored| scored.chunk).collect();
         for near in nearest.iter().filter(|near| !listed.contains(&near.chunk)) {
             let score = lexical.scores[near.chunk as usize] / top;
-            chunks.extend((score > 0.0 || near.score >= related).then_some(Scored { chunk: near.chunk, score }));
+            chunks.extend((score > 0.0 || near.score >= RELATED).then_some(Scored { chunk: near.chunk, score }));
         }
-        for scored in &mut chunks {
-            // A chunk that is not embedded yet is judged on its words alone.
-            if let Some(cosine) = cosines.get(scored.chunk as usize).filter(|cosine| !cosine.is_nan()) {
-                let meaning = ((cosine - floor) / (highest - floor)).max(knob("neg", 0.0));
-                scored.score = (1.0 - share) * scored.score * (coverage / knob("cap", 0.01)).min(1.0) + share * meaning;
-            }
+        let weight = if request.mode == Mode::Semantic { 0.0 } else { weight_of_words(query, lexical, top, coverage) };
+        // A chunk that is not embedded yet is judged on its words alone.
+        for scored in chunks.iter_mut().filter(|scored| !affinities[scored.chunk as usize].is_nan()) {
+            let shortfall = highest.max(CLEAR) - affinities[scored.chunk as usize];
+            // The last term keeps the order among chunks that earn nothing.
+            let meaning = (1.0 - shortfall / AFFINITY_RANGE).max(0.0) + 0.001 * (1.0 - shortfall);
+            scored.score = (weight * scored.score + meaning) / (weight + 1.0);
         }
     }
 
@@ -88,7 +93,8 @@ pub fn fuse(
             weak = false;
         }
     }
-    Ok(Ranking { chunks, weak })
+    let limit = if weak && doubtful { request.limit.min(DOUBTFUL_RESULTS) } else { request.limit };
+    Ok(Ranking { chunks, limit, weak })
 }
 
 /// The first chunks of the documents whose title, alias or file name is the query.

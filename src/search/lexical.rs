@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
+use super::bm25::Bm25;
 use super::chunk_set::ChunkSet;
 use super::forms::{Form, Forms};
 use super::nearness::{self, Located};
-use super::postings::{Reader, Tally};
-use super::{Highlighter, Scored, knob, spelling};
+use super::postings::Reader;
+use super::{Highlighter, Scored, spelling};
 use crate::index::{Bits, Snapshot};
 use crate::text::fold;
 use crate::text::query::{Clause, Pattern, Query};
@@ -17,6 +18,9 @@ use crate::text::query::{Clause, Pattern, Query};
 const LITERALS_CHECKED: usize = 3000;
 /// A clause in fewer chunks is not worth finding a threshold for.
 const WORTH_SKIPPING: u32 = 1500;
+
+/// A corrected word may not be the one that was meant.
+const CORRECTED_WEIGHT: f32 = 0.6;
 
 pub struct Lexical {
     /// By chunk id, without the nearness that only the best are judged on.
@@ -28,6 +32,8 @@ pub struct Lexical {
     pub par: f32,
     /// The chunks that hold one of the query's names with its punctuation.
     pub literal: Vec<u32>,
+    /// Whether a code, such as `INV-2041` or `k8s`, was asked for and found.
+    pub has_code: bool,
     /// Whether every word was found as it was typed.
     pub as_typed: bool,
     pub corrected: BTreeMap<String, String>,
@@ -45,10 +51,9 @@ struct Planned<'a> {
 struct Ranker<'a> {
     vocabulary: &'a Forms<'a>,
     query: &'a Query,
-    within: &'a ChunkSet,
     reader: Reader<'a>,
     bm25: Bm25,
-    /// The position and worth of each clause scored so far.
+    /// Each clause scored so far, with its weight times its rarity.
     worths: Vec<(&'a Clause, f32)>,
     located: Vec<Located>,
     lexical: Lexical,
@@ -108,12 +113,13 @@ impl<'a> Ranker<'a> {
             eligible: within.clone(),
             par: 0.0,
             literal: Vec::new(),
+            has_code: false,
             as_typed: true,
             corrected: BTreeMap::new(),
             highlighter: Highlighter::default(),
         };
         let (reader, bm25) = (Reader::new(vocabulary.snapshot, within), Bm25::new(query, within));
-        Self { vocabulary, query, within, reader, bm25, worths: Vec::new(), located: Vec::new(), lexical }
+        Self { vocabulary, query, reader, bm25, worths: Vec::new(), located: Vec::new(), lexical }
     }
 
     fn exclude(&mut self) -> Result<()> {
@@ -143,7 +149,7 @@ impl<'a> Ranker<'a> {
                 meant = spelling::correct(vocabulary, term, self.query.breadth == 1)?;
                 forms = meant.clone().map_or(Ok(Vec::new()), |meant| vocabulary.of(&Pattern::Word(meant)))?;
                 postings = self.reader.read(&forms, None)?;
-                weight *= knob("corr", 0.6);
+                weight *= CORRECTED_WEIGHT;
             }
             lexical.corrected.extend(meant.filter(|_| postings.holding > 0).map(|meant| (term.clone(), meant)));
         }
@@ -162,6 +168,7 @@ impl<'a> Ranker<'a> {
         self.worths.push((clause, worth));
         if clause.is_main() {
             lexical.par += if weight < clause.weight { self.bm25.rarity(0) } else { worth };
+            lexical.has_code |= postings.has_exact && matches!(&clause.pattern, Pattern::Word(term) if is_code(term));
             lexical.as_typed &= postings.has_exact;
             self.located.extend((postings.holding > 0).then_some(Located {
                 position: clause.position,
@@ -179,7 +186,7 @@ impl<'a> Ranker<'a> {
         let (Pattern::Phrase(terms) | Pattern::Literal { terms, .. }) = &clause.pattern else { return Ok(()) };
         let positions = clause.position..clause.position + terms.len() as u32;
         let parts = self.worths.iter().filter(|(part, _)| positions.contains(&part.position)).map(|(_, worth)| worth);
-        let worth = parts.sum::<f32>().max(self.bm25.rarity(chunks.len().min(self.within.count)) / 2.0);
+        let worth = parts.sum::<f32>().max(self.bm25.rarity(chunks.len()) / 2.0);
         let mut lift = |chunks: &[u32], factor: f32| {
             chunks.iter().for_each(|chunk| self.lexical.scores[*chunk as usize] += worth * factor)
         };
@@ -188,60 +195,19 @@ impl<'a> Ranker<'a> {
             return Ok(());
         };
         let holding = holding_literal(self.vocabulary.snapshot, &chunks, text)?;
-        lift(&holding, if self.query.breadth <= 2 { 3.0 } else { knob("lit", 0.3) });
+        lift(&holding, if self.query.breadth <= 2 { 3.0 } else { 0.3 });
         if terms.len() > 1 && self.query.breadth <= 2 {
             lift(&chunks, 0.5);
         }
         self.lexical.highlighter.add(&forms);
+        self.lexical.has_code |= !holding.is_empty();
         self.lexical.literal.extend(holding);
         Ok(())
     }
 }
 
-struct Bm25 {
-    chunk_count: f32,
-    per_word: f32,
-    /// By `Nearness`.
-    discounts: [f32; 4],
-    k1: f32,
-    b: f32,
-    heading: f32,
-    name: f32,
-}
-
-impl Bm25 {
-    fn new(query: &Query, within: &ChunkSet) -> Self {
-        // A lone word means that very form; in a sentence, the inflection is grammar.
-        let strictness = knob("strict", 0.2) + (1.0 - knob("strict", 0.2)) / (query.breadth * query.breadth) as f32;
-        Self {
-            chunk_count: within.count as f32,
-            per_word: knob("b", 0.75) / (within.word_count as f32 / within.count as f32).max(1.0),
-            discounts: [0.7, 0.65, 0.55, 0.0].map(|loss| 1.0 - loss * strictness),
-            k1: knob("k1", 1.5),
-            b: knob("b", 0.75),
-            heading: knob("heading", 1.0),
-            name: knob("name", 1.5),
-        }
-    }
-
-    fn rarity(&self, holding: usize) -> f32 {
-        let holding = (holding as f32).clamp(1.0, self.chunk_count.max(1.0));
-        (1.0 + (self.chunk_count - holding + 0.5) / (holding + 0.5)).ln()
-    }
-
-    /// The most that a clause can score which at least this many chunks hold.
-    fn ceiling(&self, at_least: u32) -> f32 {
-        self.rarity(at_least as usize) * (self.k1 + 1.0)
-    }
-
-    /// The saturating frequency: 1 for one exact occurrence in a chunk of ordinary length.
-    fn strength(&self, tally: Tally, length: u16) -> f32 {
-        let frequency = f32::from(tally.in_body) * 0.5 / (1.0 - self.b + self.per_word * f32::from(length))
-            + f32::from(tally.in_heading) * self.heading
-            + f32::from(tally.in_name) * self.name;
-        let discount = tally.nearest.map_or(0.0, |nearest| self.discounts[nearest as usize]);
-        discount * frequency * (self.k1 + 1.0) / (frequency + self.k1)
-    }
+fn is_code(term: &str) -> bool {
+    term.contains(char::is_numeric) && term.contains(char::is_alphabetic)
 }
 
 fn holding_literal(snapshot: &Snapshot, chunks: &[u32], literal: &str) -> Result<Vec<u32>> {

@@ -1,5 +1,6 @@
 //! Which passages answer, for this caller? `docs/search.md` explains the ranking.
 
+mod bm25;
 mod chunk_set;
 mod filter;
 mod forms;
@@ -59,7 +60,7 @@ impl Request {
 
     /// How many chunks each half of the ranking puts forward.
     fn shortlist(&self) -> usize {
-        if self.exhaustive { usize::MAX } else { knob("short", 40.0) as usize + self.limit * PASSAGES_PER_DOCUMENT }
+        if self.exhaustive { usize::MAX } else { 40 + self.limit * PASSAGES_PER_DOCUMENT }
     }
 }
 
@@ -127,17 +128,17 @@ pub fn search(index: &Index, access: &Access, request: &Request) -> Result<Answe
     } else {
         let by_meaning = request.mode != Mode::Keyword && !query.clauses.is_empty() && index.meaning().is_loaded();
         let (vocabulary, catalog) = (Forms { snapshot: &snapshot, access }, &snapshot.catalog);
-        let (lexical, cosines) = std::thread::scope(|threads| {
-            let cosines = by_meaning.then(|| threads.spawn(|| index.meaning().similarities(catalog, &query.plain)));
+        let (lexical, affinities) = std::thread::scope(|threads| {
+            let affinities = by_meaning.then(|| threads.spawn(|| index.meaning().affinities(catalog, &query.plain)));
             let lexical =
                 Lexical::rank(&vocabulary, &query, &eligible, request.shortlist(), by_meaning || request.exhaustive);
-            (lexical, cosines.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))))
+            (lexical, affinities.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))))
         });
-        let (lexical, cosines) = (lexical?, cosines.transpose()?.flatten());
+        let (lexical, affinities) = (lexical?, affinities.transpose()?.flatten());
         if request.mode == Mode::Semantic && !index.meaning().is_loaded() {
             notes.push("Search by meaning is off or not ready, so words alone were used.");
         }
-        let ranking = fusion::fuse(&snapshot, &query, &lexical, cosines.as_deref(), request)?;
+        let ranking = fusion::fuse(&snapshot, &query, &lexical, affinities.as_deref(), request)?;
         if ranking.chunks.is_empty() {
             notes.push("Nothing relevant was found. Try other words, or the other language.");
         } else if ranking.weak {
@@ -145,7 +146,7 @@ pub fn search(index: &Index, access: &Access, request: &Request) -> Result<Answe
             notes.push("These are weak matches: the notes may hold nothing on this.");
         }
         (answer.corrected, answer.highlighter) = (lexical.corrected, lexical.highlighter);
-        varied(&snapshot, ranking.chunks, request.limit)
+        varied(&snapshot, ranking.chunks, ranking.limit)
     };
     for chunk in chunks {
         let (Some(entry), stored) = (snapshot.catalog.document_of(chunk), snapshot.chunk(chunk)?) else { continue };
@@ -188,17 +189,4 @@ fn varied(snapshot: &Snapshot, mut ranked: Vec<Scored>, limit: usize) -> Vec<u32
     let path = |scored: &Scored| snapshot.catalog.document_of(scored.chunk).map(|entry| &entry.path);
     ranked.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| path(a).cmp(&path(b))));
     ranked.into_iter().take(limit).map(|scored| scored.chunk).collect()
-}
-
-pub(crate) fn knob(name: &str, default: f32) -> f32 {
-    static KNOBS: std::sync::LazyLock<std::path::PathBuf> =
-        std::sync::LazyLock::new(|| std::env::var("HF_KNOBS").unwrap_or_default().into());
-    if KNOBS.as_os_str().is_empty() {
-        return default;
-    }
-    std::fs::read_to_string(&*KNOBS)
-        .unwrap_or_default()
-        .lines()
-        .find_map(|line| line.strip_prefix(name)?.strip_prefix('=')?.parse().ok())
-        .unwrap_or(default)
 }

@@ -1,8 +1,12 @@
 //! Rewards words that were typed side by side and stand close together, most of all as they were typed.
 
-use super::{Scored, knob};
+use super::Scored;
 use crate::index::{Bits, Place};
 
+/// Of the lesser word's worth, for a pair that stands as it was typed.
+const WEIGHT: f32 = 0.5;
+/// Of that, for neighbours in another order; it falls with the square root of their distance.
+const OUT_OF_PLACE: f32 = 0.7;
 /// In words.
 const FARTHEST: i32 = 20;
 
@@ -25,12 +29,11 @@ pub fn reward(best: &mut [Scored], mut words: Vec<Located>, id_limit: usize) {
         word.places.retain(|(chunk, _)| listed.contains(*chunk));
         word.places.sort_by_key(|(chunk, _)| *chunk);
     }
-    let (weight, loose) = (knob("prox", 0.5), knob("loose", 0.7));
     for pair in words.windows(2) {
         let typed_gap = (pair[1].position - pair[0].position) as i32;
         let closeness = |gap: i32| match gap.abs() {
             _ if gap == typed_gap => 1.0,
-            distance @ ..=FARTHEST => loose / (distance.max(1) as f32).sqrt(),
+            distance @ ..=FARTHEST => OUT_OF_PLACE / (distance.max(1) as f32).sqrt(),
             _ => 0.0,
         };
         let mut rest = [&pair[0].places[..], &pair[1].places[..]];
@@ -42,7 +45,7 @@ pub fn reward(best: &mut [Scored], mut words: Vec<Located>, id_limit: usize) {
             });
             let gaps =
                 firsts.iter().flat_map(|(_, first)| seconds.iter().map(|(_, second)| first.distance_to(*second)));
-            scored.score += weight * pair[0].worth.min(pair[1].worth) * gaps.map(closeness).fold(0.0, f32::max);
+            scored.score += WEIGHT * pair[0].worth.min(pair[1].worth) * gaps.map(closeness).fold(0.0, f32::max);
         }
     }
 }

@@ -26,6 +26,17 @@ impl Vector {
         Self::from_bytes(&codes).context("the model's weights are damaged: its output is zero")
     }
 
+    /// The direction and the length of a weighted sum.
+    pub fn sum<'a>(terms: impl IntoIterator<Item = (f32, &'a Self)>) -> Result<(Self, f32)> {
+        let mut sum = [0f32; DIMENSIONS];
+        for (weight, vector) in terms {
+            sum.iter_mut().zip(vector.codes).for_each(|(sum, code)| *sum += weight * vector.scale * f32::from(code));
+        }
+        let largest = sum.iter().fold(0.0, |largest, value| value.abs().max(largest));
+        let direction = Self::from_bytes(&sum.map(|value| ((value / largest * 127.0).round() as i8).cast_unsigned()));
+        Ok((direction.context("the vectors cancel out")?, sum.iter().map(|value| value * value).sum::<f32>().sqrt()))
+    }
+
     /// One byte for each dimension; the scale follows from them.
     pub fn to_bytes(&self) -> Vec<u8> {
         self.codes.map(i8::cast_unsigned).to_vec()
