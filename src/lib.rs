@@ -4,6 +4,7 @@ pub mod accounts;
 pub mod activity;
 pub mod backup;
 pub mod cli;
+pub mod client;
 pub mod config;
 pub mod corpus;
 pub mod daemon;

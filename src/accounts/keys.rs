@@ -11,7 +11,7 @@ use crate::health::{at, now};
 use crate::paths::DocPath;
 use crate::state::Json;
 
-const PREFIX: &str = "alx_";
+pub(super) const PREFIX: &str = "alx_";
 
 #[derive(Clone, Debug, Serialize, Deserialize, clap::Args)]
 pub struct NewKey {
@@ -148,7 +148,11 @@ impl Accounts {
                 "UPDATE keys SET revoked = ? WHERE name = ? AND revoked IS NULL AND (user = ? OR ?)",
                 (now().as_second(), name, access.user, access.scope == Scope::Admin),
             )?;
-            ensure!(revoked > 0, "no key is called {name:?}; `alexandria key list` shows them");
+            let links = transaction.execute(
+                "DELETE FROM pairings WHERE name = ? AND (user = ? OR ?)",
+                (name, access.user, access.scope == Scope::Admin),
+            )?;
+            ensure!(revoked + links > 0, "no key is called {name:?}; `alexandria key list` shows them");
             Ok(())
         })
     }
@@ -163,13 +167,16 @@ impl Accounts {
         let now = now().as_second();
         let found = self.state.read(|connection| {
             let mut statement = connection.prepare_cached(
-                "SELECT keys.id, name, scope, keys.folders, expires, revoked, user, admin, users.folders
+                "SELECT keys.id, name, scope, keys.folders, expires, revoked, user, admin, users.folders, replacing
                  FROM keys LEFT JOIN users ON users.id = user WHERE hash = ?",
             )?;
             let found = statement.query_row([Secret::hash_of(presented)], |row| {
                 let (None::<i64>, Some(user)) = (row.get(5)?, row.get(6)?) else { return Ok(Err(KeyRefusal::Revoked)) };
                 if row.get::<_, Option<i64>>(4)?.is_some_and(|expires| expires <= now) {
                     return Ok(Err(KeyRefusal::Expired));
+                }
+                if row.get(9)? {
+                    self.taking_over.lock().insert(row.get(0)?);
                 }
                 let folders = narrowest(row.get::<_, Json<_>>(3)?.0, row.get::<_, Json<_>>(8)?.0);
                 let scope = row.get::<_, Scope>(2)?.min(users::widest_scope(row.get(7)?, &folders));

@@ -3,13 +3,14 @@
 mod access;
 mod invitations;
 mod keys;
+mod pairing;
 mod passwords;
 mod secret;
 mod sessions;
 mod throttle;
 mod users;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -18,6 +19,7 @@ use tokio::sync::watch;
 pub use self::access::{Access, Scope};
 pub use self::invitations::INVITATION_DAYS;
 pub use self::keys::{Key, KeyRefusal, NewKey, parse_lifetime};
+pub use self::pairing::PAIRING_MINUTES;
 pub use self::passwords::{Denial, PASSWORD_LENGTHS};
 pub use self::secret::Secret;
 pub use self::sessions::SESSION_SECONDS;
@@ -29,12 +31,20 @@ pub struct Accounts {
     state: Arc<State>,
     /// Key id to the time of its last use, until that is saved.
     recent_uses: Mutex<HashMap<i64, i64>>,
+    /// Keys that have just come into use, and whose predecessors are still to be revoked.
+    taking_over: Mutex<HashSet<i64>>,
     throttle: Mutex<Throttle>,
     session_ended: watch::Sender<()>,
 }
 
 impl Accounts {
     pub fn new(state: Arc<State>) -> Self {
-        Self { state, recent_uses: Mutex::default(), throttle: Mutex::default(), session_ended: watch::Sender::new(()) }
+        Self {
+            state,
+            recent_uses: Mutex::default(),
+            taking_over: Mutex::default(),
+            throttle: Mutex::default(),
+            session_ended: watch::Sender::new(()),
+        }
     }
 }

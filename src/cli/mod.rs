@@ -2,11 +2,16 @@
 
 mod activity;
 mod backup;
+mod bridge;
+mod connect;
 mod doctor;
 mod forget;
 mod key;
 mod manual;
+mod mcp;
+mod mcp_preview;
 mod output;
+mod pair;
 mod reindex;
 mod restore;
 mod search;
@@ -31,6 +36,7 @@ const OPERATIONS: Dispatch = &[
     handler::<key::CreateKey>(),
     handler::<key::ListKeys>(),
     handler::<key::RevokeKey>(),
+    handler::<pair::Pair>(),
     handler::<reindex::Reindex>(),
     handler::<search::Search>(),
     handler::<status::GetStatus>(),
@@ -63,6 +69,15 @@ enum Command {
     Status(status::Arguments),
     /// Search as an agent would
     Search(search::Arguments),
+    /// Print a one-time link with which another machine connects
+    Pair(pair::Pair),
+    /// Use a link from `pair`: get a key, and set up Claude Code or another client
+    Connect(connect::Arguments),
+    /// Relay MCP between standard input and output and the paired server
+    Bridge(bridge::Arguments),
+    /// List, edit and check Claude Code's MCP servers on this machine
+    #[command(subcommand)]
+    Mcp(mcp::Command),
     /// Create, list and revoke API keys
     #[command(subcommand)]
     Key(key::Command),
@@ -96,10 +111,15 @@ pub fn run() -> Result<()> {
     let Cli { data_dir, config, command } = Cli::parse();
     let settings = || Settings::load(config.as_deref(), data_dir.as_deref());
     let named = crate::service::Named { config_file: config.as_deref(), data_dir: data_dir.as_deref() };
+    let paired = || connect::paired_server(&settings()?, data_dir.is_some());
     match command {
         Command::Serve(arguments) => serve::run(settings, arguments),
-        Command::Status(arguments) => status::run(&settings()?, &arguments),
-        Command::Search(arguments) => search::run(&settings()?, arguments),
+        Command::Status(arguments) => status::run(&settings()?, paired()?, &arguments),
+        Command::Search(arguments) => search::run(&settings()?, paired()?, arguments),
+        Command::Pair(arguments) => pair::run(&settings()?, arguments),
+        Command::Connect(arguments) => connect::run(&arguments),
+        Command::Bridge(arguments) => bridge::run(arguments),
+        Command::Mcp(command) => mcp::run(command),
         Command::Key(command) => key::run(&settings()?, command),
         Command::User(command) => user::run(&settings()?, command),
         Command::Activity(arguments) => activity::run(&settings()?, arguments),

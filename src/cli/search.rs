@@ -3,6 +3,7 @@ use serde::{Deserialize, Serialize};
 
 use super::output::{self, line};
 use crate::accounts::Access;
+use crate::client::Server;
 use crate::config::Settings;
 use crate::daemon::control::{Operation, perform};
 use crate::library::Library;
@@ -54,7 +55,7 @@ impl Operation for Search {
     }
 }
 
-pub fn run(settings: &Settings, arguments: Arguments) -> Result<()> {
+pub fn run(settings: &Settings, paired: Option<Server>, arguments: Arguments) -> Result<()> {
     let Arguments { query, limit, folder, tag, modified_after, properties, mode, json } = arguments;
     let mut filter = Filter { folder: folder.unwrap_or_default(), tag, modified_after, ..Filter::default() };
     for property in &properties {
@@ -62,7 +63,11 @@ pub fn run(settings: &Settings, arguments: Arguments) -> Result<()> {
             property.split_once('=').with_context(|| format!("--property {property:?} is not KEY=VALUE"))?;
         filter.properties.entry(key.into()).or_default().push(value.into());
     }
-    let answer = perform(settings, Search(Request { limit, mode, ..Request::new(&query.join(" "), filter) }))?;
+    let request = Request { limit, mode, ..Request::new(&query.join(" "), filter) };
+    let answer = match paired {
+        Some(server) => server.search(&request)?,
+        None => perform(settings, Search(request))?,
+    };
     if json {
         return output::json(&answer);
     }

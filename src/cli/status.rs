@@ -3,6 +3,7 @@ use serde::{Deserialize, Serialize};
 
 use super::output::{self, line};
 use crate::accounts::Access;
+use crate::client::Server;
 use crate::config::Settings;
 use crate::daemon::control::{Operation, perform};
 use crate::health::Status;
@@ -43,8 +44,8 @@ fn name(state: impl Serialize) -> Result<String> {
     Ok(serde_json::to_value(state)?.as_str().unwrap_or_default().to_owned())
 }
 
-pub fn run(settings: &Settings, arguments: &Arguments) -> Result<()> {
-    let status = perform(settings, GetStatus)?;
+pub fn run(settings: &Settings, paired: Option<Server>, arguments: &Arguments) -> Result<()> {
+    let status = paired.map_or_else(|| perform(settings, GetStatus), |server| server.status())?;
     if arguments.json { output::json(&status) } else { describe(&status) }?;
     ensure!(status.faults.is_empty(), "{}", status.faults.join("; "));
     Ok(())

@@ -104,6 +104,7 @@ pub async fn require_key(State(app): State<Arc<App>>, mut request: Request, next
     let cause = match presented.map(|key| app.library.accounts.authenticate(key.trim())) {
         Some(Ok(Ok(access))) => {
             request.extensions().get::<Peer>().inspect(|peer| peer.mark_authenticated());
+            super::pairing::take_over(&app, &access).await;
             request.extensions_mut().insert(access);
             return next.run(request).await;
         }

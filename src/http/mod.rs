@@ -5,6 +5,7 @@ mod door;
 mod listener;
 mod metrics;
 mod pages;
+mod pairing;
 
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::{from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{any, get};
+use axum::routing::{any, get, post};
 use axum::{Extension, Json, Router};
 use serde_json::json;
 
@@ -50,6 +51,7 @@ pub fn router(library: Arc<Library>, certificates: Arc<Certificates>) -> Router 
         .route("/metrics", get(metrics))
         .route_layer(from_fn_with_state(app.clone(), door::require_key))
         .route("/healthz", get(health))
+        .route("/pair", post(pairing::redeem))
         .with_state(app.clone())
         .merge(web::router(app.library.clone(), app.traffic.clone()).route_layer(from_fn(pages::introduce)))
         .fallback(nothing_here)

@@ -20,6 +20,7 @@ CREATE TABLE keys (
     created INTEGER NOT NULL,
     expires INTEGER,
     last_used INTEGER,
+    replacing INTEGER NOT NULL DEFAULT 0, -- its first use will revoke its user's older keys of the same name
     revoked INTEGER             -- the row stays, so that restoring a backup cannot bring the key back
 ) STRICT;
 
@@ -83,3 +84,14 @@ CREATE TABLE todos (
 ) STRICT;
 CREATE INDEX todos_in_order ON todos (user, status, position, deleted, priority, key);
 CREATE INDEX todos_deleted ON todos (deleted) WHERE deleted NOTNULL;
+
+-- Links that have not been used yet, each with the key that it will give.
+CREATE TABLE pairings (
+    name TEXT PRIMARY KEY,
+    hash BLOB NOT NULL UNIQUE,  -- SHA-256 of the link's token
+    user INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+    scope TEXT NOT NULL,
+    folders TEXT,
+    lifetime INTEGER,           -- of the key, from the moment the link is used
+    expires INTEGER NOT NULL    -- of the link
+) STRICT;

@@ -13,6 +13,7 @@ const PAGES: &[(&str, &str)] = &[
     ("web", include_str!("../../docs/web.md")),
     ("search", include_str!("../../docs/search.md")),
     ("corpus", include_str!("../../docs/corpus.md")),
+    ("clients", include_str!("../../docs/clients.md")),
     ("tools", include_str!("../../docs/tools.md")),
     ("security", include_str!("../../docs/security.md")),
     ("configuration", include_str!("../../docs/configuration.md")),

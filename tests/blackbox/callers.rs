@@ -113,6 +113,7 @@ const ROUTES: &[(&str, &str, Needs)] = &[
     ("GET", "/status", Key),
     ("GET", "/metrics", UnlimitedKey),
     ("GET", "/healthz", Nothing),
+    ("POST", "/pair", Nothing),
     ("GET", "/login", Nothing),
     ("GET", "/invite/{token}", Nothing),
     ("GET", "/assets/{name}", Nothing),

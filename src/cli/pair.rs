@@ -1,0 +1,74 @@
+use anyhow::{Context, Result, bail};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use serde::{Deserialize, Serialize};
+
+use super::output;
+use crate::accounts::{Access, NewKey, PAIRING_MINUTES};
+use crate::client::link::{Link, fingerprint, host_and_port};
+use crate::config::Settings;
+use crate::daemon::control::{Operation, ask};
+use crate::library::Library;
+
+#[derive(Serialize, Deserialize, clap::Args)]
+pub struct Pair {
+    #[command(flatten)]
+    key: NewKey,
+    /// Where the other machine reaches this one [default: the best address in `status`]
+    #[arg(long, value_name = "HOST:PORT")]
+    host: Option<String>,
+}
+
+/// Takes a host with or without its port, or a URL.
+fn url_of(typed: &str, own_port: u16) -> Result<String> {
+    let is_url = typed.contains("://");
+    let authority = typed.trim().rsplit("://").next().and_then(|rest| rest.split('/').next()).unwrap_or_default();
+    let authority = authority.parse::<std::net::Ipv6Addr>().map_or(authority.into(), |address| format!("[{address}]"));
+    let has_port = authority.rsplit(']').next().is_some_and(|end| end.contains(':'));
+    let url =
+        if has_port || is_url { format!("https://{authority}") } else { format!("https://{authority}:{own_port}") };
+    let (host, port) = host_and_port(&url).with_context(|| format!("--host {typed:?} is not HOST or HOST:PORT"))?;
+    Ok(crate::tls::Name::parse(&host).url(port))
+}
+
+impl Operation for Pair {
+    const NAME: &str = "pair";
+    /// The link, and what to tell its maker.
+    type Reply = (String, Vec<String>);
+
+    fn run(self, library: &Library) -> Result<Self::Reply> {
+        let (tls, mut notes) = (library.status(&Access::operator()).tls, Vec::new());
+        let best = tls.remote_url().or(tls.urls.first().map(String::as_str));
+        let (best, (best_host, own_port)) =
+            best.zip(best.and_then(host_and_port)).context("the daemon has no address; see `alexandria doctor`")?;
+        let url = self.host.as_ref().map_or(Ok(best.into()), |typed| url_of(typed, own_port))?;
+        let (host, port) = host_and_port(&url).context("the address has no host")?;
+        // On another port, a tailnet name is `tailscale serve`, which shows Tailscale's certificate.
+        let public = library.settings.config.tls.cert.is_some()
+            || (tls.source == "tailscale" && host == best_host)
+            || (host.ends_with(".ts.net") && port != own_port);
+        if !public && !tls.names.contains(&host) {
+            bail!("the certificate does not cover {host}; use one of {}, or add it to tls.names", tls.names.join(", "));
+        }
+        if self.host.is_none() && tls.remote_url().is_none() {
+            notes.push("The daemon has only a loopback address, so this link works on this machine alone.".into());
+        }
+        let ca = CertificateDer::from_pem_file(crate::tls::ca_file(&library.settings.data_dir))?;
+        let (token, replacing) = library.accounts.begin_pairing(&Access::operator(), &self.key)?;
+        if replacing {
+            notes.push(format!("The present key {:?} will be revoked once the new one is in use.", self.key.name));
+        }
+        Ok((Link { url, token: token.reveal(), fingerprint: (!public).then(|| fingerprint(&ca)) }.reveal(), notes))
+    }
+}
+
+pub fn run(settings: &Settings, pair: Pair) -> Result<()> {
+    let (link, notes) = ask(&settings.data_dir, &pair, None)?
+        .context("the daemon is not running; start it with `alexandria serve` or `alexandria service install`")?;
+    eprintln!(
+        "On the other machine, within {PAIRING_MINUTES} minutes, run `alexandria connect` with this one-time link:"
+    );
+    output::line(link)?;
+    notes.iter().for_each(|note| eprintln!("{note}"));
+    Ok(())
+}

@@ -1,0 +1,97 @@
+//! Relays MCP between a client's pipes and the paired server. It holds no session, so a restart costs nothing.
+
+use std::io::{BufRead, Write};
+use std::path::Path;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use anyhow::Result;
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use super::{Pairing, Server};
+
+const AT_ONCE: usize = 16;
+const RESTART: Duration = Duration::from_secs(5);
+const PARSE_ERROR: i32 = -32700;
+const INTERNAL_ERROR: i32 = -32603;
+
+struct Bridge<'a> {
+    file: &'a Path,
+    server: Mutex<Arc<Server>>,
+    negotiated: Mutex<Option<String>>,
+}
+
+fn open(pairing: Pairing) -> Arc<Server> {
+    Server::new(pairing).waiting_for_restarts(RESTART).into()
+}
+
+fn failure(id: &Value, code: i32, message: &str) -> Value {
+    json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})
+}
+
+impl Bridge<'_> {
+    /// Follows the file, since pairing again revokes the key that it held.
+    fn server(&self) -> Arc<Server> {
+        let mut server = self.server.lock();
+        if let Some(newer) = Pairing::load(self.file).ok().filter(|pairing| pairing.key != server.pairing.key) {
+            *server = open(newer);
+        }
+        server.clone()
+    }
+
+    fn relay(&self, line: &[u8]) -> Option<Value> {
+        match serde_json::from_slice(line) {
+            Ok(Value::Array(batch)) => {
+                let replies: Vec<_> = batch.iter().filter_map(|message| self.answer(message)).collect();
+                (!replies.is_empty()).then(|| replies.into())
+            }
+            Ok(message) => self.answer(&message),
+            Err(error) => Some(failure(&Value::Null, PARSE_ERROR, &format!("this line is not JSON: {error}"))),
+        }
+    }
+
+    fn answer(&self, message: &Value) -> Option<Value> {
+        let negotiated = self.negotiated.lock().clone();
+        let outcome = self.server().post(message, negotiated.as_deref());
+        let outcome = outcome.inspect_err(|error| drop(writeln!(std::io::stderr(), "{error:#}")));
+        let id = message.get("method").and(message.get("id"))?;
+        Some(match outcome {
+            Ok(mut reply) if reply.is_object() => {
+                if message["method"] == "initialize" {
+                    *self.negotiated.lock() = reply["result"]["protocolVersion"].as_str().map(Into::into);
+                }
+                reply["id"] = id.clone();
+                reply
+            }
+            Ok(_) => failure(id, INTERNAL_ERROR, "the server's reply is not MCP"),
+            Err(error) => failure(id, INTERNAL_ERROR, &format!("{error:#}")),
+        })
+    }
+}
+
+/// Returns when standard input has ended and every request has its reply.
+pub fn run(file: &Path) -> Result<()> {
+    let bridge = Bridge { file, server: Mutex::new(open(Pairing::load(file)?)), negotiated: Mutex::default() };
+    let (queue, lines) = mpsc::sync_channel::<Vec<u8>>(AT_ONCE);
+    let lines = Mutex::new(lines);
+    let next = || lines.lock().recv().ok();
+    std::thread::scope(|scope| {
+        for _ in 0..AT_ONCE {
+            scope.spawn(|| {
+                for reply in std::iter::from_fn(next).filter_map(|line| bridge.relay(&line)) {
+                    // It fails when the client has gone, which ends the input too.
+                    let _ = std::io::stdout().write_all(format!("{reply}\n").as_bytes());
+                }
+            });
+        }
+        let queue = queue;
+        for line in std::io::stdin().lock().split(b'\n') {
+            let line = line?;
+            if !line.trim_ascii().is_empty() {
+                queue.send(line)?;
+            }
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,21 @@
+//! On the laptop: how is a client paired, and its MCP configuration edited?
+
+pub mod approvals;
+pub mod bridge;
+pub mod check;
+pub mod config;
+pub mod entry;
+mod https;
+pub mod inventory;
+mod laptop;
+pub mod link;
+pub mod mask;
+mod pairing;
+mod probe;
+mod server;
+pub mod setup;
+pub mod ui;
+
+pub use self::laptop::{Laptop, project_root};
+pub use self::pairing::Pairing;
+pub use self::server::Server;

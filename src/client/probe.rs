@@ -1,0 +1,233 @@
+//! Asks a server for its tools, with the variables and the trust that Claude Code would have.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use nix::sys::signal::{Signal, killpg};
+use serde_json::{Value, json};
+use ureq::http::{Request, Response};
+
+use super::check::Verdict::{self, Failing, Invalid, KeyRefused, SignInUnfinished, Unreachable, Untrusted};
+use super::entry::{string, strings};
+use super::https::{self, Https};
+use super::setup::EXTRA_CAS;
+use super::{link, mask};
+
+const PATIENCE: Duration = Duration::from_secs(20);
+const LONGEST_OUTPUT: u64 = 32 << 20;
+
+type Outcome<T> = Result<T, (Verdict, String)>;
+
+pub struct Probe<'a> {
+    pub entry: &'a Value,
+    /// The settings' variables, which beat the shell's.
+    pub env: &'a Value,
+    pub needs_sign_in: bool,
+}
+
+/// A command and its children, which end when this is dropped.
+struct Running {
+    child: Child,
+    lines: mpsc::Receiver<String>,
+    deadline: Instant,
+}
+
+impl Running {
+    fn start(command: &mut Command) -> Outcome<Self> {
+        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).process_group(0).spawn();
+        let mut child = child.map_err(|error| (Unreachable, format!("its command cannot be started: {error}")))?;
+        let (sender, lines) = mpsc::channel();
+        if let Some(output) = child.stdout.take() {
+            let lines = BufReader::new(output.take(LONGEST_OUTPUT)).lines();
+            std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        }
+        Ok(Self { child, lines, deadline: Instant::now() + PATIENCE })
+    }
+
+    fn output(&self) -> impl Iterator<Item = String> {
+        std::iter::from_fn(|| self.lines.recv_timeout(self.deadline.checked_duration_since(Instant::now())?).ok())
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = killpg(nix::unistd::Pid::from_raw(self.child.id() as i32), Signal::SIGKILL);
+        let _ = self.child.wait();
+    }
+}
+
+/// The reply to `request` among lines of JSON or of server-sent events.
+fn reply_among(lines: impl Iterator<Item = String>, request: &Value) -> Option<Value> {
+    let mut messages = lines.filter_map(|line| serde_json::from_str::<Value>(line.trim_start_matches("data:")).ok());
+    messages.find(|message| message["id"] == request["id"] && message.get("method").is_none())
+}
+
+fn pairs(object: &Value) -> impl Iterator<Item = (&String, String)> {
+    object.as_object().into_iter().flatten().map(|(name, value)| (name, string(value)))
+}
+
+impl Probe<'_> {
+    pub fn run(&self, kind: &str) -> Outcome<String> {
+        if kind == "stdio" { self.over_pipes() } else { self.over_network(kind) }
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        self.env[name].as_str().map(Into::into).or_else(|| std::env::var(name).ok())
+    }
+
+    /// Fills in `${NAME}` and `${NAME:-default}`. One that is not set stays as it is written.
+    fn expand(&self, text: &str) -> String {
+        let mut pieces = text.split("${");
+        let first = pieces.next().unwrap_or_default().to_owned();
+        pieces.fold(first, |done, piece| {
+            let filled = piece.split_once('}').and_then(|(inside, rest)| {
+                let (name, default) = inside.split_once(":-").map_or((inside, None), |(name, or)| (name, Some(or)));
+                Some(self.variable(name).or(default.map(Into::into))? + rest)
+            });
+            done + &filled.unwrap_or_else(|| format!("${{{piece}"))
+        })
+    }
+
+    /// A server's own words, which may repeat what it was given.
+    fn quote(&self, said: &str, headers: &[(String, String)]) -> String {
+        let given = pairs(&self.entry["env"]).map(|(_, value)| value).chain(strings(&self.entry["args"]));
+        let given = given.chain([string(&self.entry["url"])]).map(|value| self.expand(&value));
+        let given: Vec<_> = given.chain(headers.iter().map(|(_, value)| value.clone())).collect();
+        let words =
+            given.iter().flat_map(|value| value.split([' ', '=', '&', ':', '@', '/'])).filter(|word| word.len() > 3);
+        let hidden = words.fold(said.to_owned(), |said, word| said.replace(word, mask::MASK));
+        hidden.split_whitespace().take(60).map(mask::text).collect::<Vec<_>>().join(" ")
+    }
+
+    fn count_tools(
+        &self,
+        headers: &[(String, String)],
+        mut ask: impl FnMut(&Value) -> Outcome<Value>,
+    ) -> Outcome<String> {
+        let client = json!({"name": "alexandria-check", "version": env!("CARGO_PKG_VERSION")});
+        let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
+        let mut reply = Value::Null;
+        for message in [
+            json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
+            json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+            json!({"jsonrpc": "2.0", "id": 2, "method": "tools/list", "params": {}}),
+        ] {
+            reply = ask(&message)?;
+            if let Some(cause) = reply["error"]["message"].as_str() {
+                return Err((Failing, format!("it answers with an error: {}", self.quote(cause, headers))));
+            }
+        }
+        match reply["result"]["tools"].as_array().map_or(0, Vec::len) {
+            0 => Err((Failing, "it answers, and offers no tools".into())),
+            1 => Ok("1 tool".into()),
+            count => Ok(format!("{count} tools")),
+        }
+    }
+
+    fn over_pipes(&self) -> Outcome<String> {
+        let mut command = Command::new(self.expand(&string(&self.entry["command"])));
+        command.args(strings(&self.entry["args"]).iter().map(|argument| self.expand(argument)));
+        command.envs(pairs(self.env)).envs(pairs(&self.entry["env"]).map(|(name, value)| (name, self.expand(&value))));
+        let mut running = Running::start(&mut command)?;
+        self.count_tools(&[], |message| {
+            // A command that has ended is found out by its silence.
+            let _ = running.child.stdin.as_mut().map(|input| input.write_all(format!("{message}\n").as_bytes()));
+            let reply =
+                if message["id"].is_null() { Some(Value::Null) } else { reply_among(running.output(), message) };
+            reply.ok_or((Failing, "its command ended or gave no MCP reply; run it by hand to see why".into()))
+        })
+    }
+
+    fn headers(&self) -> Outcome<Vec<(String, String)>> {
+        let mut all = self.entry["headers"].as_object().cloned().unwrap_or_default();
+        if let Some(helper) = self.entry["headersHelper"].as_str() {
+            let printed: String =
+                Running::start(Command::new("sh").args(["-c", helper]).envs(pairs(self.env)))?.output().collect();
+            let printed = serde_json::from_str::<serde_json::Map<_, _>>(&printed);
+            all.extend(printed.map_err(|_| (Failing, "its headersHelper prints no JSON object".into()))?);
+        }
+        Ok(pairs(&all.into()).map(|(name, value)| (name.clone(), self.expand(&value))).collect())
+    }
+
+    fn over_network(&self, kind: &str) -> Outcome<String> {
+        let (url, headers) = (self.expand(&string(&self.entry["url"])), self.headers()?);
+        let malformed =
+            || (Invalid, "its URL or one of its headers is malformed, or names a variable that is not set".into());
+        let (host, port) = link::host_and_port(&url).ok_or_else(malformed)?;
+        if kind == "ws" {
+            https::connect(&host, port).map_err(|error| (Unreachable, error.to_string()))?;
+            return Ok("its port is open; WebSocket servers are checked no further".into());
+        }
+        let extra = self.variable(EXTRA_CAS).and_then(|file| std::fs::read(file).ok()).unwrap_or_default();
+        let https = Https::new(&https::certificates(&extra), true, ureq::Proxy::try_from_env(), PATIENCE);
+        let request = |method| {
+            let request =
+                Request::builder().method(method).uri(&url).header("accept", "application/json, text/event-stream");
+            headers.iter().fold(request, |request, (name, value)| request.header(name, value))
+        };
+        if kind == "sse" {
+            self.accepted(https.send(&request("GET").body(()).map_err(|_| malformed())?), &headers)?;
+            return Ok("its stream opens; SSE servers are checked no further".into());
+        }
+        let mut session = Vec::new();
+        self.count_tools(&headers, |message| {
+            let post = request("POST").header("content-type", "application/json");
+            let post = session.iter().fold(post, |post, (name, value)| post.header(*name, value));
+            let response =
+                self.accepted(https.send(&post.body(message.to_string()).map_err(|_| malformed())?), &headers)?;
+            if message["id"].is_null() {
+                return Ok(Value::Null);
+            }
+            let id = response.headers().get("mcp-session-id").and_then(|id| id.to_str().ok()).map(String::from);
+            let streams = response.body().mime_type() == Some("text/event-stream");
+            let body = BufReader::new(response.into_body().into_reader().take(LONGEST_OUTPUT));
+            let reply = match streams {
+                true => reply_among(body.lines().map_while(Result::ok), message),
+                false => serde_json::from_reader(body).ok(),
+            };
+            let reply =
+                reply.ok_or((Failing, "what answers there is not an MCP server; check the URL's path".into()))?;
+            if let Some(revision) = reply["result"]["protocolVersion"].as_str() {
+                session.push(("mcp-protocol-version", revision.to_owned()));
+                session.extend(id.map(|id| ("mcp-session-id", id)));
+            }
+            Ok(reply)
+        })
+    }
+
+    fn accepted(
+        &self,
+        sent: Result<Response<ureq::Body>, ureq::Error>,
+        headers: &[(String, String)],
+    ) -> Outcome<Response<ureq::Body>> {
+        let mut response =
+            sent.map_err(|error| match (https::is_untrusted(&error), self.quote(&error.to_string(), headers)) {
+                (true, cause) => {
+                    (Untrusted, format!("{cause}; name its CA in {EXTRA_CAS}, as `alexandria connect` does"))
+                }
+                (false, cause) => (Unreachable, cause),
+            })?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(response);
+        }
+        let body: Value = response.body_mut().read_json().unwrap_or_default();
+        let said = body["error"].as_str().or(body["error"]["message"].as_str());
+        let cause = said.map_or(format!("it answers {status}"), |said| self.quote(said, headers));
+        let challenge = response.headers().get("www-authenticate").and_then(|value| value.to_str().ok());
+        let wants_key = !headers.is_empty() || challenge.is_some_and(|challenge| challenge.contains("\"alexandria\""));
+        Err(match status.as_u16() {
+            401 | 403 if headers.iter().any(|(_, value)| value.contains("${")) => {
+                (KeyRefused, "a header names a variable that is not set, so it is sent as it is written".into())
+            }
+            401 | 403 if wants_key => (KeyRefused, cause),
+            401 if self.needs_sign_in => (SignInUnfinished, "sign in with /mcp in Claude Code".into()),
+            401 => (SignInUnfinished, "it wants a sign-in; /mcp in Claude Code shows whether one is held".into()),
+            502..=504 => (Unreachable, cause),
+            _ => (Failing, cause),
+        })
+    }
+}
