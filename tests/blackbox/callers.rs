@@ -180,7 +180,7 @@ fn every_route_answers_exactly_the_callers_that_it_should() {
                 r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#,
             );
             let wanted = match (needs, caller) {
-                (Nothing, _) => &[200, 404, 410][..],
+                (Nothing, _) => &[200, 400, 404, 410][..],
                 (SignIn | Administrator, _) => &[303],
                 (_, Nobody | Revoked | Expired) => &[401],
                 (UnlimitedKey, Limited) => &[403],

@@ -11,8 +11,10 @@ mod documents;
 mod door;
 mod files;
 mod first_run;
+mod mcp_config;
 mod meaning;
 mod notes;
+mod pairing;
 mod queries;
 mod service;
 #[cfg(target_os = "linux")]

@@ -13,7 +13,7 @@ export const OWNER = "owner@example.org";
 export const PASSWORD = "correct horse battery";
 export const PHONE = { viewport: { width: 390, height: 800 }, hasTouch: true, isMobile: true };
 
-const BINARY = process.env.ALEXANDRIA_BINARY ?? path.resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target", "debug/alexandria");
+export const BINARY = process.env.ALEXANDRIA_BINARY ?? path.resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target", "debug/alexandria");
 
 export function findChromium() {
   const onPath = (name) => process.env.PATH.split(":").map((folder) => path.join(folder, name));

@@ -2,6 +2,7 @@
 
 mod browser;
 mod client;
+mod laptop;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,6 +14,7 @@ use serde_json::Value;
 
 pub use self::browser::{Browser, PASSWORD, between};
 pub use self::client::{Client, Reply, strings};
+pub use self::laptop::{Laptop, said};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_alexandria");
 
