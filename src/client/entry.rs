@@ -104,7 +104,7 @@ fn merge(entry: &mut Map<String, Value>, field: &str, sign: char, set: &[String]
         let pair =
             pair.split_once(sign).map(|(name, value)| (name.trim(), if is_header { value.trim() } else { value }));
         let sound = |(name, value): &(&str, &str)| {
-            !name.is_empty() && !name.contains(char::is_whitespace) && !(is_header && value.contains(char::is_control))
+            !(name.is_empty() || name.contains(char::is_whitespace) || (is_header && value.contains(char::is_control)))
         };
         // What was typed is not quoted: it may be the secret alone.
         let (name, value) = pair.filter(sound).with_context(|| format!("write each of {field} as NAME{sign}VALUE"))?;
