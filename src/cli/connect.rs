@@ -35,6 +35,11 @@ fn project(folder: &Path) -> Result<PathBuf> {
             root.display()
         );
     }
+    if !root.join(".git").exists() {
+        eprintln!(
+            "Outside a git repository, Claude Code started in a subfolder gets the global key; `git init` prevents that."
+        );
+    }
     Ok(root)
 }
 
@@ -53,6 +58,18 @@ pub fn run(Arguments { link, client, project: folder, consent }: &Arguments) -> 
     }
     let pairing = Pairing { project, ..Pairing::load(&waiting)? };
     let finish = || {
+        // Two clients' folders in one repository would each get the key of whichever was paired last.
+        if let Some((root, folder)) = pairing.project.as_ref().zip(folder.as_ref())
+            && let Some(present) = client.key_name(&laptop, root)
+        {
+            ensure!(
+                present == pairing.name || folder.canonicalize()? == *root,
+                "that repository has the key {present:?}; to keep both, move {} to a repository of its own, or to \
+                 replace it, give --project {}",
+                folder.display(),
+                root.display()
+            );
+        }
         let changes =
             consent.write(&laptop, || client.plan(&laptop, &pairing), || client.prepare(&laptop, &pairing))?;
         if let (Client::ClaudeCode, Some(file)) = (client, changes.last().map(|change| change.path()))

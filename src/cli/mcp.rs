@@ -139,9 +139,10 @@ fn inventory(laptop: &Laptop) -> Result<Inventory> {
 }
 
 fn row(server: &Declared) -> [String; 5] {
+    let verb = if server.approved { "shadows" } else { "would shadow" };
     let notes = [
         server.shadowed_by.as_ref().map(|winner| format!("shadowed by {winner}")),
-        (!server.shadows.is_empty()).then(|| format!("shadows {}", server.shadows.join(" and "))),
+        (!server.shadows.is_empty()).then(|| format!("{verb} {}", server.shadows.join(" and "))),
         (!server.approved).then(|| "unapproved".into()),
         (server.scope == Scope::Ignored).then(|| format!("ignored in {}", server.file.display())),
     ];

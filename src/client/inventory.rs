@@ -39,7 +39,7 @@ pub struct Declared {
     pub command: Option<String>,
     pub args: Vec<String>,
     pub url: Option<String>,
-    /// The entries of the same name that this one hides in its project.
+    /// The entries of the same name that this one hides in its project, once it is approved.
     pub shadows: Vec<String>,
     /// The entry that hides this one in the current folder.
     pub shadowed_by: Option<String>,
@@ -123,8 +123,15 @@ impl Inventory {
             let own = declared(Some(block), Scope::Local, &main.path, Some(&project));
             servers.extend(own.into_iter().map(|server| Declared { applies_here: project == root_name, ..server }));
         }
-        if let Some(file) = read(&here.join(".mcp.json")) {
-            servers.extend(declared(file.get(&[SERVERS])?, Scope::Project, &file.path, Some(&here.to_string_lossy())));
+        for folder in here.ancestors() {
+            if let Some(file) = read(&folder.join(".mcp.json")) {
+                servers.extend(declared(
+                    file.get(&[SERVERS])?,
+                    Scope::Project,
+                    &file.path,
+                    Some(&folder.to_string_lossy()),
+                ));
+            }
         }
 
         let (mut approvals, mut env) = (Approvals::read(&main, &["projects", &root_name])?, Value::Null);
@@ -163,11 +170,12 @@ fn mark_shadows(servers: &mut [Declared]) {
     by_name.sort_by(|one, other| (&one.name, one.scope).cmp(&(&other.name, other.scope)));
     for mut namesakes in by_name.chunk_by_mut(|one, other| one.name == other.name) {
         while let Some((winner, rest)) = namesakes.split_first_mut() {
-            for loser in rest.iter_mut().filter(|loser| winner.scope < loser.scope) {
+            // Local entries are of different projects; of two `.mcp.json` files, the nearer was read first.
+            for loser in rest.iter_mut().filter(|loser| loser.scope != Scope::Local) {
                 if winner.applies_here || loser.scope == Scope::User {
                     winner.shadows.push(loser.place());
                 }
-                if winner.applies_here {
+                if winner.applies_here && winner.approved {
                     loser.shadowed_by.get_or_insert(winner.place());
                 }
             }

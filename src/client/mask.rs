@@ -99,6 +99,7 @@ pub fn text(text: &str) -> String {
 pub fn arguments(arguments: &[String]) -> Vec<String> {
     let previous = std::iter::once("").chain(arguments.iter().map(String::as_str));
     let argument = |(argument, previous): (&String, &str)| match previous {
+        "-u" if !argument.contains(':') => text(argument),
         "-H" | "--header" | "--headers" | "-e" | "--env" if argument.contains([':', '=']) => {
             format!("{}{MASK}", argument.split_inclusive([':', '=']).next().map(text).unwrap_or_default())
         }
@@ -154,7 +155,14 @@ mod tests {
 
     #[test]
     fn ordinary_commands_stay_readable() {
-        let arguments = ["-y", "@modelcontextprotocol/server-filesystem@2025.1.14", "/home/me/keynotes", "--port=80"];
+        let arguments = [
+            "-y",
+            "@modelcontextprotocol/server-filesystem@2025.1.14",
+            "/home/me/keynotes",
+            "--port=80",
+            "-u",
+            "server.py",
+        ];
         let entry = json!({"command": "npx", "args": arguments, "url": "https://mini.tail1234.ts.net:3100/mcp"});
         assert_eq!(super::value(&entry), entry);
     }

@@ -33,6 +33,11 @@ impl Client {
         Pairing::file(laptop, &self.title().to_lowercase().replace(' ', "-"), project)
     }
 
+    /// The name of the key that `project` has now.
+    pub fn key_name(self, laptop: &Laptop, project: &Path) -> Option<String> {
+        Pairing::load(&self.pairing_file(laptop, Some(project))).ok().map(|pairing| pairing.name)
+    }
+
     pub fn plan(self, laptop: &Laptop, pairing: &Pairing) -> Result<Vec<Change>> {
         let (file, syntax, block) = match self {
             Self::ClaudeCode => return plan_claude_code(laptop, pairing),

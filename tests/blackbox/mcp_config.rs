@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
-use crate::harness::{BINARY, Home, Laptop, assert_contains, files_below, wait_until};
+use crate::harness::{BINARY, Home, Laptop, assert_contains, files_below, said, wait_until};
 
 fn words(line: &str) -> Vec<&str> {
     line.split(' ').collect()
@@ -189,7 +189,7 @@ fn check_names_each_cause_and_starts_a_command_only_by_name() {
     let findings: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(
         crate::harness::strings(&findings, "verdict").join(", "),
-        "ok, unreachable, certificate not trusted, key refused, invalid, invalid, shadowed, not started, unapproved, \
+        "ok, unreachable, certificate not trusted, key refused, invalid, invalid, not started, not started, unapproved, \
          ignored, authentication unfinished",
         "{findings:#}"
     );
@@ -199,6 +199,12 @@ fn check_names_each_cause_and_starts_a_command_only_by_name() {
     assert!(!laptop.home.join("started").exists());
     assert_contains(&laptop.run(&words("mcp check piped")), " tools");
     assert!(laptop.home.join("started").exists());
+    laptop.run(&words("mcp approvals --enable twice --yes"));
+    laptop.write("below/a", "");
+    assert_contains(
+        &said(laptop.command(&words("mcp check twice")).current_dir(laptop.home.join("below")), false),
+        "shadowed",
+    );
     laptop.run(&words("mcp edit untyped --transport http --yes"));
     assert_contains(&laptop.fail(&words("mcp check untyped")), "key refused");
 }

@@ -92,6 +92,23 @@ fn search_and_status_ask_the_server_with_the_folder_s_own_key() {
 }
 
 #[test]
+fn two_folders_of_one_repository_cannot_take_each_other_s_key() {
+    let (home, laptop) = (Home::new(), Laptop::new());
+    let _daemon = home.serve();
+    ["work/.git/HEAD", "work/acme/a", "work/other/b"].iter().for_each(|file| laptop.write(file, ""));
+    assert_contains(
+        &laptop.run(&["connect", &link(&home, &["acme"]), "--project", "work/acme", "--yes"]),
+        "whole git repository",
+    );
+    let (before, other) = (laptop.read(".claude.json"), link(&home, &["other"]));
+    assert_contains(&laptop.fail(&["connect", &other, "--project", "work/other", "--yes"]), "has the key \"acme\"");
+    assert_eq!(laptop.read(".claude.json"), before);
+    laptop.write("work/other/.git/HEAD", "");
+    laptop.run(&["connect", &other, "--project", "work/other", "--yes"]);
+    assert_eq!(laptop.json(".claude.json")["projects"].as_object().unwrap().len(), 2);
+}
+
+#[test]
 fn the_cas_that_claude_code_trusted_stay_trusted() {
     let (home, laptop) = (Home::new(), Laptop::new());
     let _daemon = home.serve();
