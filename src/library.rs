@@ -42,7 +42,7 @@ impl Library {
         let activity = Arc::new(Activity::new(state.clone(), &settings.config.activity));
         Ok(Self {
             accounts: Accounts::new(state.clone()),
-            notes: Notes::new(state.clone(), index.clone(), activity.clone(), &settings.config.notes),
+            notes: Notes::new(state.clone(), index.clone(), activity.clone(), &settings),
             todos: Todos::new(state.clone(), index.clone(), activity.clone()),
             tls: RwLock::default(),
             opened: Instant::now(),

@@ -5,8 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use unicode_normalization::UnicodeNormalization;
 
+use super::Corpus;
+use crate::formats::{clean, decode};
 use crate::paths::DocPath;
 
 pub const IGNORE_FILE: &str = ".alexandriaignore";
@@ -35,17 +36,37 @@ impl Rules {
         }
         let mut builder = GitignoreBuilder::new(".");
         let invalid = |error| io::Error::other(format!("{IGNORE_FILE} is invalid: {error}"));
-        for line in encoding_rs::UTF_8.decode(&std::fs::read(file)?).0.nfc().collect::<String>().lines() {
+        for line in clean(&decode(&std::fs::read(file)?)).lines() {
             builder.add_line(None, line).map_err(invalid)?;
         }
         Ok(Arc::new(Self { patterns: builder.build().map_err(invalid)?, depth: folder.components().count(), above }))
     }
 
     pub fn ignores(&self, path: &DocPath, is_folder: bool) -> bool {
-        let below: String = path.components().skip(self.depth).collect::<Vec<_>>().join("/").nfc().collect();
-        match self.patterns.matched(below, is_folder) {
+        let below = path.components().skip(self.depth).collect::<Vec<_>>().join("/");
+        match self.patterns.matched(&*clean(&below), is_folder) {
             ignore::Match::None => self.above.as_ref().is_some_and(|above| above.ignores(path, is_folder)),
             matched => matched.is_ignore(),
         }
+    }
+}
+
+impl Corpus {
+    /// Whether a file at `path` is left out, or would be if it existed. Rules that cannot be read leave everything out.
+    pub fn ignores(&self, path: &DocPath) -> bool {
+        let (mut folder, mut rules) = (self.root_of(path).name.clone(), None);
+        for name in self.inside(path).1 {
+            let dir = self.on_disk(&folder);
+            if dir.join(IGNORE_FILE).symlink_metadata().is_ok() {
+                let Ok(own) = Rules::read(&dir, &folder, rules) else { return true };
+                rules = Some(own);
+            }
+            let child = folder.child(name);
+            if is_clutter(&folder, name) || rules.as_ref().is_some_and(|rules| rules.ignores(&child, child != *path)) {
+                return true;
+            }
+            folder = child;
+        }
+        false
     }
 }

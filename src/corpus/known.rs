@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use super::Corpus;
 use crate::paths::DocPath;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,6 +44,13 @@ impl KnownRoots {
 
     pub(super) fn save(&self, data_dir: &Path) -> anyhow::Result<()> {
         crate::private_file::replace(&data_dir.join("roots.json"), &serde_json::to_vec(self)?)
+    }
+
+    /// Whether `path` lies on a nested volume that is not mounted just now.
+    pub fn has_vanished(&self, corpus: &Corpus, path: &DocPath) -> bool {
+        let device = |folder: &DocPath| corpus.on_disk(folder).metadata().ok().map(|dir| dir.dev());
+        let absent = |volume: &DocPath| device(volume).is_none_or(|own| Some(own) == device(&volume.parent()));
+        self.volumes.iter().any(|volume| path.is_within(volume) && absent(volume))
     }
 
     pub fn was_indexed(&self, dir: &Path) -> bool {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 
 use super::convert::{self, Converted};
@@ -88,7 +89,6 @@ impl Document {
         let values = |keys: &'static [&str]| {
             properties.iter().filter(|(key, _)| keys.contains(&key.as_str())).map(|(_, value)| value)
         };
-        let listed = |keys| values(keys).flat_map(|value| value.split(',')).map(bare).filter(|item| !item.is_empty());
 
         // Pages, slides and sheets are headed by their number or name, which is no title.
         let converted = Format::of(path) == Some(Format::Converted);
@@ -99,9 +99,11 @@ impl Document {
             .or(known_title)
             .or_else(|| first_heading.map(|heading| heading.text.clone()));
         let has_own_title = title.is_some();
-        let title = title.unwrap_or_else(|| clean(&path.stem().replace("___", "/")).into_owned());
+        let title = title.unwrap_or_else(|| name_as_title(path));
 
-        let declared = listed(&["tags", "tag"]).flat_map(|tags| tags.split(" #"));
+        let declared =
+            values(&["tags", "tag"]).flat_map(|tags| properties::items(tags)).flat_map(|tags| tags.split(" #"));
+        let declared = declared.map(bare).filter(|tag| !tag.is_empty());
         let inline = outline.tags.iter().map(String::as_str).filter(|_| !converted);
         let mut tags: Vec<String> = declared.chain(inline).map(|tag| one_line(&tag.to_lowercase())).collect();
         tags.sort();
@@ -111,7 +113,8 @@ impl Document {
         links.sort();
         links.dedup();
 
-        let aliases = listed(&["aliases", "alias"]).map(one_line).collect();
+        let aliases =
+            values(&properties::ALIASES).map(|alias| one_line(bare(alias))).filter(|alias| !alias.is_empty()).collect();
         Self {
             title: one_line(&title),
             has_own_title,
@@ -128,6 +131,12 @@ impl Document {
 pub fn is_binary(utf8: &[u8]) -> bool {
     let sample = &utf8[..utf8.len().min(8192)];
     sample.iter().filter(|byte| matches!(byte, 0..=8 | 14..=26 | 28..=31)).count() * 50 > sample.len()
+}
+
+/// Logseq writes `/` as `___` in a file's name, and `?` or `:` as in an address.
+fn name_as_title(path: &DocPath) -> String {
+    let name = path.stem().replace("___", "/");
+    clean(&percent_decode_str(&name).decode_utf8().unwrap_or(Cow::Borrowed(&name))).into_owned()
 }
 
 /// A tag or alias without the marks that people put around it.

@@ -133,11 +133,13 @@ impl Outline {
     /// `Slide 3` of `Slide 3: Title`; `Name (2)` picks among repeated headings.
     pub fn section(&self, name: &str) -> anyhow::Result<(&Heading, Range<usize>)> {
         let mut found = self.named(name);
-        if found.is_empty()
+        // Names match without their punctuation, but `Notes (2)` is the second `Notes` sooner than `Notes 2`.
+        if !found.iter().any(|(_, trail)| trail.ends_with(')'))
             && let Some((name, rank)) = name.trim_end().strip_suffix(')').and_then(|name| name.rsplit_once('('))
             && let Some(rank) = rank.parse::<usize>().ok().and_then(|rank| rank.checked_sub(1))
+            && let Some(ranked) = self.named(name).into_iter().nth(rank)
         {
-            found = self.named(name).into_iter().skip(rank).take(1).collect();
+            found = vec![ranked];
         }
         let listed = |trails: Vec<String>| format!("{:?}", &trails[..trails.len().min(40)]);
         match found[..] {

@@ -17,4 +17,4 @@ pub use decode::{clean, decode};
 pub use document::{Document, Format, Metadata, is_binary};
 pub use gist::gist;
 pub use markdown::{Heading, Link, Outline, markdown_options};
-pub use properties::front_matter_length;
+pub use properties::{front_matter_length, has_valid_properties};

@@ -1,8 +1,10 @@
 //! Reads a note's properties: YAML or TOML front matter, or Logseq's `key:: value` lines.
 
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
 const LONGEST_FRONT_MATTER: usize = 256 << 10;
+pub const ALIASES: [&str; 2] = ["aliases", "alias"];
 
 /// Keys in lower case; a list gives one pair for each item.
 pub type Properties = Vec<(String, String)>;
@@ -45,7 +47,7 @@ pub fn read(text: &str) -> Result<Properties, String> {
     if let Some((fence, inside, length)) = fenced(text) {
         length.ok_or(format!("the front matter is not closed; end it with a line holding {fence}"))?;
         let parsed = match fence {
-            "---" => serde_saphyr::from_str::<Value>(inside).map_err(|error| error.to_string()),
+            "---" => yaml(inside).map_err(|error| error.to_string()),
             _ => toml::from_str::<Value>(inside).map_err(|error| error.message().to_owned()),
         };
         match parsed {
@@ -60,22 +62,108 @@ pub fn read(text: &str) -> Result<Properties, String> {
         }
     }
     for line in text[front_matter_length(text)..].trim_start().lines() {
-        let Some((key, value)) = line.trim_start_matches(['-', ' ', '\t']).split_once(":: ") else { break };
-        if key.is_empty() || key.contains(' ') {
+        let Some((key, value)) = line.trim_start_matches(['-', ' ', '\t']).split_once("::") else { break };
+        if key.is_empty() || key.contains(' ') || !(value.is_empty() || value.starts_with(' ')) {
             break;
         }
         let listed = key != "title" && value.contains("[[");
-        let values = if listed { value.split(',').collect() } else { vec![value] };
-        properties.extend(values.into_iter().map(|value| (key.to_lowercase(), value.trim().to_owned())));
+        let value = if listed { items(value).into() } else { Value::from(value) };
+        flatten(&key.to_lowercase(), &value, &mut properties);
     }
     Ok(properties)
+}
+
+pub fn has_valid_properties(text: &str) -> bool {
+    read(text).is_ok()
+}
+
+/// The items of `a, [[b, c]] [[d]]`.
+pub fn items(list: &str) -> Vec<&str> {
+    let (mut items, mut start, mut in_link) = (Vec::new(), 0, false);
+    for (at, mark) in list.match_indices([',', '[', ']']) {
+        if mark != "," {
+            in_link = mark == "[";
+        }
+        let between_links = mark == "]" && list[at + 1..].trim_start().starts_with("[[");
+        if between_links || (mark == "," && !in_link) {
+            items.push(&list[start..at + usize::from(between_links)]);
+            start = at + 1;
+        }
+    }
+    items.push(&list[start..]);
+    items
+}
+
+/// YAML takes `no` for false and `1.10` for 1.1, so such values are read a second time, as text.
+fn yaml(text: &str) -> Result<Value, serde_saphyr::Error> {
+    let mut value = serde_saphyr::from_str(text)?;
+    if is_typed(&value) {
+        // Where this fails, the values of the first reading stay.
+        let _ = serde_saphyr::with_deserializer_from_str(text, |reader| AsWritten(&mut value).deserialize(reader));
+    }
+    Ok(value)
+}
+
+fn is_typed(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(is_typed),
+        Value::Object(map) => map.values().any(is_typed),
+        _ => value.is_number() || value.is_boolean(),
+    }
+}
+
+/// Replaces the numbers and booleans of a value with their spelling.
+struct AsWritten<'a>(&'a mut Value);
+
+impl<'de> DeserializeSeed<'de> for AsWritten<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Result<(), D::Error> {
+        match self.0 {
+            Value::Array(_) => reader.deserialize_seq(self),
+            Value::Object(_) => reader.deserialize_map(self),
+            Value::Number(_) | Value::Bool(_) => String::deserialize(reader).map(|text| *self.0 = text.into()),
+            _ => IgnoredAny::deserialize(reader).map(drop),
+        }
+    }
+}
+
+impl<'de> Visitor<'de> for AsWritten<'_> {
+    type Value = ();
+
+    fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("a list or a map")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        for item in self.0.as_array_mut().into_iter().flatten() {
+            items.next_element_seed(AsWritten(item))?;
+        }
+        items.next_element::<IgnoredAny>().map(drop)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+        while let Some(key) = entries.next_key::<String>()? {
+            entries.next_value_seed(AsWritten(self.0.get_mut(&key).unwrap_or(&mut Value::Null)))?;
+        }
+        Ok(())
+    }
 }
 
 fn flatten(key: &str, value: &Value, out: &mut Properties) {
     match value {
         Value::Null => {}
+        Value::String(text) if ALIASES.contains(&key) => flatten(key, &items(text).into(), out),
         Value::String(text) => out.push((key.to_owned(), text.trim().to_owned())),
-        Value::Array(items) => items.iter().for_each(|item| flatten(key, item, out)),
+        Value::Array(items) => {
+            for item in items {
+                match item {
+                    // An item is whole, commas included.
+                    Value::String(text) => out.push((key.to_owned(), text.trim().to_owned())),
+                    _ => flatten(key, item, out),
+                }
+            }
+        }
         Value::Object(map) => {
             for (inner, value) in map {
                 // The TOML reader wraps a date in a table with a private key.

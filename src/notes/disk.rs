@@ -35,6 +35,11 @@ impl OnDisk {
         let bytes = corpus::read_within(&file, &metadata, Format::Markdown.size_limit())?;
         Ok(Self { version: version_of(&bytes), bytes, file, metadata })
     }
+
+    pub fn check_unlocked(&self, path: &DocPath) -> Result<()> {
+        ensure!(!self.metadata.permissions().readonly(), "{path} is marked read-only by its owner");
+        Ok(())
+    }
 }
 
 /// A file that has lost its name, and that someone may still have open.
@@ -122,7 +127,7 @@ impl Disk {
     /// Puts `bytes` in the place of `current`, or deletes it. True when someone else's save was displaced; it is kept.
     pub fn put(&mut self, path: &DocPath, current: Option<OnDisk>, bytes: Option<&[u8]>) -> Result<bool> {
         let like = current.as_ref().map(|current| &current.metadata);
-        ensure!(!like.is_some_and(|like| like.permissions().readonly()), "{path} is marked read-only by its owner");
+        current.iter().try_for_each(|current| current.check_unlocked(path))?;
         let folder = self.corpus.open_folder(&path.parent(), true).map_err(|error| failure(path, error))?;
         let (name, temporary) = (path.file_name(), temporary_name(path));
         let swap = || -> io::Result<()> {

@@ -61,7 +61,8 @@ pub fn append(text: &str, section: Option<&str>, content: &str) -> Result<String
 /// Replaces the note, or what stands under one heading. Refuses to replace more than the caller can have read.
 pub fn replace(text: &str, section: Option<&str>, content: &str, read_in_part: bool) -> Result<String> {
     let unread = |part: &str| {
-        part.chars().filter(|c| *c != '\r').count() > PAGE_CHARS || matches!(without_blobs(part), Cow::Owned(_))
+        let part = part.replace("\r\n", "\n");
+        part.chars().count() > PAGE_CHARS || matches!(without_blobs(&part), Cow::Owned(_))
     };
     let Some(name) = section else {
         ensure!(

@@ -52,6 +52,13 @@ fn diff(before: &[u8], after: &[u8], longest: usize) -> String {
 }
 
 impl Notes {
+    /// While a volume is away its ignore rules cannot be read, so only the index tells what may be shown.
+    fn shows_history(&self, access: &Access, path: &DocPath) -> bool {
+        access.sees(path)
+            && !self.index.corpus().ignores(path)
+            && (self.index.catalog().get(path).is_some() || !self.is_unavailable(path))
+    }
+
     /// A page of the revisions of `path` with an id below `before`. Each diff is cut at `longest_diff` bytes.
     pub fn history(
         &self,
@@ -62,7 +69,7 @@ impl Notes {
     ) -> Result<History> {
         let path = if access.sees(path) { self.as_on_disk(path) } else { path.clone() };
         let mut history = History { path, revisions: Vec::new(), next_before: None };
-        if !access.sees(&history.path) {
+        if !self.shows_history(access, &history.path) {
             return Ok(history);
         }
         self.look_after()?;
@@ -95,7 +102,7 @@ impl Notes {
                     time: at(row.get(1)?),
                     action: row.get(2)?,
                     key: row.get(3)?,
-                    other_path: row.get::<_, Option<DocPath>>(4)?.filter(|other| access.sees(other)),
+                    other_path: row.get::<_, Option<DocPath>>(4)?.filter(|other| self.shows_history(access, other)),
                     version: row.get(5)?,
                     diff: String::new(),
                 };
@@ -115,7 +122,7 @@ impl Notes {
             )?;
             Ok(statement.query_map([], |row| Ok((row.get(0)?, at(row.get(1)?))))?.collect::<Result<_, _>>()?)
         })?;
-        deleted.retain(|(path, _)| access.sees(path) && catalog.get(path).is_none());
+        deleted.retain(|(path, _)| catalog.get(path).is_none() && self.shows_history(access, path));
         Ok(deleted)
     }
 

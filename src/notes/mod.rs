@@ -9,6 +9,7 @@ mod moving;
 mod revisions;
 mod rules;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
@@ -22,7 +23,8 @@ pub use self::revisions::erase;
 pub use self::rules::MEMORY;
 use crate::accounts::Access;
 use crate::activity::Activity;
-use crate::config::NotesConfig;
+use crate::config::{NotesConfig, Settings};
+use crate::corpus::KnownRoots;
 use crate::documents::{PARTIAL, version_of};
 use crate::formats::{Format, is_binary};
 use crate::index::Index;
@@ -64,14 +66,22 @@ pub struct Notes {
     index: Arc<Index>,
     activity: Arc<Activity>,
     config: NotesConfig,
+    data_dir: PathBuf,
     /// Held for the whole of a change.
     disk: Mutex<Disk>,
 }
 
 impl Notes {
-    pub fn new(state: Arc<State>, index: Arc<Index>, activity: Arc<Activity>, config: &NotesConfig) -> Self {
+    pub fn new(state: Arc<State>, index: Arc<Index>, activity: Arc<Activity>, settings: &Settings) -> Self {
         let disk = Mutex::new(Disk::new(state.clone(), index.corpus().clone()));
-        Self { state, index, activity, config: config.clone(), disk }
+        Self {
+            state,
+            index,
+            activity,
+            config: settings.config.notes.clone(),
+            data_dir: settings.data_dir.clone(),
+            disk,
+        }
     }
 
     pub fn write(&self, access: &Access, path: &DocPath, write: &Write) -> Result<Changed> {
@@ -132,17 +142,25 @@ impl Notes {
         self.check_writable(access, path)?;
         let path = self.as_on_disk(path);
         self.index.sync(vec![path.clone()])?;
-        if self.index.unavailable(&path).is_some() {
-            bail!("the corpus folder is unavailable, so nothing is written; try again once its volume is back");
+        if self.is_unavailable(&path) {
+            bail!("the folder of {path} is unavailable, so nothing is written; try again once its volume is back");
         }
-        let current = disk.read(&path)?;
         // What the owner keeps out of the index must not come out through an edit, a move or the history.
-        if current.is_some() && self.index.catalog().get(&path).is_none() {
-            bail!(
-                "{path} exists but is not indexed (it is ignored or unreadable), so it is left alone; choose another name"
-            );
+        ensure!(!self.index.corpus().ignores(&path), "the owner's ignore rules cover {path}; choose another path");
+        let current = disk.read(&path)?;
+        match (&current, self.index.catalog().get(&path)) {
+            (Some(_), None) => bail!("{path} exists but is not indexed, so it is left alone; choose another name"),
+            (None, Some(_)) => {
+                bail!("{path} is not on the disk just now (it may be evicted to iCloud); try again later")
+            }
+            _ => Ok((path, current)),
         }
-        Ok((path, current))
+    }
+
+    /// A note written into an empty mount point would be hidden when its volume returns.
+    fn is_unavailable(&self, path: &DocPath) -> bool {
+        self.index.unavailable(path).is_some()
+            || KnownRoots::load(&self.data_dir).has_vanished(self.index.corpus(), path)
     }
 
     fn commit(
@@ -178,7 +196,7 @@ impl Notes {
         if self.index.sync(paths).is_err() {
             changed.warnings.push("it is saved, but the index could not follow yet".into());
         } else if changed.version.is_some() && self.index.catalog().get(&changed.path).is_none() {
-            changed.warnings.push("it is saved, but the owner's ignore rules keep it out of search".into());
+            changed.warnings.push("it is saved, but it is not indexed under this path; see `alexandria status`".into());
         }
     }
 

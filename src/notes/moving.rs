@@ -1,24 +1,29 @@
 //! Moves a note, and mends the links that the move would break.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 use super::disk::Disk;
 use super::revisions::{self, Record};
 use super::{Changed, Notes, edit, existing};
 use crate::accounts::Access;
-use crate::documents::Documents;
-use crate::formats::{Link, Outline};
+use crate::documents::{Documents, resolve_image};
+use crate::formats::{Link, Outline, has_valid_properties};
+use crate::index::Index;
 use crate::paths::DocPath;
+use crate::text::fold;
 
 const ESCAPED_IN_LINKS: &AsciiSet =
-    &CONTROLS.add(b' ').add(b'(').add(b')').add(b'<').add(b'>').add(b'#').add(b'%').add(b'"');
+    &CONTROLS.add(b' ').add(b'(').add(b')').add(b'<').add(b'>').add(b'#').add(b'%').add(b'"').add(b':');
 const MOST_LISTED: usize = 100;
 
 /// The corpus on both sides of one move.
 struct Move<'a> {
+    index: &'a Index,
+    access: &'a Access,
     from: &'a DocPath,
     to: &'a DocPath,
     before: Documents<'a>,
@@ -30,13 +35,12 @@ impl Notes {
         let mut disk = self.disk.lock();
         let (from, current) = self.open(&mut disk, access, from)?;
         let current = existing(&from, current.as_ref())?;
+        current.check_unlocked(&from)?;
         let (to, None) = self.open(&mut disk, access, to)? else {
             bail!("{to} exists, and is never overwritten; choose another name")
         };
         let before = Documents::open(&self.index, access)?;
-        let linked = before.at(&from).map(|entry| before.links(entry)).transpose()?;
-        let sources: Vec<DocPath> =
-            linked.iter().flat_map(|linked| &linked.incoming).map(|entry| entry.path.clone()).collect();
+        let mut sources = linking_to(&before, &from)?;
 
         let record = |path, action, other| Record {
             path,
@@ -52,7 +56,16 @@ impl Notes {
         let mut changed = Changed { path: to.clone(), version: Some(current.version.clone()), ..Changed::default() };
         self.reindex(vec![from.clone(), to.clone()], &mut changed);
 
-        let moved = Move { from: &from, to: &to, before, after: Documents::open(&self.index, access)? };
+        let moved = Move {
+            index: &self.index,
+            access,
+            from: &from,
+            to: &to,
+            before,
+            after: Documents::open(&self.index, access)?,
+        };
+        // The new name may draw links that led to a namesake.
+        sources.extend(linking_to(&moved.after, &to)?);
         for source in sources.into_iter().chain([to.clone()]) {
             match self.mend_links(&mut disk, access, &moved, &source) {
                 Ok(None) => {}
@@ -96,7 +109,12 @@ impl Move<'_> {
                 // An image, or a note still to be written, beside the note's old place.
                 None if !link.wiki && !link.target.starts_with('/') && old_source.parent() != source.parent() => {
                     let Some(place) = old_source.parent().follow(&link.target) else { continue };
-                    place
+                    // One that is found by its name, or from the top of the vault, still is.
+                    let image = |source| resolve_image(self.index, self.access, source, &link);
+                    match image(old_source) {
+                        Some(found) if found != place && image(source).as_ref() == Some(&found) => continue,
+                        found => found.unwrap_or(place),
+                    }
                 }
                 None => continue,
             };
@@ -107,7 +125,9 @@ impl Move<'_> {
             let was_path = old_source.parent().follow(&link.target).filter(|_| !link.wiki);
             let was_path = was_path.is_some_and(|place| place == target || place == *self.from);
             let is_path = source.parent().follow(&link.target).as_ref() == Some(&target);
-            if is_path && !link.wiki || !was_path && leads_there(&link)? {
+            // Here the old name may still be the note's title, but Obsidian does not follow titles.
+            let renamed = target == *self.to && names_file(&link, self.from) && !names_file(&link, self.to);
+            if is_path && !link.wiki || !was_path && !renamed && leads_there(&link)? {
                 continue;
             }
             let written = if link.wiki {
@@ -129,6 +149,7 @@ impl Move<'_> {
                 };
                 relative(&source.parent(), &target).chars().map(escape).collect()
             };
+            ensure!(!link.wiki || !written.contains(['#', '|', '[', ']']), "a wikilink cannot hold this name");
             let Some(found) = target_in(&text[place.clone()], &link) else {
                 bail!("a link is written in a way that is not understood")
             };
@@ -138,8 +159,19 @@ impl Move<'_> {
         edits.dedup();
         let mut mended = text.to_owned();
         edits.into_iter().for_each(|(place, written)| mended.replace_range(place, &written));
+        ensure!(has_valid_properties(&mended) || !has_valid_properties(text), "the name would break the front matter");
         Ok(mended)
     }
+}
+
+fn linking_to(documents: &Documents, path: &DocPath) -> Result<BTreeSet<DocPath>> {
+    let linked = documents.at(path).map(|entry| documents.links(entry)).transpose()?;
+    Ok(linked.iter().flat_map(|linked| &linked.incoming).map(|entry| entry.path.clone()).collect())
+}
+
+fn names_file(link: &Link, path: &DocPath) -> bool {
+    let name = fold(link.target.rsplit('/').next().unwrap_or_default());
+    [path.stem(), path.file_name()].map(fold).contains(&name)
 }
 
 fn relative(folder: &DocPath, target: &DocPath) -> String {

@@ -195,3 +195,10 @@ fn clutter_ignored_files_and_our_own_data_folder_are_left_out() {
     daemon.wait_to_find("word", &["drafts/a.md"]);
     assert_eq!(daemon.paths(), ["drafts/a.md", "drafts/keep.md"]);
 }
+
+#[test]
+fn an_ignore_file_holds_however_it_was_saved() {
+    let home = Home::with(&[("société/a.md", ""), ("prix\u{a0}2027.md", ""), ("kept.md", "")]);
+    home.write(".alexandriaignore", b"soci\xe9t\xe9/\r\nprix 2027.md\r\n");
+    assert_eq!(home.serve().paths(), ["kept.md"]);
+}

@@ -324,3 +324,79 @@ fn forgetting_leaves_no_trace_in_the_data_folder() {
     }
     assert_eq!((daemon.find("ordinary").len(), strings(&history(&daemon, NOTE), "action").len()), (1, 1));
 }
+
+#[test]
+fn what_is_ignored_has_no_history_and_cannot_be_written() {
+    let home = Home::with(&[(NOTE, "x")]);
+    let daemon = home.serve();
+    let (kept, deleted) = ("memory/private/kept.md", "memory/private/deleted.md");
+    for path in [kept, deleted] {
+        daemon.call("write_note", json!({"path": path, "content": "secret"}));
+    }
+    daemon.call("delete_note", json!({"path": deleted}));
+    home.write(".alexandriaignore", "private/");
+    for path in [kept, deleted] {
+        assert_eq!(history(&daemon, path), json!([]));
+        assert_contains(&daemon.refusal("write_note", json!({"path": path, "content": "x"})), "ignore rules");
+        assert_contains(&daemon.refusal("move_note", json!({"path": NOTE, "to": path})), "ignore rules");
+    }
+    home.write(".alexandriaignore", "");
+    assert_contains(&history(&daemon, deleted).to_string(), "secret");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn nothing_is_written_in_the_place_of_a_nested_volume_or_an_evicted_note() {
+    let home = Home::with(&[(NOTE, "evicted")]);
+    fs::create_dir(home.corpus.join("memory/disk")).unwrap();
+    let setup = "mount -t tmpfs none notes/memory/disk && echo precious > notes/memory/disk/b.md";
+    let daemon = home.start(home.serving(home.confined(setup)));
+    daemon.settle();
+    daemon.call("write_note", json!({"path": "memory/disk/c.md", "content": "x"}));
+    daemon.stop();
+    fs::rename(home.corpus.join(NOTE), home.corpus.join("memory/.a.md.icloud")).unwrap();
+    let daemon = home.serve();
+    for (path, cause) in [("memory/disk/new.md", "unavailable"), (NOTE, "evicted")] {
+        assert_contains(&daemon.refusal("write_note", json!({"path": path, "content": "x", "mode": "append"})), cause);
+    }
+    assert_eq!(daemon.find("precious"), ["memory/disk/b.md"]);
+}
+
+#[test]
+fn a_move_leaves_every_link_leading_where_it_did_or_says_so() {
+    let home = Home::with(&[
+        ("memory/old.md", "# Old\n![](files/p.png) ![](p.png)"),
+        ("files/p.png", ""),
+        ("far/plan.md", ""),
+        (NOTE, "[[old]] [[plan]]"),
+    ]);
+    let daemon = home.serve();
+    let rename = |from: &str, to: &str| {
+        daemon.call("move_note", json!({"path": format!("memory/{from}.md"), "to": format!("memory/{to}.md")}))
+    };
+    rename("old", "sub/new");
+    assert_eq!(home.read(NOTE), "[[new]] [[plan]]");
+    rename("sub/new", "plan");
+    assert_eq!(home.read(NOTE), "[[plan]] [[far/plan]]");
+    assert_eq!(home.read("memory/plan.md"), "# Old\n![](files/p.png) ![](p.png)");
+
+    let quoted = "---\nsee: '[[plan]]'\n---\n";
+    for (path, content) in [("memory/quoted.md", quoted), ("memory/path.md", "[x](plan.md)")] {
+        daemon.call("write_note", json!({"path": path, "content": content}));
+    }
+    assert_eq!(rename("plan", "l'audit")["links_not_updated"], json!(["memory/quoted.md"]));
+    assert_eq!(rename("l'audit", "C#: x")["links_not_updated"], json!([NOTE]));
+    assert_eq!([home.read("memory/quoted.md"), home.read("memory/path.md")], [quoted, "[x](C%23%3A%20x.md)"]);
+
+    fs::set_permissions(home.corpus.join(NOTE), fs::Permissions::from_mode(0o444)).unwrap();
+    assert_contains(&daemon.refusal("move_note", json!({"path": NOTE, "to": "memory/b.md"})), "read-only");
+}
+
+#[test]
+fn a_section_whose_drawing_was_left_out_is_not_replaced() {
+    let home = Home::with(&[(NOTE, &format!("## Drawing\r\n```compressed-json\r\n{}```\r\n", "N4Ig\r\n".repeat(100)))]);
+    let daemon = home.serve();
+    let read = version(&daemon, json!({"name": NOTE}));
+    let replace = json!({"path": NOTE, "content": "x", "mode": "replace", "section": "Drawing", "version": read});
+    assert_contains(&daemon.refusal("write_note", replace), "embedded data");
+}
