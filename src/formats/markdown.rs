@@ -61,8 +61,9 @@ pub struct Outline {
 impl Outline {
     pub fn read(text: &str) -> Self {
         let skipped = front_matter_length(text);
-        // A French keyboard puts a non-breaking space after `#`. Two spaces have its length, so places hold.
-        let spaced = text.contains("#\u{a0}").then(|| text.replace("#\u{a0}", "#  "));
+        // A French keyboard puts a non-breaking space after `#`. As many spaces as it has bytes keep places.
+        let spaced = (text.contains("#\u{a0}") || text.contains("#\u{202f}"))
+            .then(|| text.replace("#\u{a0}", "#  ").replace("#\u{202f}", "#   "));
         let text = spaced.as_deref().unwrap_or(text);
         let mut outline = Self { length: text.len(), ..Self::default() };
         for (start, _) in text[..skipped].match_indices("[[") {

@@ -96,10 +96,14 @@ pub fn items(list: &str) -> Vec<&str> {
 
 /// YAML takes `no` for false and `1.10` for 1.1, so such values are read a second time, as text.
 fn yaml(text: &str) -> Result<Value, serde_saphyr::Error> {
-    let mut value = serde_saphyr::from_str(text)?;
+    // A commit such as `12e45678` looks like an infinite number.
+    let options = serde_saphyr::options! { non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString };
+    let mut value = serde_saphyr::from_str_with_options(text, options.clone())?;
     if is_typed(&value) {
         // Where this fails, the values of the first reading stay.
-        let _ = serde_saphyr::with_deserializer_from_str(text, |reader| AsWritten(&mut value).deserialize(reader));
+        let _ = serde_saphyr::with_deserializer_from_str_with_options(text, options, |reader| {
+            AsWritten(&mut value).deserialize(reader)
+        });
     }
     Ok(value)
 }
@@ -108,7 +112,7 @@ fn is_typed(value: &Value) -> bool {
     match value {
         Value::Array(items) => items.iter().any(is_typed),
         Value::Object(map) => map.values().any(is_typed),
-        _ => value.is_number() || value.is_boolean(),
+        _ => value.is_number() || value.is_boolean() || value == ".inf",
     }
 }
 
@@ -122,7 +126,7 @@ impl<'de> DeserializeSeed<'de> for AsWritten<'_> {
         match self.0 {
             Value::Array(_) => reader.deserialize_seq(self),
             Value::Object(_) => reader.deserialize_map(self),
-            Value::Number(_) | Value::Bool(_) => String::deserialize(reader).map(|text| *self.0 = text.into()),
+            _ if is_typed(self.0) => String::deserialize(reader).map(|text| *self.0 = text.into()),
             _ => IgnoredAny::deserialize(reader).map(drop),
         }
     }

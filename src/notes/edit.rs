@@ -80,8 +80,12 @@ pub fn replace(text: &str, section: Option<&str>, content: &str, read_in_part: b
     );
     let end = end_of_content(text, place.clone());
     let content = content.trim_matches(['\r', '\n']);
-    let brings_heading =
-        Outline::read(content).headings.first().is_some_and(|own| own.place.start == 0 && own.level <= heading.level);
+    // A nested Logseq heading is indented, and on its own would be read as code.
+    let nested = text[heading.place.start..].starts_with([' ', '\t']);
+    let brings_heading = Outline::read(if nested { content.trim_start() } else { content })
+        .headings
+        .first()
+        .is_some_and(|own| own.place.start == 0 && own.level <= heading.level);
     if brings_heading {
         return Ok(splice(text, place.start..end, &format!("{content}\n")));
     }
@@ -139,6 +143,12 @@ pub fn substitute(text: &str, old: &str, new: &str) -> Result<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_nested_heading_that_comes_back_with_its_section_is_not_doubled() {
+        let text = "- ## A\n\t- ### B\n\t\t- old\n\t- ### C\n";
+        assert_eq!(replace(text, Some("B"), "\t- ### B\n\t\t- new\n", true).unwrap(), text.replace("old", "new"));
+    }
 
     #[test]
     fn no_edit_of_a_section_touches_the_text_around_it() {

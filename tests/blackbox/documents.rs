@@ -137,7 +137,10 @@ fn converted_documents_are_searched_and_read_like_notes() {
 #[test]
 fn properties_are_read_as_they_are_written() {
     let home = Home::with(&[
-        ("a.md", "---\nempty:\nn: {v: 1.10}\ntitle: 2024.10\ntags: [no, 007]\naliases: [\"Dupont, Jean\"]\n---\n"),
+        (
+            "a.md",
+            "---\nempty:\ncommit: 12e45678\nn: {v: 1.10}\ntitle: 2024.10\ntags: [no, 007]\naliases: [\"Dupont, Jean\"]\n---\n",
+        ),
         ("b.md", "---\ntitle: No\naliases: one, two\n---\n"),
         ("Why%3F.md", "icon::\ntags:: [[a b]] [[c]], [[Apr 1st, 2021]] #[[d e]]\nalias:: three, [[four, five]]\n"),
     ]);
@@ -151,13 +154,13 @@ fn properties_are_read_as_they_are_written() {
         assert_eq!(header(&daemon.document(alias), "path"), Some(path));
     }
     daemon.refusal("get_document", json!({"name": "Jean"}));
-    let found = daemon.call("search_knowledge", json!({"properties": {"n.v": "1.10"}}));
+    let found = daemon.call("search_knowledge", json!({"properties": {"n.v": "1.10", "commit": "12e45678"}}));
     assert_eq!(strings(&found["results"], "path"), ["a.md"]);
 }
 
 #[test]
 fn a_rank_picks_among_repeated_headings_unless_a_heading_is_spelt_so() {
-    let home = Home::with(&[("a.md", "## Notes\na\n## Notes\nb\n## Notes 2\nc\n## Notes (1)\nd\n")]);
+    let home = Home::with(&[("a.md", "## Notes\na\n## Notes\nb\n## Notes 2\nc\n##\u{202f}Notes (1)\nd\n")]);
     let daemon = home.serve();
     for (section, end) in [("Notes (2)", "b\n"), ("Notes 2", "c\n"), ("Notes (1)", "d\n")] {
         assert!(daemon.attempt("get_document", json!({"name": "a", "section": section})).unwrap().ends_with(end));
