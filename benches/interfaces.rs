@@ -179,11 +179,24 @@ fn large_note(home: &Home, daemon: &Daemon, samples: &[Sample]) {
 
 fn subcommands(home: &Home, samples: &[Sample]) {
     let run = |arguments: &[&str], rounds| {
-        measure(&format!("alexandria {}", arguments[..arguments.len().min(2)].join(" ")), rounds, |round| {
-            let arguments: Vec<String> =
-                arguments.iter().map(|argument| argument.replace('#', &round.to_string())).collect();
-            home.command(&arguments.iter().map(String::as_str).collect::<Vec<_>>()).output().unwrap()
-        })
+        measure(
+            &format!(
+                "alexandria {}",
+                arguments
+                    .iter()
+                    .take(2)
+                    .filter(|word| **word != "--" && !word.contains('#'))
+                    .copied()
+                    .collect::<Vec<_>>()
+                    .join(" ")
+            ),
+            rounds,
+            |round| {
+                let arguments: Vec<String> =
+                    arguments.iter().map(|argument| argument.replace('#', &round.to_string())).collect();
+                home.command(&arguments.iter().map(String::as_str).collect::<Vec<_>>()).output().unwrap()
+            },
+        )
     };
     run(&["search", "--", &samples[0].short], 20);
     for arguments in [

@@ -26,7 +26,7 @@ impl Documents<'_> {
 
     /// The documents whose path ends with `ending`, in any case, with or without its extension.
     pub(super) fn ending_with(&self, ending: &str) -> Result<Vec<&Arc<Entry>>> {
-        let mut entries = self.labelled(Label::FileName(ending.rsplit('/').next().unwrap_or(ending)))?;
+        let mut entries = self.labelled(Label::ending(ending))?;
         if ending.contains('/') {
             let wanted = format!("/{}", fold(ending));
             entries.retain(|entry| {

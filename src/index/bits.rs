@@ -24,6 +24,16 @@ impl Bits {
         self.0[number] |= 1 << (chunk % 64);
     }
 
+    pub fn insert_all(&mut self, chunks: std::ops::Range<u32>) {
+        self.0.resize(self.0.len().max((chunks.end as usize).div_ceil(64)), 0);
+        let mut next = chunks.start;
+        while next < chunks.end {
+            let run = (chunks.end - next).min(64 - next % 64);
+            self.0[next as usize / 64] |= u64::MAX >> (64 - run) << (next % 64);
+            next += run;
+        }
+    }
+
     pub fn remove(&mut self, chunk: u32) {
         if let Some(word) = self.0.get_mut(chunk as usize / 64) {
             *word &= !(1 << (chunk % 64));

@@ -17,6 +17,7 @@ pub struct Entry {
     /// Also the id of its first chunk.
     pub id: u32,
     pub chunk_count: u32,
+    pub word_count: u32,
     pub path: DocPath,
     pub title: Box<str>,
     /// Seconds since 1970.
@@ -93,6 +94,7 @@ impl Catalog {
             let entry = Entry {
                 id: row.get(0)?,
                 chunk_count: records.len() as u32,
+                word_count: 0,
                 path: row.get(1)?,
                 stamp: Stamp(row.get(2)?),
                 hash: row.get(3)?,
@@ -158,7 +160,7 @@ impl Catalog {
         found.filter(move |entry| exact || entry.path.is_within(&folder))
     }
 
-    pub(super) fn insert(&mut self, entry: Entry, records: &[ChunkRecord]) {
+    pub(super) fn insert(&mut self, mut entry: Entry, records: &[ChunkRecord]) {
         let end = (entry.chunks().end as usize).max(self.documents.len());
         self.documents.resize(end, 0);
         self.lengths.resize(end, 0);
@@ -168,12 +170,13 @@ impl Catalog {
             let length = u16::from_le_bytes([*low, *high]);
             (self.documents[id as usize], self.lengths[id as usize]) = (entry.id, length);
             self.text_hashes[id as usize] = i64::from_le_bytes(*hash);
-            self.word_count += u64::from(length);
+            entry.word_count += u32::from(length);
         }
         for language in entry.languages.iter() {
             self.in_language.resize(self.in_language.len().max(language.index() + 1), Bits::default());
-            entry.chunks().for_each(|id| self.in_language[language.index()].insert(id));
+            self.in_language[language.index()].insert_all(entry.chunks());
         }
+        self.word_count += u64::from(entry.word_count);
         self.chunk_count += records.len();
         self.languages.0 |= entry.languages.0;
         self.update(entry);
@@ -190,10 +193,10 @@ impl Catalog {
         self.by_id.remove(&entry.id);
         self.firsts.remove(entry.id);
         for id in entry.chunks() {
-            self.word_count -= u64::from(std::mem::take(&mut self.lengths[id as usize]));
             (self.documents[id as usize], self.text_hashes[id as usize]) = (0, 0);
             self.in_language.iter_mut().for_each(|bits| bits.remove(id));
         }
+        self.word_count -= u64::from(entry.word_count);
         self.chunk_count -= entry.chunk_count as usize;
     }
 

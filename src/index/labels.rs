@@ -3,12 +3,12 @@
 use std::fmt::Write;
 
 use crate::formats::Metadata;
-use crate::paths::DocPath;
+use crate::paths::{DocPath, split_extension};
 use crate::text::{fold, name_key};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Label<'a> {
-    /// A file name, with or without its extension.
+    /// A file name, with or without its extension, alone or after its folder's: a thousand files may be `index.md`.
     FileName(&'a str),
     /// A title or an alias.
     Title(&'a str),
@@ -20,6 +20,11 @@ pub enum Label<'a> {
 }
 
 impl<'a> Label<'a> {
+    /// For the documents whose path ends so.
+    pub fn ending(ending: &'a str) -> Self {
+        Self::FileName(last_two(ending))
+    }
+
     pub fn link_to(target: &'a str) -> Self {
         Self::LinkTo(target.rsplit('/').next().unwrap_or(target))
     }
@@ -46,8 +51,16 @@ impl<'a> Label<'a> {
     }
 }
 
+fn last_two(path: &str) -> &str {
+    path.rmatch_indices('/').nth(1).map_or(path, |(at, _)| &path[at + 1..])
+}
+
 pub(super) fn push_labels(path: &DocPath, title: &str, tags: &str, metadata: &Metadata, out: &mut String) {
     let mut labels = vec![Label::FileName(path.file_name()), Label::FileName(path.stem()), Label::Title(title)];
+    let in_folder = last_two(path.as_str());
+    labels.extend(
+        [in_folder, split_extension(in_folder).0].into_iter().filter(|name| name.contains('/')).map(Label::FileName),
+    );
     labels.extend(metadata.aliases.iter().map(|alias| Label::Title(alias)));
     for tag in tags.lines() {
         labels.extend(tag.match_indices('/').map(|(at, _)| &tag[..at]).chain([tag]).map(Label::Tag));

@@ -30,7 +30,7 @@ pub enum Outcome {
 }
 
 pub struct Parsed {
-    /// Its id is the writer's to give.
+    /// Its id and its count of words are set when it enters the catalog.
     pub entry: Entry,
     pub document: Document,
     pub metadata_json: String,
@@ -91,6 +91,7 @@ fn attempt(corpus: &Corpus, path: &DocPath, indexed: Option<i64>, words: &mut Ch
     let entry = Entry {
         id: 0,
         chunk_count: document.chunks.len() as u32,
+        word_count: 0,
         path: path.clone(),
         title: document.title.as_str().into(),
         modified,

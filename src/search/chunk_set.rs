@@ -18,17 +18,14 @@ impl ChunkSet {
         Self { bits: None, count: catalog.chunk_count, word_count: catalog.word_count }
     }
 
-    pub fn of(catalog: &Catalog, chunks: impl Iterator<Item = u32>) -> Self {
-        let (mut bits, mut word_count) = (Bits::new(catalog.id_limit()), 0);
-        for chunk in chunks {
-            bits.insert(chunk);
-            word_count += u64::from(catalog.length(chunk));
+    /// No document may come twice.
+    pub fn of<'a>(catalog: &Catalog, entries: impl Iterator<Item = &'a Entry>) -> Self {
+        let (mut bits, mut count, mut word_count) = (Bits::new(catalog.id_limit()), 0, 0);
+        for entry in entries {
+            bits.insert_all(entry.chunks());
+            (count, word_count) = (count + entry.chunk_count as usize, word_count + u64::from(entry.word_count));
         }
-        Self { count: bits.count(), bits: Some(bits), word_count }
-    }
-
-    pub fn is_all(&self) -> bool {
-        self.bits.is_none()
+        Self { bits: Some(bits), count, word_count }
     }
 
     #[inline]
@@ -37,7 +34,9 @@ impl ChunkSet {
     }
 
     pub fn keep_only(&mut self, catalog: &Catalog, chunks: &[u32]) {
-        self.bits = Self::of(catalog, chunks.iter().copied().filter(|chunk| self.contains(*chunk))).bits;
+        let mut bits = Bits::new(catalog.id_limit());
+        chunks.iter().filter(|chunk| self.contains(**chunk)).for_each(|chunk| bits.insert(*chunk));
+        self.bits = Some(bits);
     }
 
     pub fn remove(&mut self, catalog: &Catalog, entry: &Entry) {

@@ -77,9 +77,6 @@ impl Filter {
         if self.is_empty() && access.folders().is_none() {
             return Ok(ChunkSet::all(&snapshot.catalog));
         }
-        Ok(ChunkSet::of(
-            &snapshot.catalog,
-            self.documents(snapshot, access)?.into_iter().flat_map(|entry| entry.chunks()),
-        ))
+        Ok(ChunkSet::of(&snapshot.catalog, self.documents(snapshot, access)?.into_iter().map(Arc::as_ref)))
     }
 }

@@ -43,7 +43,7 @@ pub struct Lexical {
 struct Planned<'a> {
     clause: &'a Clause,
     forms: Vec<Form>,
-    /// At least this many chunks hold it.
+    /// At least this many chunks hold it, in the whole index.
     at_least: u32,
 }
 
@@ -74,8 +74,7 @@ impl Lexical {
         let mut planned: Vec<Planned> = (planned.drain(..))
             .map(|clause| {
                 let forms = vocabulary.of(&clause.pattern)?;
-                let at_least =
-                    forms.iter().map(|form| form.chunks).max().filter(|_| within.is_all() && !clause.required);
+                let at_least = forms.iter().map(|form| form.chunks).max().filter(|_| !clause.required);
                 Ok(Planned { clause, forms, at_least: at_least.unwrap_or(0) })
             })
             .collect::<Result<_>>()?;
@@ -83,8 +82,11 @@ impl Lexical {
 
         let mut ranker = Ranker::new(vocabulary, query, within);
         ranker.exclude()?;
-        let ceilings: Vec<f32> =
-            planned.iter().map(|one| one.clause.weight * ranker.bm25.ceiling(one.at_least)).collect();
+        let outside = (catalog.chunk_count - within.count) as u32;
+        let ceilings: Vec<f32> = planned
+            .iter()
+            .map(|one| one.clause.weight * ranker.bm25.ceiling(one.at_least.saturating_sub(outside)))
+            .collect();
         let mut threshold = 0.0;
         for (number, one) in planned.into_iter().enumerate() {
             // A chunk that would stay below the shortlist with the most that the remaining clauses can give is skipped.
@@ -211,17 +213,21 @@ fn is_code(term: &str) -> bool {
 }
 
 fn holding_literal(snapshot: &Snapshot, chunks: &[u32], literal: &str) -> Result<Vec<u32>> {
+    let finder = memchr::memmem::Finder::new(literal);
     let holds = |text: &str| {
         let text = fold(text);
         // `v2.4.1` is not in `v2.4.10`.
-        text.match_indices(literal).any(|(at, _)| {
+        finder.find_iter(text.as_bytes()).any(|at| {
             !literal.ends_with(char::is_alphanumeric) || !text[at + literal.len()..].starts_with(char::is_alphanumeric)
         })
     };
     let mut holding = Vec::new();
     for &chunk in chunks.iter().take(LITERALS_CHECKED) {
-        let named =
-            snapshot.catalog.document_of(chunk).is_some_and(|entry| holds(entry.path.as_str()) || holds(&entry.title));
+        let named = snapshot
+            .catalog
+            .document_of(chunk)
+            .filter(|entry| entry.id == chunk)
+            .is_some_and(|entry| holds(entry.path.as_str()) || holds(&entry.title));
         if named || holds(&snapshot.chunk(chunk)?.text) {
             holding.push(chunk);
         }

@@ -12,6 +12,7 @@ mod postings;
 mod spelling;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
@@ -23,7 +24,7 @@ use self::forms::Forms;
 pub use self::highlight::Highlighter;
 use self::lexical::Lexical;
 use crate::accounts::Access;
-use crate::index::{Index, Snapshot};
+use crate::index::{Entry, Index, Snapshot};
 use crate::paths::DocPath;
 use crate::text::query::Query;
 
@@ -167,12 +168,17 @@ pub fn search(index: &Index, access: &Access, request: &Request) -> Result<Answe
 }
 
 /// The opening chunk of the most recently changed documents.
-fn newest(snapshot: &Snapshot, eligible: &ChunkSet, limit: usize) -> Vec<u32> {
+fn newest<'a>(snapshot: &'a Snapshot, eligible: &ChunkSet, limit: usize) -> Vec<u32> {
     let everything = DocPath::default();
     let mut entries: Vec<_> =
         snapshot.catalog.within(&everything).filter(|entry| eligible.contains(entry.id)).collect();
-    entries.sort_by_key(|entry| std::cmp::Reverse(entry.modified));
-    entries.into_iter().take(limit).map(|entry| entry.id).collect()
+    let order = |entry: &&'a Arc<Entry>| (std::cmp::Reverse(entry.modified), &entry.path);
+    if entries.len() > limit {
+        entries.select_nth_unstable_by_key(limit, order);
+        entries.truncate(limit);
+    }
+    entries.sort_by_key(order);
+    entries.into_iter().map(|entry| entry.id).collect()
 }
 
 /// Keeps one long document from filling the list.

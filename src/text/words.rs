@@ -172,11 +172,12 @@ pub fn fold(text: &str) -> String {
         return text.to_ascii_lowercase();
     }
     let mut folded = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_ascii() {
-            folded.push(c.to_ascii_lowercase());
-            continue;
-        }
+    let mut rest = text;
+    loop {
+        let (plain, other) = rest.split_at(encoding_rs::Encoding::ascii_valid_up_to(rest.as_bytes()));
+        folded.push_str(plain);
+        let Some(c) = other.chars().next() else { break };
+        rest = &other[c.len_utf8()..];
         decompose_compatible(c, |base| {
             for lower in base.to_lowercase() {
                 match lower {
@@ -195,6 +196,7 @@ pub fn fold(text: &str) -> String {
             }
         });
     }
+    folded.make_ascii_lowercase();
     folded
 }
 
