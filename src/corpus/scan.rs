@@ -34,9 +34,12 @@ impl Scopes {
         self.0.range(folder.descendants()).next().is_some()
     }
 
-    /// The scopes that no other one covers.
-    pub fn outermost(&self) -> impl Iterator<Item = &DocPath> {
-        self.0.iter().filter(|scope| scope.is_root() || !self.covers(&scope.parent()))
+    /// The keys of `map` that are in scope, each once.
+    pub fn keys_in<'a, V>(&'a self, map: &'a BTreeMap<DocPath, V>) -> impl Iterator<Item = &'a DocPath> {
+        let outermost = self.0.iter().filter(|scope| scope.is_root() || !self.covers(&scope.parent()));
+        outermost
+            .flat_map(|scope| map.get_key_value(scope).into_iter().chain(map.range(scope.descendants())))
+            .map(|(path, _)| path)
     }
 }
 
@@ -62,7 +65,9 @@ pub struct Scanner {
     corpus: Corpus,
     data_dir: PathBuf,
     wanted: fn(&DocPath) -> bool,
-    watch: Mutex<Watch>,
+    watch: Option<Mutex<Watch>>,
+    /// Why some changes send no event.
+    watch_problem: Mutex<Option<String>>,
     known: Mutex<KnownRoots>,
     saved: KnownRoots,
     /// Each root's directory when it was last looked at.
@@ -78,8 +83,10 @@ impl Scanner {
         if known.corpus.replace(corpus.main.dir.clone()) != known.corpus {
             known.volumes.clear();
         }
+        let watch = listener.map(|listener| Watch::new(&corpus, listener)).transpose();
         Self {
-            watch: Mutex::new(Watch::new(corpus.clone(), listener)),
+            watch_problem: Mutex::new(watch.as_ref().err().cloned()),
+            watch: watch.ok().flatten().map(Mutex::new),
             present: corpus.roots().map(identity).collect(),
             corpus,
             data_dir: data_dir.to_owned(),
@@ -95,17 +102,17 @@ impl Scanner {
     }
 
     pub fn watch_problem(&self) -> Option<String> {
-        self.watch.lock().problem.clone()
-    }
-
-    pub fn restart_watch(&mut self) {
-        self.watch.get_mut().restart();
+        self.watch_problem.lock().as_ref().map(|cause| format!("some changes are found by scanning only: {cause}"))
     }
 
     /// Whether a root went, came back or was replaced since the last call. Mounting sends no event.
     pub fn roots_changed(&mut self) -> bool {
         let present: Vec<_> = self.corpus.roots().map(identity).collect();
-        std::mem::replace(&mut self.present, present) != self.present
+        let changed = std::mem::replace(&mut self.present, present) != self.present;
+        if let Some(watch) = self.watch.as_mut().filter(|_| changed) {
+            watch.get_mut().remove(&Scopes([DocPath::default()].into()), |_| true);
+        }
+        changed
     }
 
     /// From now on, an empty folder counts as emptied.
@@ -115,9 +122,11 @@ impl Scanner {
         known.volumes.clear();
     }
 
-    /// Watches each folder before it lists it, so that no change falls in between. With `hinted`, events named the
-    /// scopes, and their folders may be new ones under old names. `in_hand` hears where the walk is.
-    pub fn scan(&mut self, scopes: &Scopes, hinted: bool, in_hand: &(dyn Fn(&DocPath) + Sync)) -> Scan {
+    /// Watches each folder before it lists it, so that no change falls in between. `in_hand` hears where the walk is.
+    pub fn scan(&mut self, scopes: &Scopes, in_hand: &(dyn Fn(&DocPath) + Sync)) -> Scan {
+        if self.watch.is_some() && scopes.0.contains("") {
+            *self.watch_problem.get_mut() = None;
+        }
         let own_data = self.data_dir.metadata().ok().map(|dir| Identity::of(&dir));
         let mut level: Vec<Folder> = (self.corpus.roots())
             .filter(|root| {
@@ -136,7 +145,6 @@ impl Scanner {
             let work = || {
                 let mut scan = Scan::default();
                 while let Some(group) = { groups.lock().next() } {
-                    self.watch.lock().add(group.iter().map(|folder| (&folder.path, hinted && folder.whole)));
                     for folder in group {
                         in_hand(&folder.path);
                         self.visit(folder, scopes, own_data, &mut scan);
@@ -165,12 +173,8 @@ impl Scanner {
 
     /// Deals with the folders that the walk should have met and did not.
     fn settle(&mut self, scopes: &Scopes, listed: &HashSet<DocPath>, scan: &mut Scan) {
-        let watch = self.watch.get_mut();
-        for scope in scopes.outermost() {
-            let watched = watch.watched.get(scope).into_iter().chain(watch.watched.range(scope.descendants()));
-            let gone: Vec<_> =
-                watched.filter(|folder| !listed.contains(*folder) || scan.unseen.covers(folder)).cloned().collect();
-            gone.iter().for_each(|folder| watch.remove(folder));
+        if let Some(watch) = &mut self.watch {
+            watch.get_mut().remove(scopes, |folder| !listed.contains(folder));
         }
         let known = self.known.get_mut();
         known.volumes.retain(|volume| {
@@ -212,6 +216,9 @@ impl Scanner {
 
     fn list(&self, folder: &Folder, scopes: &Scopes, own_data: Option<Identity>, scan: &mut Scan) -> io::Result<()> {
         let dir = self.corpus.on_disk(&folder.path);
+        if let Some(Err(cause)) = self.watch.as_ref().map(|watch| watch.lock().add(&folder.path, &dir)) {
+            *self.watch_problem.lock() = Some(cause);
+        }
         let entries = std::fs::read_dir(&dir)?.collect::<io::Result<Vec<_>>>()?;
         let identity = Identity::of(&dir.metadata()?);
         if Some(identity) == own_data && folder.parent_device.is_some() {

@@ -77,9 +77,13 @@ impl Documents<'_> {
             }
             entries = self.candidates(target)?;
         }
-        if let Some((note, heading)) = target.split_once('#').filter(|_| entries.is_empty()) {
-            entries = self.candidates(note)?;
-            section = heading.rsplit('#').next().filter(|heading| !heading.is_empty() && !heading.starts_with('^'));
+        // A name may hold a `#` itself, so the longest is tried first.
+        for (at, _) in target.rmatch_indices('#').take(8) {
+            if !entries.is_empty() {
+                break;
+            }
+            entries = self.candidates(&target[..at])?;
+            section = target.rsplit('#').next().filter(|heading| !heading.is_empty() && !heading.starts_with('^'));
         }
         entries.sort_by_key(|entry| &entry.path);
         match entries[..] {

@@ -34,10 +34,11 @@ pub fn tune_allocation() {
     unsafe {
         // Counting SQLite's allocations would put them all behind one lock.
         rusqlite::ffi::sqlite3_config(rusqlite::ffi::SQLITE_CONFIG_MEMSTATUS, 0);
-        // A search's arrays are kept for the next one, rather than mapped and faulted in each time.
+        // A search's arrays are kept for the next one, rather than mapped and faulted in each time. Each
+        // arena holds on to that much, so there are few.
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
         for (setting, value) in
-            [(libc::M_MMAP_THRESHOLD, 8 << 20), (libc::M_TRIM_THRESHOLD, 4 << 20), (libc::M_ARENA_MAX, 8)]
+            [(libc::M_MMAP_THRESHOLD, 8 << 20), (libc::M_TRIM_THRESHOLD, 4 << 20), (libc::M_ARENA_MAX, 2)]
         {
             libc::mallopt(setting, value);
         }

@@ -17,7 +17,7 @@ use crate::corpus::{Scanner, Scopes, Stamp};
 use crate::formats::Format;
 use crate::paths::DocPath;
 
-/// The text of one commit. It bounds FTS5's memory and the write-ahead log.
+/// The text of one commit. It bounds the write-ahead log.
 const COMMIT_BYTES: usize = 96 << 20;
 /// Files go from the readers to the writer in parcels, which spares a wake-up for each.
 const PARCEL_BYTES: usize = 256 << 10;
@@ -35,14 +35,8 @@ pub struct Reconciler {
     skipped: BTreeMap<DocPath, Stamp>,
 }
 
-/// The keys of `map` within `scopes`.
-fn within<'a, V>(map: &'a BTreeMap<DocPath, V>, scopes: &'a Scopes) -> impl Iterator<Item = &'a DocPath> {
-    let keys = |scope| map.get_key_value(scope).into_iter().chain(map.range(DocPath::descendants(scope)));
-    scopes.outermost().flat_map(keys).map(|(path, _)| path)
-}
-
 fn remove_within<V>(map: &mut BTreeMap<DocPath, V>, scopes: &Scopes, remove: impl Fn(&DocPath) -> bool) {
-    for path in within(map, scopes).filter(|path| remove(path)).cloned().collect::<Vec<_>>() {
+    for path in scopes.keys_in(map).filter(|path| remove(path)).cloned().collect::<Vec<_>>() {
         map.remove(&path);
     }
 }
@@ -61,7 +55,7 @@ impl Reconciler {
     /// With `hinted`, a file that is itself named is read whatever its stamp says.
     pub fn plan(&mut self, scopes: &Scopes, hinted: bool) -> usize {
         let shared = self.shared.clone();
-        let mut scan = self.scanner.scan(scopes, hinted, &|folder| shared.note_progress(folder));
+        let mut scan = self.scanner.scan(scopes, &|folder| shared.note_progress(folder));
         let (catalog, unavailable) = (shared.catalog(), self.scanner.unavailable());
         scan.files.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         let found: HashSet<&DocPath, foldhash::fast::RandomState> = scan.files.iter().map(|(path, _)| path).collect();
@@ -70,7 +64,7 @@ impl Reconciler {
                 && !scan.unseen.covers(path)
                 && !unavailable.contains_key(&shared.corpus.root_of(path).name)
         };
-        self.gone.extend(within(&catalog.by_path, scopes).filter(|path| is_gone(path)).cloned());
+        self.gone.extend(scopes.keys_in(&catalog.by_path).filter(|path| is_gone(path)).cloned());
         self.backlog.retain(|path| !scopes.covers(path));
         remove_within(&mut self.skipped, scopes, |path| !found.contains(path));
         remove_within(&mut self.extractions.lock().awaited, scopes, |path| !found.contains(path));

@@ -35,8 +35,9 @@ CREATE TABLE chunks (
 
 -- Terms come analysed. A row is deleted by giving its terms again, so no tombstones build up.
 CREATE VIRTUAL TABLE chunks_fts USING fts5(body, heading, name, labels, content='', columnsize=0, tokenize='terms');
--- A first index is written as few segments, and small ones merge early: each segment costs every term a seek.
-INSERT INTO chunks_fts (chunks_fts, rank) VALUES ('hashsize', 67108864), ('usermerge', 2);
+-- A small hash table stays in the processor's cache. The sync thread merges its segments once a commit is done.
+INSERT INTO chunks_fts (chunks_fts, rank)
+VALUES ('hashsize', 5242880), ('automerge', 0), ('usermerge', 2), ('crisismerge', 40);
 
 -- The vocabulary. With language 0, `key` is the folded term; otherwise its stem in that language, where that differs.
 CREATE TABLE words (

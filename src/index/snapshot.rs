@@ -46,6 +46,11 @@ impl<'a> Snapshot<'a> {
         shared.checked(Err(rusqlite::Error::QueryReturnedNoRows.into()))
     }
 
+    /// The same view for another thread; `None` when the index has changed since.
+    pub fn twin(&self) -> Result<Option<Self>> {
+        Ok(Some(Self::take(self.shared)?).filter(|twin| twin.catalog.generation == self.catalog.generation))
+    }
+
     fn read<T>(&self, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         let Some(connection) = &self.connection else { bail!("the index is closed") };
         self.shared.checked(read(connection))

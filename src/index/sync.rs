@@ -57,7 +57,8 @@ pub struct SyncLoop {
     /// Set by a failure, and cleared by the rebuild that mends it.
     damaged: bool,
     failures: u32,
-    /// Commits have left segments to merge and memory to give back.
+    unmerged: bool,
+    /// Commits have left a log to empty and memory to give back.
     untidy: bool,
     left_as: Option<FileMark>,
 }
@@ -71,6 +72,7 @@ impl SyncLoop {
             next_scan: Instant::now(),
             damaged: false,
             failures: 0,
+            unmerged: true,
             untidy: false,
             left_as: None,
         }
@@ -112,6 +114,7 @@ impl SyncLoop {
                 // The caller may have given up waiting.
                 let _ = reply.send(outcome.clone());
             }
+            self.merge_segments();
             self.reconciler.checkpoint_if_due();
         }
     }
@@ -138,7 +141,6 @@ impl SyncLoop {
             }
         }
         if self.reconciler.scanner.roots_changed() {
-            self.reconciler.scanner.restart_watch();
             work.scan = true;
         }
         // Only this thread writes the file, so any other change to it is damage.
@@ -154,10 +156,7 @@ impl SyncLoop {
             Request::Changed(paths) => return work.hints.0.extend(paths),
             Request::Extracted(extracted) => return self.reconciler.extracted.push(*extracted),
             Request::Damaged => return self.damaged = true,
-            Request::Overflow => {
-                self.reconciler.scanner.restart_watch();
-                return work.scan = true;
-            }
+            Request::Overflow => return work.scan = true,
             Request::Sync(paths, reply) => {
                 work.hints.0.extend(paths);
                 reply
@@ -188,6 +187,7 @@ impl SyncLoop {
         if work.scan {
             let begun = Instant::now();
             self.reconciler.plan(&everything, false);
+            tracing::debug!(elapsed = ?begun.elapsed(), "scanned");
             self.next_scan = Instant::now() + self.pause_after(begun.elapsed());
         }
         let urgent = if work.hints.0.is_empty() { 0 } else { self.reconciler.plan(&work.hints, true) };
@@ -212,7 +212,10 @@ impl SyncLoop {
             self.reconciler.connection.execute_batch("INSERT INTO chunks_fts (chunks_fts) VALUES ('optimize')")?;
             crate::state::scrub(&self.reconciler.connection)?;
         }
-        self.untidy |= shared.catalog().generation != generation;
+        if shared.catalog().generation != generation {
+            (self.unmerged, self.untidy) = (true, true);
+        }
+        tracing::debug!(elapsed = ?begun.elapsed(), "committed");
         self.failures = if work.scan { 0 } else { self.failures };
         if begun.elapsed() > SLICE && self.reconciler.backlog.is_empty() {
             self.reconciler.repack_catalog()?;
@@ -231,18 +234,25 @@ impl SyncLoop {
         self.scan_interval.map_or(paced, |chosen| if blind { chosen.min(paced) } else { chosen })
     }
 
-    /// In a quiet moment, merges FTS5's segments a little at a time and empties the write-ahead log.
-    fn tidy(&mut self) {
+    /// Each of FTS5's segments costs every search a lookup, so they are merged: one step, then until other work comes.
+    fn merge_segments(&mut self) {
         let (connection, shared) = (&self.reconciler.connection, &self.reconciler.shared);
-        while self.untidy && shared.queued.load(SeqCst) == 0 && !shared.stopping.load(SeqCst) {
+        while self.unmerged && self.reconciler.backlog.is_empty() && !shared.stopping.load(SeqCst) {
             let before = connection.total_changes();
-            let merged = connection.execute("INSERT INTO chunks_fts (chunks_fts, rank) VALUES ('merge', 64)", []);
-            if merged.is_err() || connection.total_changes() - before < 2 {
-                // A failure here loses nothing, and the next commit reports its cause.
-                let _ = connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
-                process::release_memory();
-                self.untidy = false;
+            // A failure here or below loses nothing, and the next commit reports its cause.
+            let merged = connection.execute("INSERT INTO chunks_fts (chunks_fts, rank) VALUES ('merge', 500)", []);
+            self.unmerged = merged.is_ok() && connection.total_changes() - before >= 2;
+            if shared.queued.load(SeqCst) > 0 {
+                break;
             }
+        }
+    }
+
+    /// In a quiet moment, empties the write-ahead log, after which the disk may sleep.
+    fn tidy(&mut self) {
+        if std::mem::take(&mut self.untidy) {
+            let _ = self.reconciler.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+            process::release_memory();
         }
     }
 }

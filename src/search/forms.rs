@@ -25,7 +25,7 @@ pub struct Form {
     pub nearness: Nearness,
     /// It counts in documents of these languages only.
     pub languages: Languages,
-    /// At least this many chunks hold it, in its languages.
+    /// About how many chunks hold it; 0 for a prefix or a phrase.
     pub chunks: u32,
 }
 
@@ -92,6 +92,12 @@ impl Forms<'_> {
 
     fn of_word(&self, term: &str) -> Result<Vec<Form>> {
         let mut forms = self.spellings(term)?;
+        if (4..=12).contains(&term.len()) && term.bytes().all(|byte| byte.is_ascii_digit()) {
+            // `48000` is written `48 000` or `48,000`.
+            let groups: Vec<String> =
+                term.as_bytes().rchunks(3).rev().map(|group| String::from_utf8_lossy(group).into()).collect();
+            forms.extend(self.of_phrase(&groups, false)?);
+        }
         if !term.chars().all(char::is_alphabetic) {
             return Ok(forms);
         }
@@ -112,12 +118,7 @@ impl Forms<'_> {
                     let own_stem = || language.stem(known.term.trim_start_matches(PART)) == *stem;
                     if known.language == language.number() || (known.language == 0 && own_stem()) {
                         let number = forms.iter().position(|form| form.terms == known.term).unwrap_or_else(|| {
-                            let chunks = if known.language == 0 { 0 } else { known.chunks };
-                            forms.push(Form {
-                                languages: Languages::default(),
-                                chunks,
-                                ..Self::form(known, Nearness::Stem)
-                            });
+                            forms.push(Form { languages: Languages::default(), ..Self::form(known, Nearness::Stem) });
                             forms.len() - 1
                         });
                         forms[number].languages.add(*language);

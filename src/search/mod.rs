@@ -1,7 +1,9 @@
 //! Which passages answer, for this caller? `docs/search.md` explains the ranking.
 
+mod alongside;
 mod bm25;
 mod chunk_set;
+mod clauses;
 mod filter;
 mod forms;
 mod fusion;
@@ -18,6 +20,7 @@ use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use self::alongside::alongside;
 use self::chunk_set::ChunkSet;
 pub use self::filter::{Filter, parse_moment};
 use self::forms::Forms;
@@ -49,7 +52,7 @@ pub struct Request {
     pub limit: usize,
     pub mode: Mode,
     pub filter: Filter,
-    /// Scores every match in full, to measure what the short cuts change.
+    /// Judges every match on nearness, to measure what the shortlist changes.
     #[serde(skip)]
     pub exhaustive: bool,
 }
@@ -129,13 +132,12 @@ pub fn search(index: &Index, access: &Access, request: &Request) -> Result<Answe
     } else {
         let by_meaning = request.mode != Mode::Keyword && !query.clauses.is_empty() && index.meaning().is_loaded();
         let (vocabulary, catalog) = (Forms { snapshot: &snapshot, access }, &snapshot.catalog);
-        let (lexical, affinities) = std::thread::scope(|threads| {
-            let affinities = by_meaning.then(|| threads.spawn(|| index.meaning().affinities(catalog, &query.plain)));
-            let lexical =
-                Lexical::rank(&vocabulary, &query, &eligible, request.shortlist(), by_meaning || request.exhaustive);
-            (lexical, affinities.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))))
-        });
-        let (lexical, affinities) = (lexical?, affinities.transpose()?.flatten());
+        let by_words = || Lexical::rank(&vocabulary, &query, &eligible, request.shortlist());
+        let (lexical, affinities) = match by_meaning {
+            true => alongside(by_words, || index.meaning().affinities(catalog, &query.plain)),
+            false => (by_words(), Ok(None)),
+        };
+        let (lexical, affinities) = (lexical?, affinities?);
         if request.mode == Mode::Semantic && !index.meaning().is_loaded() {
             notes.push("Search by meaning is off or not ready, so words alone were used.");
         }

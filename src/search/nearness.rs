@@ -1,7 +1,8 @@
 //! Rewards words that were typed side by side and stand close together, most of all as they were typed.
 
 use super::Scored;
-use crate::index::{Bits, Place};
+use super::clauses::Matched;
+use crate::index::Bits;
 
 /// Of the lesser word's worth, for a pair that stands as it was typed.
 const WEIGHT: f32 = 0.5;
@@ -10,33 +11,27 @@ const OUT_OF_PLACE: f32 = 0.7;
 /// In words.
 const FARTHEST: i32 = 20;
 
-/// One word of the query that matched.
-pub struct Located {
-    pub position: u32,
-    pub worth: f32,
-    pub places: Vec<(u32, Place)>,
-}
-
-pub fn reward(best: &mut [Scored], mut words: Vec<Located>, id_limit: usize) {
+/// `words` come in the order in which they were typed.
+pub fn reward(best: &mut [Scored], mut words: Vec<Matched>, id_limit: usize) {
+    words.retain(|word| word.clause.is_main() && !word.postings.places.is_empty());
     if words.len() < 2 {
         return;
     }
     let mut listed = Bits::new(id_limit);
     best.iter().for_each(|scored| listed.insert(scored.chunk));
     best.sort_unstable_by_key(|scored| scored.chunk);
-    words.sort_by_key(|word| word.position);
     for word in &mut words {
-        word.places.retain(|(chunk, _)| listed.contains(*chunk));
-        word.places.sort_by_key(|(chunk, _)| *chunk);
+        word.postings.places.retain(|(chunk, _)| listed.contains(*chunk));
+        word.postings.places.sort_by_key(|(chunk, _)| *chunk);
     }
     for pair in words.windows(2) {
-        let typed_gap = (pair[1].position - pair[0].position) as i32;
+        let typed_gap = (pair[1].clause.position - pair[0].clause.position) as i32;
         let closeness = |gap: i32| match gap.abs() {
             _ if gap == typed_gap => 1.0,
             distance @ ..=FARTHEST => OUT_OF_PLACE / (distance.max(1) as f32).sqrt(),
             _ => 0.0,
         };
-        let mut rest = [&pair[0].places[..], &pair[1].places[..]];
+        let mut rest = [&pair[0].postings.places[..], &pair[1].postings.places[..]];
         for scored in best.iter_mut() {
             let [firsts, seconds] = rest.each_mut().map(|places| {
                 let own;

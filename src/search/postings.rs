@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::chunk_set::ChunkSet;
 use super::forms::{Form, Nearness};
-use crate::index::{Bits, Place, Snapshot};
+use crate::index::{Place, Snapshot};
 
 /// Nearness of words is judged on a clause's first occurrences in a chunk.
 const PLACES_KEPT: u8 = 32;
@@ -21,10 +21,8 @@ pub struct Tally {
 
 #[derive(Default)]
 pub struct Postings {
-    /// How many chunks hold the clause, whether or not they were tallied.
-    pub holding: usize,
+    pub chunks: Vec<u32>,
     pub has_exact: bool,
-    pub tallied: Vec<u32>,
     pub places: Vec<(u32, Place)>,
 }
 
@@ -40,71 +38,56 @@ impl<'a> Reader<'a> {
         Self { snapshot, within, tallies: vec![Tally::default(); snapshot.catalog.id_limit()] }
     }
 
-    /// Counts every chunk that holds one of `forms`, and tallies those that are `wanted`. Take each tally afterwards.
-    pub fn read(&mut self, forms: &[Form], wanted: Option<&Bits>) -> Result<Postings> {
-        let (catalog, mut postings) = (&self.snapshot.catalog, Postings::default());
+    /// Places are kept if `located`. `drain` must follow before the next call.
+    pub fn read(&mut self, forms: &[Form], located: bool) -> Result<Postings> {
+        let expected = forms.iter().map(|form| form.chunks as usize).sum::<usize>().min(self.within.count);
+        let (mut chunks, mut places) =
+            (Vec::with_capacity(expected), Vec::with_capacity(if located { expected * 3 } else { 0 }));
         if forms.is_empty() {
-            return Ok(postings);
+            return Ok(Postings::default());
         }
-        let mut holding = Bits::new(catalog.id_limit());
+        let (catalog, within, tallies) = (&*self.snapshot.catalog, self.within, &mut self.tallies[..]);
+        let mut has_exact = false;
         let expression = forms.iter().map(Form::phrase).collect::<Vec<_>>().join(" OR ");
         self.snapshot.for_each_match(&expression, &mut |found| {
             let (chunk, Some(form)) = (found.chunk, forms.get(found.phrase)) else { return };
-            if !self.within.contains(chunk) || !catalog.is_in(chunk, form.languages) {
-                return;
-            }
-            holding.insert(chunk);
-            postings.has_exact |= form.nearness == Nearness::Exact;
-            // A first chunk may hold the word in its document's name, which counts for the other chunks too.
-            if !(wanted.is_none_or(|wanted| wanted.contains(chunk)) | catalog.is_first(chunk)) {
-                return;
-            }
-            let Some(tally) = self.tallies.get_mut(chunk as usize) else { return };
+            let counts = within.contains(chunk) && catalog.is_in(chunk, form.languages);
+            let Some(stored) = tallies.get_mut(chunk as usize).filter(|_| counts) else { return };
+            let mut tally = *stored;
             if tally.nearest.is_none() {
-                postings.tallied.push(chunk);
+                chunks.push(chunk);
             }
+            has_exact |= form.nearness == Nearness::Exact;
             tally.nearest = tally.nearest.max(Some(form.nearness));
             let halves = if form.nearness == Nearness::Part { 1 } else { 2 };
             found.places(|place| {
-                match place.column() {
-                    Place::BODY => tally.in_body = tally.in_body.saturating_add(halves),
-                    Place::HEADING => tally.in_heading = true,
-                    _ => tally.in_name = true,
-                }
-                if tally.in_body <= PLACES_KEPT * 2 {
-                    postings.places.push((chunk, place));
+                tally.in_body = tally.in_body.saturating_add(halves * u8::from(place.column() == Place::BODY));
+                tally.in_heading |= place.column() == Place::HEADING;
+                tally.in_name |= place.column() > Place::HEADING;
+                if located && tally.in_body <= PLACES_KEPT * 2 {
+                    places.push((chunk, place));
                 }
             });
+            *stored = tally;
         })?;
-        postings.holding = holding.count();
-        Ok(postings)
+        Ok(Postings { chunks, has_exact, places })
     }
 
-    /// A document's name is indexed with its first chunk only; this gives it to the `wanted` among the others.
-    pub fn spread_names(&mut self, postings: &mut Postings, wanted: Option<&Bits>) {
+    /// Gives each chunk's tally, once. A document's name is indexed with its first chunk only; `with_names` counts it
+    /// for the others too.
+    pub fn drain(&mut self, postings: &Postings, with_names: bool, mut visit: impl FnMut(u32, Tally)) {
         let catalog = &self.snapshot.catalog;
-        for number in 0..postings.tallied.len() {
-            let first = postings.tallied[number];
+        let mut by_name_only = Vec::new();
+        for &first in postings.chunks.iter().filter(|chunk| with_names && catalog.is_first(**chunk)) {
             let named = self.tallies[first as usize];
-            let others = (first + 1..).take_while(|chunk| named.in_name && catalog.document_id(*chunk) == first);
-            for chunk in others.filter(|chunk| wanted.is_none_or(|wanted| wanted.contains(*chunk))) {
+            for chunk in (first + 1..).take_while(|chunk| named.in_name && catalog.document_id(*chunk) == first) {
                 let tally = &mut self.tallies[chunk as usize];
-                if tally.nearest.is_none() {
-                    postings.tallied.push(chunk);
-                }
+                by_name_only.extend(tally.nearest.is_none().then_some(chunk));
                 (tally.in_name, tally.nearest) = (true, tally.nearest.max(named.nearest));
             }
         }
-    }
-
-    pub fn take(&mut self, chunk: u32) -> Tally {
-        std::mem::take(&mut self.tallies[chunk as usize])
-    }
-
-    /// Only which chunks hold one of `forms`.
-    pub fn chunks(&mut self, forms: &[Form]) -> Result<Vec<u32>> {
-        let chunks = self.read(forms, None)?.tallied;
-        chunks.iter().for_each(|chunk| self.tallies[*chunk as usize] = Tally::default());
-        Ok(chunks)
+        for chunks in [&postings.chunks, &by_name_only] {
+            chunks.iter().for_each(|chunk| visit(*chunk, std::mem::take(&mut self.tallies[*chunk as usize])));
+        }
     }
 }

@@ -148,12 +148,18 @@ impl Query {
         for (piece, position, telling) in telling_pieces {
             query.add_piece(piece, position as u32, &little[position.min(little.len())..], telling, wanted.len());
         }
+        query.add_whole_numbers(&terms_of(&plain));
         query.clauses.sort_by_key(|clause| !clause.required);
         query.clauses.truncate(MOST_CLAUSES);
         query.excluded = negated.iter().take(MOST_CLAUSES).map(exclusion).collect();
         query.breadth = query.breadth.max(1);
         query.plain = plain;
         query
+    }
+
+    /// A few words, rather than a sentence.
+    pub fn is_key_words(&self) -> bool {
+        self.little == 0 && self.breadth <= 3
     }
 
     fn add_piece(&mut self, piece: &Piece, position: u32, little: &[bool], telling: bool, piece_count: usize) {
@@ -186,6 +192,20 @@ impl Query {
                     self.add(Pattern::Word(part.to_lowercase()), 0.5 / parts.len() as f32, position, false);
                 }
             }
+        }
+    }
+
+    /// `48 000` may be written `48000`.
+    fn add_whole_numbers(&mut self, terms: &[String]) {
+        let is_group = |term: &str, shortest| {
+            (shortest..=3).contains(&term.len()) && term.bytes().all(|byte| byte.is_ascii_digit())
+        };
+        let mut position = 0;
+        for number in terms.chunk_by(|before, after| is_group(before, 1) && is_group(after, 3)) {
+            if number.len() > 1 {
+                self.add(Pattern::Word(number.concat()), 0.9, position, false);
+            }
+            position += number.len() as u32;
         }
     }
 

@@ -45,6 +45,12 @@ fn an_ambiguous_name_lists_the_candidates_and_a_miss_suggests_near_names() {
 }
 
 #[test]
+fn a_name_may_hold_a_hash_before_the_one_of_its_heading() {
+    let home = Home::with(&[("Issue.md", ""), ("Issue #12.md", "## Cause\nheat")]);
+    assert!(home.serve().document("[[Issue #12#Cause]]").ends_with("heat"));
+}
+
+#[test]
 fn the_pages_of_a_long_document_add_up_to_it() {
     let text: String = (0..9000).map(|number| format!("ligne numéro {number}\n")).collect();
     let home = Home::with(&[("long.md", &text)]);

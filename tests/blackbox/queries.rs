@@ -114,6 +114,8 @@ fn phrases_exclusions_and_prefixes_work() {
     for typed in ["kube*", "deplo*", "\"kubernetes deploiement\""] {
         assert_eq!(daemon.find(typed), ["c.md"], "{typed}");
     }
+    home.write("d.md", "openssl req -newkey rsa");
+    daemon.wait_to_find("openssl req -newkey rsa", &["d.md"]);
     assert_eq!(daemon.find("\"exact phrases\" budget"), [""; 0]);
 }
 
@@ -179,6 +181,13 @@ fn identifiers_and_unspaced_scripts_are_found_by_their_parts() {
     assert_eq!(daemon.find("retryPolicy"), ["a.md", "b.md"]);
     assert_eq!(daemon.find("retry_policy"), ["b.md", "a.md"]);
     assert_eq!(daemon.find("東京"), ["c.md"]);
+}
+
+#[test]
+fn a_number_is_found_with_or_without_its_thousands_set_apart() {
+    let home = Home::with(&[("fr.md", "48\u{202f}000 €"), ("en.md", "€48,000"), ("plain.md", "48000")]);
+    let daemon = home.serve();
+    assert_eq!([daemon.find("48000").len(), daemon.find("48 000").len()], [3, 3]);
 }
 
 #[test]
