@@ -3,6 +3,7 @@
 mod ignore;
 mod known;
 mod scan;
+mod scopes;
 mod stamp;
 mod watch;
 
@@ -14,7 +15,8 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{Mode, OFlags};
 
 pub use self::known::KnownRoots;
-pub use self::scan::{Scan, Scanner, Scopes};
+pub use self::scan::{Scan, Scanner};
+pub use self::scopes::Scopes;
 pub use self::stamp::Stamp;
 pub use self::watch::Hint;
 use crate::config::Settings;

@@ -1,7 +1,7 @@
 //! Lists the files within some paths. The walk always starts at the root and goes by directory listings, so ignore
 //! rules, links, absent volumes and the case of names are judged in one way for a single file and for everything.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{DirEntry, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -12,36 +12,11 @@ use parking_lot::Mutex;
 use super::ignore::{IGNORE_FILE, Rules, is_clutter};
 use super::known::{Identity, KnownRoots};
 use super::watch::{Listener, Watch};
-use super::{Corpus, Root, Stamp, explain};
+use super::{Corpus, Root, Scopes, Stamp, explain};
 use crate::paths::DocPath;
 
 pub(super) const EVICTED: &str = "it is evicted to iCloud; choose Keep Downloaded for its folder in the Finder";
 const FOLDERS_AT_ONCE: usize = 256;
-
-/// Files, and folders with all that they hold.
-#[derive(Debug, Default)]
-pub struct Scopes(pub BTreeSet<DocPath>);
-
-impl Scopes {
-    pub fn covers(&self, path: &DocPath) -> bool {
-        let path = path.as_str();
-        self.0.contains("")
-            || self.0.contains(path)
-            || path.match_indices('/').any(|(at, _)| self.0.contains(&path[..at]))
-    }
-
-    fn lead_through(&self, folder: &DocPath) -> bool {
-        self.0.range(folder.descendants()).next().is_some()
-    }
-
-    /// The keys of `map` that are in scope, each once.
-    pub fn keys_in<'a, V>(&'a self, map: &'a BTreeMap<DocPath, V>) -> impl Iterator<Item = &'a DocPath> {
-        let outermost = self.0.iter().filter(|scope| scope.is_root() || !self.covers(&scope.parent()));
-        outermost
-            .flat_map(|scope| map.get_key_value(scope).into_iter().chain(map.range(scope.descendants())))
-            .map(|(path, _)| path)
-    }
-}
 
 #[derive(Default)]
 pub struct Scan {
@@ -110,7 +85,7 @@ impl Scanner {
         let present: Vec<_> = self.corpus.roots().map(identity).collect();
         let changed = std::mem::replace(&mut self.present, present) != self.present;
         if let Some(watch) = self.watch.as_mut().filter(|_| changed) {
-            watch.get_mut().remove(&Scopes([DocPath::default()].into()), |_| true);
+            watch.get_mut().remove(&Scopes::everything(), |_| true);
         }
         changed
     }

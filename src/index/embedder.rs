@@ -75,7 +75,7 @@ impl Meaning {
         }
         let Some(connection) = &mut *store else { return Ok(()) };
         *self.vectors.write() = vectors::prune(connection, &shared.catalog())?;
-        crate::state::scrub(connection)
+        crate::private_file::scrub(connection)
     }
 
     fn load(&self, source: &Source) -> Result<&Model> {

@@ -177,7 +177,7 @@ impl SyncLoop {
 
     fn perform(&mut self, work: &Work) -> Result<()> {
         let shared = self.reconciler.shared.clone();
-        let everything = Scopes([DocPath::default()].into());
+        let everything = Scopes::everything();
         if work.rebuild {
             tracing::info!("rebuilding the index");
             shared.report.lock().pending = 1;
@@ -210,7 +210,7 @@ impl SyncLoop {
         }
         if work.scrub {
             self.reconciler.connection.execute_batch("INSERT INTO chunks_fts (chunks_fts) VALUES ('optimize')")?;
-            crate::state::scrub(&self.reconciler.connection)?;
+            crate::private_file::scrub(&self.reconciler.connection)?;
         }
         if shared.catalog().generation != generation {
             (self.unmerged, self.untidy) = (true, true);

@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 
 pub use self::restoring::{Restored, SET_ASIDE, STAGING, check, prepare_restored};
 pub use self::snapshots::snapshots;
+use crate::private_file::scrub;
 
 pub const FILE: &str = "state.db";
 /// Step N takes a database from version N to N + 1. A released step never changes.
@@ -160,14 +161,6 @@ fn cure(data_dir: &Path) -> String {
         Some(latest) => format!("put its latest snapshot in place with `alexandria restore {}`", latest.display()),
         None => "there is no snapshot of it, so use `alexandria restore` with a backup".into(),
     }
-}
-
-/// Rewrites a database so that deleted rows are in no free page and no log.
-pub fn scrub(connection: &Connection) -> Result<()> {
-    connection.execute_batch("VACUUM")?;
-    let blocked: bool = connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
-    ensure!(!blocked, "a reader keeps the database's log in use; run this again");
-    Ok(())
 }
 
 /// A column that holds JSON, or NULL for `None`.

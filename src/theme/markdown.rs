@@ -223,7 +223,7 @@ mod tests {
         assert!(html("[[plan#Été 2027|see]]").contains("<a href=\"/read/plan.md#h-ete-2027\">see</a>"));
         assert!(html("![[a.png|300]]").contains("<img src=\"/image/a.png\" alt=\"\" width=\"300\""));
         assert!(!html("![3](a.png)").contains("width"));
-        assert!(html("(see https://example.org/a_b_c?d=1&e).").contains(">https://example.org/a_b_c?d=1&amp;e</a>)."));
+        assert!(html("(see https://example.org/a_b_c?d=1&e).").contains(">https://example.org/a_b_c?d=1&#38;e</a>)."));
         assert!(!html("`https://example.org`\n\n    https://example.org").contains("<a"));
         assert!(html("# A\n# A").contains("<h1 id=\"h-a_2\">"));
         assert!(html("![](https://example.org/x.png)").contains(">https://example.org/x.png</a>"));
