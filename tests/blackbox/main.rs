@@ -16,6 +16,7 @@ mod meaning;
 mod notes;
 mod pairing;
 mod queries;
+mod released;
 mod service;
 #[cfg(target_os = "linux")]
 mod tailnet;
