@@ -38,7 +38,9 @@ pub fn replace(file: &Path, bytes: &[u8]) -> Result<()> {
 /// Rewrites a database so that deleted rows are in no free page and no log.
 pub fn scrub(connection: &rusqlite::Connection) -> Result<()> {
     connection.execute_batch("VACUUM")?;
-    let blocked: bool = connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
-    ensure!(!blocked, "a reader keeps the database's log in use; run this again");
+    let begun = std::time::Instant::now();
+    while connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |blocked| blocked.get(0))? {
+        ensure!(begun.elapsed().as_secs() < 10, "a reader keeps the database's log in use; run this again");
+    }
     Ok(())
 }

@@ -7,7 +7,7 @@ mod topics;
 
 pub use content::{Content, PAGE_CHARS, PARTIAL, Page, version_of};
 pub use links::{Linked, resolve_image};
-pub use topics::{Topics, TopicsRequest, top_folders};
+pub use topics::{Topics, TopicsRequest, subfolders, tag_counts, top_folders};
 
 use crate::accounts::Access;
 use crate::index::{Index, Snapshot};

@@ -1,13 +1,14 @@
 //! An overview of what a caller's documents are about.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::Result;
 use serde::Serialize;
 
 use super::Documents;
 use crate::accounts::Access;
-use crate::index::Catalog;
+use crate::index::{Catalog, Entry};
 use crate::paths::DocPath;
 use crate::search::Filter;
 
@@ -55,12 +56,33 @@ pub fn top_folders(catalog: &Catalog, access: &Access) -> Vec<Count> {
     for folder in access.folders().unwrap_or_default() {
         counts.insert(folder.as_str(), catalog.within(folder).count());
     }
-    for entry in catalog.within(&DocPath::default()).take_while(|_| access.folders().is_none()) {
-        if let Some((top, _)) = entry.path.as_str().split_once('/') {
-            *counts.entry(top).or_default() += 1;
-        }
+    if access.folders().is_none() {
+        counts.extend(subfolders(&catalog.within(&DocPath::default()).collect::<Vec<_>>(), 0));
     }
     fitting(counts, 1500, |_| 0).0
+}
+
+/// The folders at `depth` (0 for the top) that hold `entries`, with how many each does. The entries of one folder must
+/// be together, as they are in order of path, so that only a few of each need be looked at.
+pub fn subfolders<'a>(mut entries: &[&'a Arc<Entry>], depth: usize) -> Vec<(&'a str, usize)> {
+    let mut counts = BTreeMap::new();
+    while let Some(&first) = entries.first() {
+        let path = first.path.as_str();
+        let folder = path.match_indices('/').nth(depth).map(|(end, _)| &path[..=end]);
+        let count = folder.map_or(1, |folder| entries.partition_point(|entry| entry.path.as_str().starts_with(folder)));
+        if let Some(folder) = folder {
+            *counts.entry(&folder[..folder.len() - 1]).or_default() += count;
+        }
+        entries = &entries[count..];
+    }
+    counts.into_iter().collect()
+}
+
+/// In no order.
+pub fn tag_counts<'a>(entries: &[&'a Arc<Entry>]) -> Vec<(&'a str, usize)> {
+    let mut counts = foldhash::HashMap::<&str, usize>::default();
+    entries.iter().flat_map(|entry| entry.tags()).for_each(|tag| *counts.entry(tag).or_default() += 1);
+    counts.into_iter().collect()
 }
 
 /// The counts that fit `budget`, the shallowest and largest first, then put in order of name. Also how many did not.
@@ -82,17 +104,11 @@ fn fitting<'a>(
 
 impl Documents<'_> {
     pub fn topics(&self, request: &TopicsRequest) -> Result<Topics> {
-        let mut entries = request.filter.documents(&self.snapshot, self.access)?;
-        entries.sort_by_key(|entry| &entry.path);
-        let (mut folders, mut tags) =
-            (foldhash::HashMap::<&str, usize>::default(), foldhash::HashMap::<&str, usize>::default());
-        for entry in entries.iter().filter(|_| request.cursor.is_none()) {
-            let path = entry.path.as_str();
-            for (end, _) in path.match_indices('/').skip(request.filter.folder.components().count()).take(3) {
-                *folders.entry(&path[..end]).or_default() += 1;
-            }
-            entry.tags().for_each(|tag| *tags.entry(tag).or_default() += 1);
-        }
+        let entries = request.filter.documents(&self.snapshot, self.access)?;
+        let counted = if request.cursor.is_none() { &entries[..] } else { &[] };
+        let depth = request.filter.folder.components().count();
+        let folders = (depth..depth + 3).flat_map(|depth| subfolders(counted, depth));
+        let tags = tag_counts(counted);
         let (folders, more_folders) = fitting(folders, BUDGETS[0], |path| path.matches('/').count());
         let (tags, more_tags) = fitting(tags, BUDGETS[1], |_| 0);
 

@@ -23,6 +23,8 @@ pub fn connect(file: &Path) -> rusqlite::Result<Connection> {
     let connection =
         Connection::open_with_flags(file, rusqlite::OpenFlags::default() - rusqlite::OpenFlags::SQLITE_OPEN_CREATE)?;
     fts::register(&connection)?;
+    // In KiB. The system caches the file once for all connections.
+    connection.pragma_update(None, "cache_size", -1000)?;
     Ok(connection)
 }
 
@@ -34,6 +36,8 @@ pub fn connect_to_write(file: &Path) -> Result<Connection> {
         "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
          PRAGMA journal_size_limit = 8388608; PRAGMA temp_store = MEMORY",
     )?;
+    // Only a checkpoint ever waits, for readers. One of them may be waiting for this very thread.
+    connection.busy_timeout(std::time::Duration::from_millis(100))?;
     Ok(connection)
 }
 

@@ -19,28 +19,26 @@ pub fn lower_priority(priority: Priority) {
     }
 }
 
-/// glibc keeps what an import has freed until it is asked for it.
+/// Allocators keep what an import has freed until they are asked for it. SQLite uses the system's.
 pub fn release_memory() {
-    // SAFETY: it takes no pointer, and is safe to call from any thread.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: neither takes a pointer, and both may be called from any thread.
     unsafe {
+        libmimalloc_sys::mi_collect(true);
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
         libc::malloc_trim(0);
     }
 }
 
 /// Call it before any database is opened or any thread started.
 pub fn tune_allocation() {
-    // SAFETY: neither takes a pointer, and no other thread runs yet.
+    // SAFETY: none of these takes a pointer, and no other thread runs yet.
     unsafe {
         // Counting SQLite's allocations would put them all behind one lock.
         rusqlite::ffi::sqlite3_config(rusqlite::ffi::SQLITE_CONFIG_MEMSTATUS, 0);
-        // A search's arrays are kept for the next one, rather than mapped and faulted in each time. Each
-        // arena holds on to that much, so there are few.
+        // In milliseconds: each thread would otherwise hold on to its last searches' arrays.
+        libmimalloc_sys::mi_option_set(libmimalloc_sys::mi_option_purge_delay, 10);
+        // Only glibc's first arena can be trimmed to the end.
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        for (setting, value) in
-            [(libc::M_MMAP_THRESHOLD, 8 << 20), (libc::M_TRIM_THRESHOLD, 4 << 20), (libc::M_ARENA_MAX, 2)]
-        {
-            libc::mallopt(setting, value);
-        }
+        libc::mallopt(libc::M_ARENA_MAX, 1);
     }
 }

@@ -193,6 +193,7 @@ impl Reconciler {
         if database::side_file(&self.shared.file, "-wal").metadata().is_ok_and(|log| log.len() > LONGEST_LOG) {
             // A failure here loses nothing, and the next commit reports its cause.
             let _ = self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+            super::process::release_memory();
         }
     }
 

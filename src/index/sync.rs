@@ -251,7 +251,8 @@ impl SyncLoop {
     /// In a quiet moment, empties the write-ahead log, after which the disk may sleep.
     fn tidy(&mut self) {
         if std::mem::take(&mut self.untidy) {
-            let _ = self.reconciler.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+            let blocked = self.reconciler.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
+            self.untidy = blocked.unwrap_or(false);
             process::release_memory();
         }
     }

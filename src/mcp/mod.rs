@@ -55,6 +55,19 @@ fn find(name: &str) -> Option<&'static Tool> {
     TOOLS.iter().find(|tool| tool.definition.name == name)
 }
 
+impl Server {
+    /// Runs `work` for the caller, away from the async thread.
+    async fn blocking<T: Send + 'static>(
+        &self,
+        context: &RequestContext<RoleServer>,
+        work: impl FnOnce(&Library, &Access) -> T + Send + 'static,
+    ) -> Result<T, ErrorData> {
+        let (library, access) = (self.0.clone(), caller(context)?.clone());
+        let outcome = tokio::task::spawn_blocking(move || work(&library, &access)).await;
+        outcome.map_err(|_| ErrorData::internal_error("this call met a bug in Alexandria", None))
+    }
+}
+
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
@@ -66,11 +79,11 @@ impl ServerHandler for Server {
         request: InitializeRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<InitializeResult, ErrorData> {
-        Ok(self.negotiate_initialize(&request)?.with_instructions(instructions::write(&self.0, caller(&context)?)))
+        Ok(self.negotiate_initialize(&request)?.with_instructions(self.blocking(&context, instructions::write).await?))
     }
 
     async fn discover(&self, context: RequestContext<RoleServer>) -> Result<DiscoverResult, ErrorData> {
-        let info = self.get_info().with_instructions(instructions::write(&self.0, caller(&context)?));
+        let info = self.get_info().with_instructions(self.blocking(&context, instructions::write).await?);
         Ok(DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), info))
     }
 
@@ -95,9 +108,7 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = find(&request.name)
             .ok_or_else(|| ErrorData::invalid_params("there is no such tool; see tools/list", None))?;
-        let (library, access) = (self.0.clone(), caller(&context)?.clone());
-        let call = move || tool.call(&library, &access, request.arguments.unwrap_or_default());
-        let result = tokio::task::spawn_blocking(call).await;
-        result.map(Into::into).map_err(|_| ErrorData::internal_error("this call met a bug in Alexandria", None))
+        let arguments = request.arguments.unwrap_or_default();
+        Ok(self.blocking(&context, move |library, access| tool.call(library, access, arguments)).await?.into())
     }
 }

@@ -44,8 +44,11 @@ impl Filter {
     pub fn documents<'a>(&self, snapshot: &'a Snapshot, access: &Access) -> Result<Vec<&'a Arc<Entry>>> {
         let within = |folder: &DocPath| {
             let mut entries = Vec::new();
-            for part in access.parts_of(folder) {
-                entries.extend(snapshot.catalog.within(&part));
+            let parts = access.parts_of(folder);
+            parts.iter().for_each(|part| entries.extend(snapshot.catalog.within(part)));
+            // `a-b/` sorts before `a/`, though `a-b` comes after `a`.
+            if parts.len() > 1 {
+                entries.sort_by_key(|entry: &&Arc<Entry>| &entry.path);
             }
             entries
         };

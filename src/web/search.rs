@@ -1,8 +1,5 @@
 //! Searching, and browsing by folder and tag.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use anyhow::Result;
 use askama::Template;
 use axum::Extension;
@@ -14,7 +11,7 @@ use serde::Deserialize;
 
 use super::links;
 use super::visit::Visit;
-use crate::documents::Documents;
+use crate::documents::{Documents, subfolders, tag_counts};
 use crate::formats::{front_matter_length, markdown_options};
 use crate::health::at;
 use crate::index::Entry;
@@ -172,15 +169,13 @@ impl Row {
     }
 }
 
-/// The `most` commonest of `names`, in order of name.
-fn facets<'a>(names: impl Iterator<Item = &'a str>, most: usize, url: impl Fn(&str) -> String) -> Vec<Facet> {
-    let mut counts = BTreeMap::<&str, usize>::new();
-    names.for_each(|name| *counts.entry(name).or_default() += 1);
-    let mut counts: Vec<_> = counts.into_iter().collect();
-    counts.sort_by_key(|(_, documents)| std::cmp::Reverse(*documents));
+/// The `most` commonest of `counts`, in order of name.
+fn facets(counts: impl Iterator<Item = (String, usize)>, most: usize, url: impl Fn(&str) -> String) -> Vec<Facet> {
+    let mut counts: Vec<_> = counts.collect();
+    counts.sort_by(|a, b| (b.1, &a.0).cmp(&(a.1, &b.0)));
     counts.truncate(most);
     counts.sort_by_cached_key(|(name, _)| crate::text::fold(name));
-    counts.into_iter().map(|(name, documents)| Facet { name: name.into(), url: url(name), documents }).collect()
+    counts.into_iter().map(|(name, documents)| Facet { url: url(&name), name, documents }).collect()
 }
 
 impl<'a> Results<'a> {
@@ -189,10 +184,12 @@ impl<'a> Results<'a> {
         let documents = Documents::open(&library.index, access)?;
         let mut entries = filter.documents(&documents.snapshot, access)?;
         let depth = filter.folder.components().count();
-        let subfolder = |entry: &&'_ Arc<Entry>| entry.path.components().count() > depth + 1;
-        let subfolders =
-            entries.iter().copied().filter(subfolder).filter_map(|entry| entry.path.components().nth(depth));
-        let tags = entries.iter().flat_map(|entry| entry.tags()).filter(|tag| *tag != view.tag);
+        let named = |(path, count): (&'_ str, usize)| (path.rsplit('/').next().unwrap_or(path).to_owned(), count);
+        let subfolders = subfolders(&entries, depth).into_iter().map(named);
+        let tags = tag_counts(&entries)
+            .into_iter()
+            .filter(|(tag, _)| *tag != view.tag)
+            .map(|(tag, count)| (tag.to_owned(), count));
         let mut results = Self {
             lang: visit.lang,
             view,
