@@ -29,7 +29,7 @@ pub struct Ranking {
 
 /// How much words count against meaning's 1. Names and rare terms want words; everyday questions want meaning.
 fn weight_of_words(query: &Query, lexical: &Lexical, top: f32, coverage: f32) -> f32 {
-    if (query.breadth == 1 && lexical.as_typed) || (query.is_key_words() && coverage > 0.7) {
+    if ((query.breadth == 1 || lexical.quoted) && lexical.as_typed) || (query.is_key_words() && coverage > 0.7) {
         3.0
     } else if lexical.has_code {
         1.0

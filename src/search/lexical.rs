@@ -31,6 +31,8 @@ pub struct Lexical {
     pub literal: Vec<u32>,
     /// Whether a code, such as `INV-2041` or `k8s`, was asked for and found.
     pub has_code: bool,
+    /// Whether the query stands in a chunk word for word, as when a sentence is remembered.
+    pub quoted: bool,
     /// Whether every word was found as it was typed.
     pub as_typed: bool,
     pub corrected: BTreeMap<String, String>,
@@ -55,6 +57,7 @@ impl Lexical {
             eligible: within.clone(),
             par: main().map(|one| if one.meant.is_some() { bm25.rarity(0) } else { one.worth }).sum(),
             literal: Vec::new(),
+            quoted: false,
             has_code: main().any(|one| {
                 one.postings.has_exact && matches!(&one.clause.pattern, Pattern::Word(term) if is_code(term))
             }),
@@ -78,7 +81,7 @@ impl Lexical {
             lexical.restate(vocabulary, query, within, clause, &matched)?;
         }
         lexical.best = lexical.eligible.best(catalog, &lexical.scores, 0.0, shortlist);
-        nearness::reward(&mut lexical.best, matched, catalog.id_limit());
+        lexical.quoted = nearness::reward(&mut lexical.best, matched, catalog.id_limit());
         Ok(lexical)
     }
 

@@ -11,11 +11,12 @@ const OUT_OF_PLACE: f32 = 0.7;
 /// In words.
 const FARTHEST: i32 = 20;
 
-/// `words` come in the order in which they were typed.
-pub fn reward(best: &mut [Scored], mut words: Vec<Matched>, id_limit: usize) {
+/// `words` come in the order in which they were typed. Returns whether a chunk holds three or more of them, and all,
+/// just as they were typed.
+pub fn reward(best: &mut [Scored], mut words: Vec<Matched>, id_limit: usize) -> bool {
     words.retain(|word| word.clause.is_main() && !word.postings.places.is_empty());
     if words.len() < 2 {
-        return;
+        return false;
     }
     let mut listed = Bits::new(id_limit);
     best.iter().for_each(|scored| listed.insert(scored.chunk));
@@ -24,6 +25,7 @@ pub fn reward(best: &mut [Scored], mut words: Vec<Matched>, id_limit: usize) {
         word.postings.places.retain(|(chunk, _)| listed.contains(*chunk));
         word.postings.places.sort_by_key(|(chunk, _)| *chunk);
     }
+    let mut as_typed = vec![words.len() >= 3; best.len()];
     for pair in words.windows(2) {
         let typed_gap = (pair[1].clause.position - pair[0].clause.position) as i32;
         let closeness = |gap: i32| match gap.abs() {
@@ -32,7 +34,7 @@ pub fn reward(best: &mut [Scored], mut words: Vec<Matched>, id_limit: usize) {
             _ => 0.0,
         };
         let mut rest = [&pair[0].postings.places[..], &pair[1].postings.places[..]];
-        for scored in best.iter_mut() {
+        for (scored, as_typed) in best.iter_mut().zip(&mut as_typed) {
             let [firsts, seconds] = rest.each_mut().map(|places| {
                 let own;
                 (own, *places) = places.split_at(places.iter().take_while(|(chunk, _)| *chunk == scored.chunk).count());
@@ -40,7 +42,10 @@ pub fn reward(best: &mut [Scored], mut words: Vec<Matched>, id_limit: usize) {
             });
             let gaps =
                 firsts.iter().flat_map(|(_, first)| seconds.iter().map(|(_, second)| first.distance_to(*second)));
-            scored.score += WEIGHT * pair[0].worth.min(pair[1].worth) * gaps.map(closeness).fold(0.0, f32::max);
+            let closest = gaps.map(closeness).fold(0.0, f32::max);
+            scored.score += WEIGHT * pair[0].worth.min(pair[1].worth) * closest;
+            *as_typed &= closest == 1.0;
         }
     }
+    as_typed.contains(&true)
 }

@@ -44,6 +44,7 @@ fn the_sample_corpus_is_searched_by_meaning_within_every_constraint() {
         ),
         ("replace a failed hard drive", "machines/cargo.md"),
         ("192.168.1.20", "machines/sextant-mini.md"),
+        ("the same second and brought the gateway down", "clients/norvent-logistics/retry-policy.md"),
         ("retryPolicy", "clients/norvent-logistics/retry-policy.md"),
         ("Guide de style", "guides/guide-de-style.md"),
     ] {
