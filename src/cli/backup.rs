@@ -1,13 +1,13 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::output::printable;
 use crate::backup::{self, Source};
 use crate::config::Settings;
 use crate::corpus::KnownRoots;
-use crate::daemon::control::{Operation, perform};
+use crate::daemon::control::{Operation, perform, require_data};
 use crate::library::Library;
 use crate::notes::MEMORY;
 
@@ -46,12 +46,7 @@ impl Operation for PrepareBackup {
 }
 
 pub fn run(settings: &Settings, Arguments { file }: &Arguments) -> Result<()> {
-    let data_dir = &settings.data_dir;
-    ensure!(
-        data_dir.join(crate::state::FILE).exists(),
-        "there is nothing to back up in {}; run this as the daemon's user, or name its folder with --data-dir",
-        data_dir.display()
-    );
+    require_data(settings, "back up")?;
     let written = perform(settings, PrepareBackup).and_then(|source| backup::write(file, settings, source));
     let written = written.context("no backup was written")?;
     written.unread.iter().for_each(|cause| eprintln!("warning: left out {}", printable(cause)));

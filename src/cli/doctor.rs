@@ -5,10 +5,10 @@ use anyhow::{Result, ensure};
 use super::output::{self, line};
 use super::serve::Overrides;
 use super::status::GetStatus;
-use crate::config::Settings;
+use crate::config::{Places, Settings};
 use crate::daemon::control;
 use crate::doctor::{Finding, Level, edit, examine};
-use crate::service::{Named, Owner};
+use crate::service::Named;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -20,17 +20,14 @@ pub struct Arguments {
 }
 
 pub fn run(named: Named, arguments: &Arguments) -> Result<()> {
-    let settings = named.settings_without_sudo().and_then(|settings| {
-        // As `serve` would.
-        named.config_file.map_or(Ok(settings), |file| Settings::load(Some(file), named.data_dir))
-    });
+    let settings = Settings::load(named.config_file, named.data_dir);
     let findings = match settings.and_then(|settings| arguments.overrides.apply(settings)) {
         Ok(settings) => {
             let answer = control::ask(&settings.data_dir, &GetStatus, Some(Duration::from_secs(10)));
             examine(settings, answer)
         }
         Err(error) => {
-            let file = named.config_file.map_or(Owner::find(None)?.places.config_file, Into::into);
+            let file = named.config_file.map_or(Places::of_environment()?.config_file, Into::into);
             vec![Finding::fault("config", format!("{error:#}").trim_end(), edit(&file))]
         }
     };

@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::accounts::Access;
 use crate::config::Settings;
-use crate::daemon::control::{Operation, perform};
+use crate::daemon::control::{Operation, perform, require_data};
 use crate::library::Library;
 use crate::paths::DocPath;
 
@@ -23,6 +23,7 @@ impl Operation for Forget {
 }
 
 pub fn run(settings: &Settings, forget: Forget) -> Result<()> {
+    require_data(settings, "forget")?;
     perform(settings, forget)?;
     eprintln!(
         "Erased from the index, vectors, revisions, activity and snapshots. Backups made earlier still hold it: delete or replace \

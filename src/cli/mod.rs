@@ -107,10 +107,24 @@ enum Command {
     Extract { extension: String },
 }
 
+impl Command {
+    /// `service` needs root itself, and acts for the invoking user in its own way.
+    fn uses_data_folder(&self) -> bool {
+        use Command::*;
+        !matches!(self, Service(_) | Connect(_) | Bridge(_) | Mcp(_) | Manual { .. } | Extract { .. })
+    }
+}
+
 pub fn run() -> Result<()> {
-    let Cli { data_dir, config, command } = Cli::parse();
+    dispatch(Cli::parse())
+}
+
+fn dispatch(Cli { data_dir, config, command }: Cli) -> Result<()> {
     let settings = || Settings::load(config.as_deref(), data_dir.as_deref());
     let named = crate::service::Named { config_file: config.as_deref(), data_dir: data_dir.as_deref() };
+    if command.uses_data_folder() {
+        named.leave_sudo()?;
+    }
     let paired = || connect::paired_server(&settings()?, data_dir.is_some());
     match command {
         Command::Serve(arguments) => serve::run(settings, arguments),
@@ -127,8 +141,8 @@ pub fn run() -> Result<()> {
         Command::Forget(arguments) => forget::run(&settings()?, arguments),
         Command::Service(command) => service::run(named, command),
         Command::Doctor(arguments) => doctor::run(named, &arguments),
-        Command::Backup(arguments) => backup::run(&named.settings_without_sudo()?, &arguments),
-        Command::Restore(arguments) => restore::run(&named.settings_without_sudo()?, &arguments),
+        Command::Backup(arguments) => backup::run(&settings()?, &arguments),
+        Command::Restore(arguments) => restore::run(named, &arguments),
         Command::Manual { folder } => manual::run(&folder),
         Command::Extract { extension } => crate::formats::convert::serve_extraction(&extension),
     }

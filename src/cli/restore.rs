@@ -4,9 +4,9 @@ use anyhow::{Context, Result};
 
 use super::output::{self, printable};
 use crate::accounts::Key;
-use crate::config::Settings;
+use crate::config::{Places, Settings};
 use crate::daemon::DataLock;
-use crate::service::{Owner, installed_job};
+use crate::service::{Named, Owner, installed_job};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -17,7 +17,9 @@ pub struct Arguments {
     corpus: Option<PathBuf>,
 }
 
-pub fn run(settings: &Settings, Arguments { file, corpus }: &Arguments) -> Result<()> {
+pub fn run(named: Named, Arguments { file, corpus }: &Arguments) -> Result<()> {
+    // A config file that is named need not exist yet.
+    let settings = &Settings::load_in(&Places::of_environment()?, named.config_file, named.data_dir)?;
     let job = Owner::find(None).ok().and_then(|owner| installed_job(&owner));
     let _lock = DataLock::try_take(&settings.data_dir)?.with_context(|| {
         let how = job.as_ref().map_or(String::new(), |job| format!(", with `{}`", job.command("stop")));

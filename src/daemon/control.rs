@@ -63,6 +63,17 @@ pub fn ask<O: Operation>(data_dir: &Path, operation: &O, patience: Option<Durati
     reply.map(Some).map_err(|cause| anyhow!(cause))
 }
 
+/// For an operation that would report a false success on the empty data folder that `perform` creates.
+pub fn require_data(settings: &Settings, verb: &str) -> Result<()> {
+    ensure!(
+        settings.data_dir.join(crate::state::FILE).exists(),
+        "there is nothing to {verb} in {}; run this on the server as the daemon's user, or name its folder with \
+         --data-dir",
+        settings.data_dir.display()
+    );
+    Ok(())
+}
+
 pub fn perform<O: Operation>(settings: &Settings, operation: O) -> Result<O::Reply> {
     let begun = Instant::now();
     loop {

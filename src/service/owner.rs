@@ -1,6 +1,8 @@
 //! The user whose notes are served. Under sudo that is the one who typed the command, not root.
 
+use std::os::unix::process::CommandExt;
 use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Context, Result};
 use nix::unistd::{self, Gid, Uid, User};
@@ -67,14 +69,17 @@ impl Named<'_> {
         Settings::load_in(&owner.places, self.config_file, self.data_dir)
     }
 
-    /// Under sudo, becomes the invoking user for good: root's own folders are never what was meant.
-    pub fn settings_without_sudo(self) -> Result<Settings> {
+    /// Under sudo, runs the command again as the invoking user: root's own folders are never what was meant.
+    pub fn leave_sudo(self) -> Result<()> {
         if sudo_user().is_none() || self.data_dir.is_some() || self.config_file.is_some() {
-            return Settings::load_in(&Places::of_environment()?, self.config_file, self.data_dir);
+            return Ok(());
         }
-        let owner = Owner::find(None)?;
-        owner.join_groups()?;
-        unistd::setgid(owner.gid).and_then(|()| unistd::setuid(owner.uid))?;
-        self.settings_of(&owner)
+        let (owner, mut again) = (Owner::find(None)?, Command::new(std::env::current_exe()?));
+        if !owner.uid.is_root() {
+            owner.join_groups()?;
+            unistd::setgid(owner.gid).and_then(|()| unistd::setuid(owner.uid))?;
+        }
+        again.args(std::env::args_os().skip(1)).env("HOME", &owner.service_places.home).env_remove("SUDO_USER");
+        Err(again.exec()).with_context(|| format!("cannot run this as {}; leave sudo out", owner.name))
     }
 }

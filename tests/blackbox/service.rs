@@ -150,3 +150,21 @@ fn the_manual_covers_every_visible_subcommand() {
     }
     assert!(!home.path().join("manual/alexandria-extract.1").exists());
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn under_sudo_the_invoking_user_s_data_folder_is_meant() {
+    let home = Home::new();
+    // The namespace has one user id, so the two accounts differ in their home alone.
+    let accounts = format!("root:x:0:0::/root:/bin/sh\nada:x:0:0::{}/ada:/bin/sh\n", home.path().display());
+    home.write("../passwd", accounts);
+    let sudo = |arguments: &[&str], succeeds| {
+        let mut command = home.confined("mount --bind passwd /etc/passwd");
+        command.env_remove("ALEXANDRIA_DATA_DIR").env_remove("ALEXANDRIA_CONFIG").env("SUDO_USER", "ada");
+        crate::harness::said(command.args(arguments), succeeds)
+    };
+    assert_contains(&sudo(&["forget", "acme"], false), "nothing to forget");
+    sudo(&["key", "create", "laptop"], true);
+    assert_contains(&home.run(&["key", "list", "--data-dir", "ada/.local/share/alexandria"]), "laptop");
+    assert!(!home.path().join(".local").exists());
+}
