@@ -125,19 +125,30 @@ impl Places {
     }
 }
 
+fn with_home(path: &Path, home: &Path) -> PathBuf {
+    path.strip_prefix("~").map_or(path.into(), |rest| home.join(rest))
+}
+
+/// A path from a flag or a variable, made absolute. Nothing expands the `~` of `--flag=~/x`, a unit file or a plist.
+pub fn locate(typed: &Path, home: &Path) -> Result<PathBuf> {
+    Ok(std::path::absolute(with_home(typed, home))?.components().collect())
+}
+
 impl Settings {
     /// Reads the config file. One that was named must exist; the default one need not.
     pub fn load(config_file: Option<&Path>, data_dir: Option<&Path>) -> Result<Self> {
+        let settings = Self::load_in(&Places::of_environment()?, config_file, data_dir)?;
         if let Some(named) = config_file {
-            named.metadata().with_context(|| format!("cannot use the config file {}", named.display()))?;
+            let found = settings.config_file.metadata();
+            found.with_context(|| format!("cannot use the config file {}", named.display()))?;
         }
-        Self::load_in(&Places::of_environment()?, config_file, data_dir)
+        Ok(settings)
     }
 
     /// Takes a missing config file for an empty one.
     pub fn load_in(places: &Places, config_file: Option<&Path>, data_dir: Option<&Path>) -> Result<Self> {
         let home = places.home.clone();
-        let config_file = std::path::absolute(config_file.unwrap_or(&places.config_file))?;
+        let config_file = locate(config_file.unwrap_or(&places.config_file), &home)?;
         let mut config = match std::fs::read(&config_file) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Config::default(),
             read => read
@@ -147,7 +158,7 @@ impl Settings {
         };
         config.resolve_paths(&home, config_file.parent().unwrap_or(&home));
         let data_dir = match data_dir.or(config.data_dir.as_deref()) {
-            Some(folder) => std::path::absolute(folder)?,
+            Some(folder) => locate(folder, &home)?,
             None => places.data_dir.clone(),
         };
         Ok(Self { config, config_file, data_dir, home })
@@ -175,7 +186,7 @@ impl Config {
         let (tls, semantic) = (&mut self.tls, &mut self.semantic);
         let optional = [&mut self.corpus, &mut self.data_dir, &mut tls.cert, &mut tls.key, &mut semantic.model_dir];
         for path in optional.into_iter().flatten().chain(self.mounts.values_mut()) {
-            *path = path.strip_prefix("~").map_or_else(|_| beside.join(&path), |rest| home.join(rest));
+            *path = beside.join(with_home(path, home));
         }
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 
 use super::Manifest;
 use super::archive::Note;
-use crate::config::{Config, ConfigText, Settings};
+use crate::config::{Config, ConfigText, Settings, locate};
 use crate::corpus::{Corpus, KnownRoots};
 
 pub(super) struct Target {
@@ -29,7 +29,7 @@ pub(super) fn choose(
     // What was in the old home goes in the new one.
     let moved = |dir: &PathBuf| dir.strip_prefix(&manifest.home).map_or(dir.clone(), |rest| here.home.join(rest));
 
-    let named = named.map(std::path::absolute).transpose()?;
+    let named = named.map(|named| locate(named, &here.home)).transpose()?;
     let chosen = named.clone().or(here.config.corpus.clone()).or(KnownRoots::load(&here.data_dir).corpus);
     let main = chosen.unwrap_or_else(|| moved(&manifest.corpus));
     if main != settings.corpus() {

@@ -3,7 +3,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use super::output::{self, line};
-use super::serve::Overrides;
+use super::overrides::Overrides;
 use super::status::GetStatus;
 use crate::config::{Places, Settings};
 use crate::daemon::control;

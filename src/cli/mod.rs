@@ -11,6 +11,7 @@ mod manual;
 mod mcp;
 mod mcp_preview;
 mod output;
+mod overrides;
 mod pair;
 mod reindex;
 mod restore;
@@ -25,6 +26,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
+use self::overrides::Overrides;
 use crate::config::Settings;
 use crate::daemon::control::{Dispatch, handler};
 
@@ -120,7 +122,7 @@ pub fn run() -> Result<()> {
 }
 
 fn dispatch(Cli { data_dir, config, command }: Cli) -> Result<()> {
-    let settings = || Settings::load(config.as_deref(), data_dir.as_deref());
+    let settings = || Overrides::of_environment().apply(Settings::load(config.as_deref(), data_dir.as_deref())?);
     let named = crate::service::Named { config_file: config.as_deref(), data_dir: data_dir.as_deref() };
     if command.uses_data_folder() {
         named.leave_sudo()?;

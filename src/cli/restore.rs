@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::output::{self, printable};
+use super::overrides::CORPUS_VARIABLE;
 use crate::accounts::Key;
 use crate::config::{Places, Settings};
 use crate::daemon::DataLock;
@@ -13,7 +14,7 @@ pub struct Arguments {
     /// An archive from `alexandria backup`, or a snapshot of state.db
     file: PathBuf,
     /// The folder of notes on this machine [default: the one in use here, or else the backup's]
-    #[arg(long, env = "ALEXANDRIA_CORPUS", value_name = "DIR")]
+    #[arg(long, env = CORPUS_VARIABLE, value_name = "DIR")]
     corpus: Option<PathBuf>,
 }
 

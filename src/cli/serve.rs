@@ -1,38 +1,12 @@
 use std::io::IsTerminal;
-use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use tracing_subscriber::EnvFilter;
 
+use super::overrides::Overrides;
 use crate::config::Settings;
 use crate::service::Log;
-
-/// What flags and the environment may set in place of the config.
-#[derive(clap::Args)]
-pub struct Overrides {
-    /// The folder of notes [default: ~/Alexandria]
-    #[arg(long, env = "ALEXANDRIA_CORPUS", value_name = "DIR")]
-    pub corpus: Option<PathBuf>,
-    /// Where to listen [default: port 3100 on every interface]
-    #[arg(long, env = "ALEXANDRIA_LISTEN", value_name = "ADDR:PORT")]
-    pub listen: Option<SocketAddr>,
-    /// Search by words only, and download no model
-    #[arg(long, env = "ALEXANDRIA_NO_SEMANTIC", value_parser = clap::builder::BoolishValueParser::new())]
-    pub no_semantic: bool,
-}
-
-impl Overrides {
-    pub fn apply(&self, mut settings: Settings) -> Result<Settings> {
-        let config = &mut settings.config;
-        if let Some(corpus) = &self.corpus {
-            config.corpus = Some(std::path::absolute(corpus)?.components().collect());
-        }
-        config.listen = self.listen.or(config.listen);
-        config.semantic.enabled &= !self.no_semantic;
-        Ok(settings)
-    }
-}
 
 #[derive(clap::Args)]
 pub struct Serve {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::output::line;
-use super::serve::Overrides;
+use super::overrides::Overrides;
 use super::status::GetStatus;
 use crate::config::{ConfigText, Settings};
 use crate::corpus::KnownRoots;

@@ -81,9 +81,9 @@ pub fn perform<O: Operation>(settings: &Settings, operation: O) -> Result<O::Rep
             return Ok(reply);
         }
         if let Some(_lock) = DataLock::try_take(&settings.data_dir)? {
-            // The daemon may have been given its corpus by a flag.
+            // With none set, the daemon may have been given its corpus by a flag.
             let mut settings = settings.clone();
-            settings.config.corpus = KnownRoots::load(&settings.data_dir).corpus.or(settings.config.corpus);
+            settings.config.corpus = settings.config.corpus.or(KnownRoots::load(&settings.data_dir).corpus);
             let library = Library::open(settings)?;
             let reply = operation.run_alone(&library);
             super::housekeeping::save(&library);

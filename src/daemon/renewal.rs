@@ -48,8 +48,10 @@ fn issue(library: &Library, certificates: &Certificates, inbox: &Receiver<Event>
             Ok(Event::Heard(tailnet)) => news = Some(*tailnet),
             Ok(Event::Reload) => {
                 tracing::info!("reloading the TLS settings");
-                let file = Some(library.settings.config_file.as_path()).filter(|file| file.exists());
-                chore("reload", Settings::load(file, None).map(|settings| config = settings.config.tls));
+                let file = &library.settings.config_file;
+                if file.exists() {
+                    chore("reload", Settings::load(Some(file), None).map(|settings| config = settings.config.tls));
+                }
                 let _ = prompts.send(Prompt::Reloaded { certificate: config.tailscale });
             }
             Err(_) => {}

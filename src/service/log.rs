@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use crate::config::{Places, locate};
+
 const LARGEST_BYTES: u64 = 5 << 20;
 /// As `NAME.1` to `NAME.3`, newest first.
 const KEPT: u32 = 3;
@@ -18,11 +20,7 @@ impl Log {
     /// The file takes the place of standard error, so that it also gets panics and the error that stops the daemon.
     pub fn open(file: Option<&Path>) -> Result<Self> {
         let Some(file) = file else { return Ok(Self { file: None }) };
-        // No shell expands `~` in a plist.
-        let file = match file.strip_prefix("~") {
-            Ok(rest) => crate::config::Places::of_environment()?.home.join(rest),
-            Err(_) => std::path::absolute(file)?,
-        };
+        let file = locate(file, &Places::of_environment()?.home)?;
         file.parent().map(crate::private_file::create_folder).transpose()?;
         let opened = rotate_if_full(&file).and_then(|_| redirect(&file));
         opened.with_context(|| format!("cannot log to {}", file.display()))?;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use crate::harness::{BINARY, Home, Process, assert_contains, wait_for};
+use crate::harness::{BINARY, Home, Process, assert_contains, said, wait_for, wait_until};
 
 #[test]
 fn a_first_run_needs_no_set_up_and_logs_no_secret() {
@@ -118,4 +118,34 @@ fn the_instructions_carry_the_description_and_folders_and_the_tools_are_annotate
     assert!(list.to_string().len() < 9000, "{}", list.to_string().len());
     assert_eq!(list["tools"][0]["_meta"]["anthropic/alwaysLoad"], true);
     assert!(list["tools"].as_array().unwrap().iter().all(|tool| tool["annotations"]["readOnlyHint"].is_boolean()));
+}
+
+#[test]
+fn with_no_daemon_a_corpus_that_is_set_beats_the_one_indexed_last() {
+    let home = Home::with(&[("old.md", "word"), ("../file/file.md", "word"), ("../env/env.md", "word")]);
+    home.serve().stop();
+    home.configure("corpus = \"file\"");
+    assert_contains(&home.run(&["search", "word"]), "file.md");
+    assert_contains(&said(home.command(&["search", "word"]).env("ALEXANDRIA_CORPUS", "~/env"), true), "env.md");
+}
+
+#[test]
+fn a_tilde_that_no_shell_expanded_is_the_home_folder() {
+    let home = Home::new();
+    home.run(&["key", "create", "laptop", "--data-dir=~/own", "--config=~/config.toml"]);
+    assert!(home.path().join("own/state.db").exists() && !home.path().join("~").exists());
+}
+
+#[test]
+fn a_reload_without_its_config_file_keeps_the_settings() {
+    let home = Home::new();
+    home.configure("[tls]\nnames = [\"notes.lan\"]");
+    let daemon = home.serve();
+    fs::remove_file(home.path().join("config.toml")).unwrap();
+    // The second begins once the first is done.
+    for count in [1, 2] {
+        daemon.signal(nix::sys::signal::SIGHUP);
+        wait_until("a reload", || daemon.log().matches("reloading").count() == count);
+    }
+    assert_contains(&daemon.status()["tls"]["names"].to_string(), "notes.lan");
 }
