@@ -144,7 +144,7 @@ pub(super) fn unpack(file: &Path, folder: &Path) -> Result<(Manifest, Vec<Note>)
         let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
         let own = [state::FILE, CONFIG].into_iter().chain(AUTHORITY).find(|own| *own == name);
         let note = name.strip_prefix(NOTES).and_then(|rest| DocPath::parse(rest.strip_prefix('/')?).ok());
-        let target = match (entry.header().entry_type().is_file(), own, note.filter(memory::belongs)) {
+        let target = match (entry.header().entry_type().is_file(), own, note.filter(memory::holds)) {
             (true, Some(own), _) => folder.join(own),
             (true, _, Some(path)) => {
                 let file = folder.join(NOTES).join(notes.len().to_string());

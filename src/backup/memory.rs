@@ -5,12 +5,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::corpus::{Corpus, Root, explain};
+use crate::corpus::{Corpus, IGNORE_FILE, Root, explain};
 use crate::notes::MEMORY;
 use crate::paths::DocPath;
 
 fn is_skipped(name: &str) -> bool {
-    (name.starts_with('.') && name != ".alexandriaignore") || matches!(name, "node_modules" | "lost+found")
+    (name.starts_with('.') && name != IGNORE_FILE) || matches!(name, "node_modules" | "lost+found")
 }
 
 fn is_in_memory(folder: &DocPath) -> bool {
@@ -18,7 +18,7 @@ fn is_in_memory(folder: &DocPath) -> bool {
 }
 
 /// Whether a backup may hold this file.
-pub fn belongs(path: &DocPath) -> bool {
+pub fn holds(path: &DocPath) -> bool {
     is_in_memory(&path.parent()) && !path.components().any(is_skipped)
 }
 
@@ -63,7 +63,7 @@ fn visit(corpus: &Corpus, root: &Root, folder: &DocPath, dir: &Path, listing: &m
         }
         if kind.is_dir() {
             visit(corpus, root, &path, &entry.path(), listing)?;
-        } else if kind.is_file() && belongs(&path) {
+        } else if kind.is_file() && holds(&path) {
             listing.files.push(path);
         }
     }

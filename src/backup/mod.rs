@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use self::archive::{Source, Written, write};
+pub use self::memory::holds;
 pub use self::restore::{Outcome, restore};
 
 const FORMAT: u32 = 1;

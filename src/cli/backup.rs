@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::output::printable;
@@ -10,6 +10,7 @@ use crate::corpus::KnownRoots;
 use crate::daemon::control::{Operation, perform, require_data};
 use crate::library::Library;
 use crate::notes::MEMORY;
+use crate::paths::DocPath;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -31,8 +32,15 @@ impl Operation for PrepareBackup {
         let known = KnownRoots::load(&settings.data_dir);
         for root in index.corpus().roots().filter(|root| known.was_indexed(&root.dir)) {
             if let Some(cause) = index.unavailable(&root.name) {
-                anyhow::bail!("the notes in {} would be missing from the backup: {cause}", root.dir.display());
+                bail!("the notes in {} would be missing from the backup: {cause}", root.dir.display());
             }
+        }
+        let catalog = index.catalog();
+        let mut notes = catalog.within(&DocPath::default()).map(|entry| &entry.path).filter(|path| backup::holds(path));
+        if let Some(note) = notes.find(|note| known.has_vanished(index.corpus(), note)) {
+            bail!(
+                "{note} would be missing from the backup: mount its volume, or if that is gone for good, run `alexandria reindex`"
+            );
         }
         library.activity.save()?;
         library.accounts.save_recent_uses()?;

@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags};
 
+pub use self::ignore::{IGNORE_FILE, is_clutter};
 pub use self::known::KnownRoots;
 pub use self::scan::{Scan, Scanner};
 pub use self::scopes::Scopes;

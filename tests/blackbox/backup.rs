@@ -199,3 +199,15 @@ fn a_damaged_or_foreign_file_changes_nothing() {
     assert_eq!(home.read("memory/a.md"), "after");
     assert!(home.run(&["key", "list"]).contains("later") && !home.data.join("set-aside").exists());
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_backup_is_refused_while_a_nested_volume_with_notes_is_absent() {
+    let home = Home::with(&[("a.md", "word")]);
+    fs::create_dir(home.corpus.join("disk")).unwrap();
+    let mounted = "mount -t tmpfs none notes/disk && mkdir notes/disk/memory && echo word > notes/disk/memory/b.md";
+    home.start(home.serving(home.confined(mounted))).settle();
+    assert_contains(&home.fail(&["backup", "b"]), "disk/memory/b.md would be missing");
+    home.run(&["reindex"]);
+    back_up(&home, "b");
+}
