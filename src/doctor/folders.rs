@@ -1,13 +1,16 @@
 //! Can the corpus be read, written and watched?
 
-use std::io::ErrorKind;
-use std::path::Path;
-use std::sync::mpsc::channel;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use super::{Finding, Installation};
-use crate::corpus::{Corpus, KnownRoots, explain};
+use crate::corpus::{Corpus, IGNORE_FILE, KnownRoots, explain, is_clutter};
 use crate::notes::MEMORY;
+use crate::paths::DocPath;
 use crate::service::quote;
 
 /// A dead network share, or a privacy prompt that nobody sees, never answers.
@@ -16,11 +19,9 @@ const PATIENCE: Duration = Duration::from_secs(10);
 pub(super) fn check(installation: &Installation) -> Vec<Finding> {
     let (settings, mut findings, mut folders) = (&installation.settings, Vec::new(), 0);
     for root in Corpus::new(settings).roots() {
-        let (dir, shown, quoted) = (root.dir.clone(), root.dir.display(), quote(&root.dir));
+        let (shown, quoted) = (root.dir.display(), quote(&root.dir));
         let give_access = format!("sudo chown -R \"$USER\" {quoted} && chmod -R u+rwX {quoted}");
-        let (sender, listed) = channel();
-        std::thread::spawn(move || sender.send(dir.read_dir().map(|mut entries| entries.next().is_some())));
-        findings.push(match listed.recv_timeout(PATIENCE) {
+        findings.push(match count_folders(root.dir.clone()) {
             Err(_) => Finding::fault(
                 "corpus",
                 format!("reading {shown} does not return; check its network share, or on a Mac the privacy settings"),
@@ -48,8 +49,8 @@ pub(super) fn check(installation: &Installation) -> Vec<Finding> {
                 };
                 Finding::fault("corpus", format!("{shown}: {}", explain(&error)), cure)
             }
-            Ok(Ok(_)) => {
-                folders += if cfg!(target_os = "linux") { count_folders(&root.dir) } else { 0 };
+            Ok(Ok(count)) => {
+                folders += count;
                 let memory = Some(root.dir.join(MEMORY)).filter(|memory| memory.exists()).unwrap_or(root.dir.clone());
                 if root.name.is_root() && rustix::fs::access(&memory, rustix::fs::Access::WRITE_OK).is_err() {
                     Finding::warning(
@@ -70,12 +71,33 @@ pub(super) fn check(installation: &Installation) -> Vec<Finding> {
 
 const PRIVACY_SETTINGS: &str = "open 'x-apple.systempreferences:com.apple.preference.security?Privacy_AllFiles'";
 
-fn count_folders(dir: &Path) -> usize {
-    let entries = dir.read_dir().into_iter().flatten().flatten();
-    let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-    let watched = |name: &str| !name.starts_with('.') && name != "node_modules";
-    let folders = folders.filter(|entry| watched(&entry.file_name().to_string_lossy()));
-    1 + folders.map(|entry| count_folders(&entry.path())).sum::<usize>()
+/// The folders that need a watch each. Gives up when a read, at any depth, does not return.
+fn count_folders(dir: PathBuf) -> Result<io::Result<usize>, RecvTimeoutError> {
+    let ((sender, done), count) = (channel(), Arc::new(AtomicUsize::new(0)));
+    let counted = count.clone();
+    std::thread::spawn(move || {
+        let read = dir.read_dir().and_then(|mut entries| entries.next().transpose());
+        if read.is_ok() && cfg!(target_os = "linux") {
+            watched_folders(&dir).for_each(|_| _ = counted.fetch_add(1, Relaxed));
+        }
+        sender.send(read.map(|_| counted.load(Relaxed)))
+    });
+    loop {
+        let before = count.load(Relaxed);
+        match done.recv_timeout(PATIENCE) {
+            Err(RecvTimeoutError::Timeout) if count.load(Relaxed) > before => {}
+            outcome => return outcome,
+        }
+    }
+}
+
+fn watched_folders(dir: &Path) -> impl Iterator<Item = ignore::DirEntry> {
+    let is_watched = |entry: &ignore::DirEntry| {
+        entry.file_type().is_some_and(|kind| kind.is_dir())
+            && !is_clutter(&DocPath::default(), &entry.file_name().to_string_lossy())
+    };
+    let mut walk = ignore::WalkBuilder::new(dir);
+    walk.standard_filters(false).add_custom_ignore_filename(IGNORE_FILE).filter_entry(is_watched).build().flatten()
 }
 
 /// The limit is shared with the user's other programs, and a sync tool needs as many again.

@@ -82,9 +82,14 @@ pub fn examine(mut settings: Settings, answer: anyhow::Result<Option<Status>>) -
     let (status, silence) = answer.map_or_else(|error| (None, Some(error)), |status| (status, None));
     let installation = Installation { settings, status, running, job: owner.as_ref().and_then(installed_job), owner };
     findings.extend(silence.map(|error| Finding::fault("daemon", error.to_string(), installation.restart())));
-    for check in [daemon, folders::check, storage::check, network::check, boot::check] {
-        findings.extend(check(&installation));
-    }
+    // Side by side: one walks the corpus, one reads the whole index, and one may wait for Tailscale.
+    std::thread::scope(|scope| {
+        let (installation, checks) =
+            (&installation, [daemon, folders::check, storage::check, network::check, boot::check]);
+        for running in checks.map(|check| scope.spawn(move || check(installation))) {
+            findings.extend(running.join().unwrap_or_else(|bug| std::panic::resume_unwind(bug)));
+        }
+    });
     findings
 }
 

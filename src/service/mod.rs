@@ -37,7 +37,7 @@ impl Platform {
 }
 
 /// One owner's Alexandria, as a service manager sees it.
-pub trait Job {
+pub trait Job: Sync {
     fn name(&self) -> &str;
     fn is_system(&self) -> bool;
     fn is_installed(&self) -> bool;

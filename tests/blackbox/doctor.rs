@@ -112,3 +112,12 @@ fn a_full_disk_and_a_closed_folder_are_faults() {
     assert_contains(&report(home.unprivileged()), "permission denied");
     fs::set_permissions(&home.corpus, fs::Permissions::from_mode(0o700)).unwrap();
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn folders_that_are_left_out_need_no_watch() {
+    let files = ["kept/a.md", "archive/2020/a.md", "@eaDir/a.md", ".git/a"].map(|path| (path, ""));
+    let home = Home::with(&files);
+    home.write(".alexandriaignore", "archive/\n");
+    assert_contains(&home.run(&["doctor", "--corpus", "notes", "--listen", "127.0.0.1:0"]), " 2 folders to watch");
+}
