@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use axum::Json;
-use axum::body::Bytes;
+use axum::body::{Body, to_bytes};
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
@@ -13,7 +13,11 @@ use serde_json::{Value, json};
 use super::{App, blocking, refusal};
 use crate::accounts::{Access, PAIRING_MINUTES};
 
-pub async fn redeem(State(app): State<Arc<App>>, body: Bytes) -> Response {
+/// In bytes. Anyone may send one, and parsed JSON takes many times its size.
+const LONGEST_REQUEST: usize = 1024;
+
+pub async fn redeem(State(app): State<Arc<App>>, body: Body) -> Response {
+    let body = to_bytes(body, LONGEST_REQUEST).await.unwrap_or_default();
     let exchange = move || -> Result<Response> {
         let request: Value = serde_json::from_slice(&body).unwrap_or_default();
         let Some(token) = request["token"].as_str() else {

@@ -23,7 +23,7 @@ fn key(laptop: &Laptop) -> String {
 fn a_used_expired_replaced_or_altered_link_is_refused() {
     let (home, laptop) = (Home::new(), Laptop::new());
     assert_contains(&home.fail(&["pair", "laptop"]), "not running");
-    let _daemon = home.serve();
+    let daemon = home.serve();
     assert_contains(&home.fail(&["pair", "laptop", "--host", "example.org"]), "does not cover example.org");
     let refusal = |link: &str| laptop.fail(&["connect", link, "--yes"]);
 
@@ -32,7 +32,10 @@ fn a_used_expired_replaced_or_altered_link_is_refused() {
     assert_contains(&refusal(&format!("{start}/{}", "0".repeat(64))), "does not match the link's fingerprint");
     assert_contains(&refusal(&format!("{start}/system")), "not trusted");
     assert_contains(&refusal(&replaced), "used already or has expired");
-    assert!(!home.data_holds(start.rsplit('/').next().unwrap()));
+    let token = start.rsplit('/').next().unwrap();
+    assert!(!home.data_holds(token));
+    let padded = json!({"token": token, "padding": vec![0; 10_000]}).to_string();
+    assert_eq!(daemon.with_key(None).send("POST", "/pair", &[], &padded).status, 400);
     Laptop::new().run(&["connect", &good, "--yes"]);
     assert_contains(&refusal(&good), "used already or has expired");
 

@@ -193,3 +193,20 @@ fn nobody_gets_wider_access_through_the_settings() {
     assert_eq!([member.get("/read/acme/a.md").status, member.get("/read/other/c.md").status], [404, 200]);
     assert!(client.find("alpha").is_empty());
 }
+
+#[test]
+fn a_made_up_header_behind_a_proxy_gives_no_fresh_attempts() {
+    let home = Home::new();
+    let daemon = home.serve();
+    let guest = Browser::guest(&daemon);
+    let attempt = |number| {
+        let headers = [
+            ("x-forwarded-for", "100.64.0.7"),
+            ("x-real-ip", &format!("10.0.0.{number}")),
+            ("content-type", "application/x-www-form-urlencoded"),
+            ("cookie", &guest.cookie),
+        ];
+        guest.client.send("POST", "/login", &headers, &format!("email={EMAIL}&password=guess&token={}", guest.token))
+    };
+    assert_eq!([1, 2, 3, 4, 5, 6].map(|number| attempt(number).status), [401, 401, 401, 401, 401, 429]);
+}
