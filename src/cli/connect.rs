@@ -10,6 +10,7 @@ use crate::client::setup::Client;
 use crate::client::{Laptop, Pairing, Server, project_root};
 use crate::config::Settings;
 use crate::daemon::control::is_running;
+use crate::service::quote;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -67,7 +68,7 @@ pub fn run(Arguments { link, client, project: folder, consent }: &Arguments) -> 
                 "that repository has the key {present:?}; to keep both, move {} to a repository of its own, or to \
                  replace it, give --project {}",
                 folder.display(),
-                root.display()
+                quote(root)
             );
         }
         let changes =

@@ -118,7 +118,7 @@ impl Command {
 }
 
 pub fn run() -> Result<()> {
-    dispatch(Cli::parse())
+    dispatch(Cli::parse()).map_err(output::printable_error)
 }
 
 fn dispatch(Cli { data_dir, config, command }: Cli) -> Result<()> {

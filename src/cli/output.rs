@@ -11,6 +11,13 @@ pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
 }
 
+/// An error may quote a file's name or a server's words.
+pub fn printable_error(error: anyhow::Error) -> anyhow::Error {
+    let message = format!("{error:#}");
+    let shown = printable(&message.replace("\r\n", "\n"));
+    if shown == message { error } else { anyhow::anyhow!(shown) }
+}
+
 /// Unlike `println!`, a closed pipe is an error and not a panic.
 pub fn line(text: impl AsRef<str>) -> Result<()> {
     Ok(writeln!(std::io::stdout(), "{}", printable(text.as_ref()))?)

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::inventory::{Declared, Inventory, Scope};
 use super::probe::Probe;
 use super::setup::NAME;
+use crate::service::quote;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Verdict {
@@ -83,7 +84,8 @@ pub fn check(inventory: &Inventory, name: Option<&str>) -> Vec<Finding> {
 }
 
 fn judge(inventory: &Inventory, server: &Declared, may_run: bool) -> (Verdict, String) {
-    let (name, entry) = (&server.name, &server.entry);
+    // Any repository's `.mcp.json` chooses the name, and these commands are pasted into a shell.
+    let (name, entry) = (quote(&server.name), &server.entry);
     let invalid = |cause: &str| {
         let cure = format!("; `alexandria mcp edit {name} --transport http` mends it");
         let mendable = server.scope == Scope::User && entry["url"].is_string();
@@ -114,6 +116,6 @@ fn judge(inventory: &Inventory, server: &Declared, may_run: bool) -> (Verdict, S
     if !may_run && (kind == "stdio" || entry["headersHelper"].is_string()) {
         return (Verdict::NotStarted, format!("`alexandria mcp check {name}` runs its command"));
     }
-    let probe = Probe { entry, env: &inventory.env, needs_sign_in: inventory.needing_sign_in.contains(name) };
+    let probe = Probe { entry, env: &inventory.env, needs_sign_in: inventory.needing_sign_in.contains(&server.name) };
     probe.run(kind).map_or_else(|fault| fault, |detail| (Verdict::Working, detail))
 }

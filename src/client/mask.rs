@@ -79,21 +79,22 @@ fn word(word: &str) -> String {
 
 /// A URL, a command line or a message. Quoting is unknown, so all that follows a named secret goes with it.
 pub fn text(text: &str) -> String {
-    let mut shown = Vec::new();
-    let mut words = text.split(' ').peekable();
-    while let Some(plain) = words.next() {
+    let mut shown = String::new();
+    let mut pieces = text.split_inclusive(char::is_whitespace).peekable();
+    while let Some(piece) = pieces.next() {
+        let plain = piece.trim_end();
         let masked = word(plain);
-        let ends_in_secret = masked.ends_with(MASK) && !plain.contains("://");
-        shown.push(masked);
-        if ends_in_secret {
+        shown += &masked;
+        if masked.ends_with(MASK) && !plain.contains("://") {
             break;
         }
-        if announces_a_secret(plain) && words.peek().is_some() {
-            shown.push(MASK.into());
+        shown += &piece[plain.len()..];
+        if announces_a_secret(plain) && pieces.peek().is_some() {
+            shown += MASK;
             break;
         }
     }
-    shown.join(" ")
+    shown
 }
 
 pub fn arguments(arguments: &[String]) -> Vec<String> {
@@ -103,7 +104,9 @@ pub fn arguments(arguments: &[String]) -> Vec<String> {
         "-H" | "--header" | "--headers" | "-e" | "--env" if argument.contains([':', '=']) => {
             format!("{}{MASK}", argument.split_inclusive([':', '=']).next().map(text).unwrap_or_default())
         }
-        _ if !previous.contains(' ') && announces_a_secret(previous) && !argument.starts_with("--") => MASK.into(),
+        _ if !previous.contains(char::is_whitespace) && announces_a_secret(previous) && !argument.starts_with("--") => {
+            MASK.into()
+        }
         _ => text(argument),
     };
     arguments.iter().zip(previous).map(argument).collect()
@@ -146,6 +149,7 @@ mod tests {
             json!({"args": ["--header", "X-Any: hunter2", "Authorization: Bearer hunter2", "ghp_hunter2abc"]}),
             json!({"args": ["postgres://me:a/b#hunter2@db/x", "--db=mysql://me:hunter2@db", "me:hunter2@tcp(db)/x"]}),
             json!({"args": ["-c", "TOKEN='a hunter2' run", r#"{"a":1,"apiKey":"hunter2"}"#, r#"{"token": "hunter2"}"#]}),
+            json!({"args": ["-c", "run\t--token\thunter2", "cd x\n--api-key hunter2", "Bearer\u{a0}hunter2"]}),
             json!({"args": ["Server=db;User Id=me;Password=hunter2", "jdbc:sqlserver://db;password=hunter2"]}),
         ] {
             let shown = super::value(&entry).to_string();

@@ -208,3 +208,11 @@ fn check_names_each_cause_and_starts_a_command_only_by_name() {
     laptop.run(&words("mcp edit untyped --transport http --yes"));
     assert_contains(&laptop.fail(&words("mcp check untyped")), "key refused");
 }
+
+#[test]
+fn a_name_stays_text_in_commands_and_errors() {
+    let laptop = Laptop::new();
+    laptop.write(".mcp.json", json!({"mcpServers": {"a; touch b": {"command": "true"}}}));
+    assert_contains(&laptop.fail(&words("mcp check")), "--enable 'a; touch b'`");
+    assert_contains(&laptop.fail(&["status", "--config", "\u{1b}[2J"]), "file \u{fffd}[2J");
+}
