@@ -60,27 +60,19 @@ impl Operation for RevokeKey {
     }
 }
 
+pub fn table(keys: Vec<Key>) -> Result<()> {
+    let row = |key: Key| {
+        let (folders, user) = (output::folders(&key.folders), key.user.unwrap_or_else(|| "owner".into()));
+        [key.name, key.scope.name().into(), folders, user, output::time(key.expires), output::time(key.last_used)]
+    };
+    output::table(["NAME", "SCOPE", "FOLDERS", "USER", "EXPIRES", "LAST USED"], keys.into_iter().map(row))
+}
+
 pub fn run(settings: &Settings, command: Command) -> Result<()> {
     match command {
         Command::Create(key) => output::line(perform(settings, CreateKey(key))?),
         Command::List { json: true } => output::json(&perform(settings, ListKeys)?),
-        Command::List { json: false } => {
-            let row = |key: Key| {
-                let (folders, user) = (output::folders(&key.folders), key.user.unwrap_or_else(|| "owner".into()));
-                [
-                    key.name,
-                    key.scope.name().into(),
-                    folders,
-                    user,
-                    output::time(key.expires),
-                    output::time(key.last_used),
-                ]
-            };
-            output::table(
-                ["NAME", "SCOPE", "FOLDERS", "USER", "EXPIRES", "LAST USED"],
-                perform(settings, ListKeys)?.into_iter().map(row),
-            )
-        }
+        Command::List { json: false } => table(perform(settings, ListKeys)?),
         Command::Revoke(key) => perform(settings, key).map(|()| eprintln!("Revoked.")),
     }
 }

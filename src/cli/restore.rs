@@ -2,9 +2,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::output::{self, printable};
+use super::output::printable;
 use super::overrides::CORPUS_VARIABLE;
-use crate::accounts::Key;
 use crate::config::{Places, Settings};
 use crate::daemon::DataLock;
 use crate::service::{Named, Owner, installed_job};
@@ -49,9 +48,5 @@ pub fn run(named: Named, Arguments { file, corpus }: &Arguments) -> Result<()> {
     let start = job.map_or("sudo alexandria service install".into(), |job| job.command("start"));
     eprintln!("Sign-ins and pairing links are ended. Start the daemon (`{start}`), then run `alexandria doctor`.");
     eprintln!("These keys are valid; end any that should not be with `alexandria key revoke NAME`:");
-    let row = |key: Key| {
-        let folders = output::folders(&key.folders);
-        [key.name, key.scope.name().into(), folders, key.user.unwrap_or_else(|| "owner".into())]
-    };
-    output::table(["NAME", "SCOPE", "FOLDERS", "USER"], outcome.valid_keys.into_iter().map(row))
+    super::key::table(outcome.valid_keys)
 }

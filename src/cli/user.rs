@@ -166,10 +166,11 @@ pub fn run(settings: &Settings, command: Command) -> Result<()> {
         Command::Invite(user) => invite(settings, user),
         Command::List => {
             let row = |user: User| {
-                let role = [(user.id == OWNER, "owner"), (user.admin, "admin")]
-                    .into_iter()
-                    .find(|(is, _)| *is)
-                    .map_or("member", |(_, role)| role);
+                let role = match user {
+                    User { id: OWNER, .. } => "owner",
+                    User { admin: true, .. } => "admin",
+                    _ => "member",
+                };
                 [user.email.unwrap_or_else(|| "(not invited yet)".into()), role.into(), output::folders(&user.folders)]
             };
             output::table(["EMAIL", "ROLE", "FOLDERS"], perform(settings, ListUsers)?.into_iter().map(row))

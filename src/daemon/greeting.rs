@@ -12,6 +12,7 @@ use crate::accounts::{Access, NewKey};
 use crate::health::{IndexState, SemanticState};
 use crate::library::Library;
 use crate::tls::Name;
+use crate::web::claude_code_command;
 
 pub fn greet(library: &Arc<Library>, address: SocketAddr) -> Result<()> {
     if !std::io::stdout().is_terminal() || !std::io::stderr().is_terminal() {
@@ -26,9 +27,10 @@ pub fn greet(library: &Arc<Library>, address: SocketAddr) -> Result<()> {
         } else {
             Name::Address(address.ip()).url(address.port())
         };
+        let command = claude_code_command(&url, &key)?;
         println!(
             "\nYour first key is shown only this once. To connect Claude Code on this machine:\n\n  \
-             claude mcp add --transport http --scope user alexandria {url}/mcp --header \"Authorization: Bearer {key}\"\n\n\
+             {command}\n\n\
              For another machine, run `alexandria pair laptop`. For the web pages, `alexandria user invite EMAIL --owner`.\n"
         );
     }

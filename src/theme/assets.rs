@@ -1,13 +1,20 @@
 //! Stylesheets, scripts and pictures that are built into the binary.
 
+use axum::extract::Path;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use axum::routing::{MethodRouter, get};
 
 /// Each file's name and text.
 pub type Assets = &'static [(&'static str, &'static str)];
 
+/// For a route that ends in `{name}`.
+pub fn serve_assets<S: Clone + Send + Sync + 'static>(assets: Assets) -> MethodRouter<S> {
+    get(async move |Path(name): Path<String>, request: HeaderMap| serve(assets, &name, &request))
+}
+
 /// Browsers ask again each time, so that an upgrade never meets a stale script.
-pub fn serve_asset(assets: Assets, name: &str, request: &HeaderMap) -> Response {
+fn serve(assets: Assets, name: &str, request: &HeaderMap) -> Response {
     let Some((_, text)) = assets.iter().find(|(own, _)| *own == name) else {
         return StatusCode::NOT_FOUND.into_response();
     };

@@ -10,12 +10,11 @@ pub mod markdown;
 
 use askama::Template;
 use axum::Router;
-use axum::extract::Path;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 
-pub use self::assets::{Assets, serve_asset};
+pub use self::assets::{Assets, serve_assets};
 pub use self::language::Language;
 
 const ASSETS: Assets = &[
@@ -30,8 +29,7 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 
 /// Holds nothing of the user's, so it needs no sign-in.
 pub fn router<S: Clone + Send + Sync + 'static>() -> Router<S> {
-    let asset = async |Path(name): Path<String>, headers: HeaderMap| serve_asset(ASSETS, &name, &headers);
-    Router::new().route("/theme/{name}", get(asset)).route("/manual/{name}", get(manual::show))
+    Router::new().route("/theme/{name}", serve_assets(ASSETS)).route("/manual/{name}", get(manual::show))
 }
 
 /// For `axum::middleware::map_response`. A header that the handler set stays.
@@ -50,6 +48,12 @@ pub async fn protect(mut response: Response) -> Response {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
     response
+}
+
+/// Each `name=value` that a browser sent. Other programs on the same host may have set some that are not ASCII.
+pub fn cookies(request: &HeaderMap) -> impl Iterator<Item = &str> {
+    let pairs = request.get_all(header::COOKIE).iter().flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
+    pairs.filter_map(|pair| str::from_utf8(pair).ok()).map(str::trim)
 }
 
 pub fn render(page: &impl Template) -> Response {

@@ -1,6 +1,6 @@
 //! A note's revisions, with their diffs, and restoring one.
 
-use anyhow::Context;
+use anyhow::{Context, Result};
 use askama::Template;
 use axum::extract::{Path, Query};
 use axum::response::{Redirect, Response};
@@ -50,6 +50,10 @@ fn diff_lines(diff: &str) -> Vec<(&'static str, &str)> {
     classed.skip_while(|(class, _)| *class == "gap").collect()
 }
 
+fn visible_path(visit: &Visit, typed: &str) -> Result<DocPath> {
+    DocPath::parse(typed).ok().filter(|path| visit.access.sees(path)).context(visit.no_such_document())
+}
+
 pub async fn show(
     Extension(visit): Extension<Visit>,
     Path(path): Path<String>,
@@ -58,7 +62,7 @@ pub async fn show(
     visit
         .answer(move |visit| {
             let (library, access) = (visit.library(), &visit.access);
-            let path = DocPath::parse(&path).ok().filter(|path| access.sees(path)).context(visit.no_such_document())?;
+            let path = visible_path(visit, &path)?;
             let history = library.notes.history(access, &path, paging.before, LONGEST_DIFF)?;
             let documents = Documents::open(&library.index, access)?;
             let entry = documents.at(&history.path);
@@ -78,8 +82,7 @@ pub async fn restore(
 ) -> Response {
     visit
         .answer(move |visit| {
-            let path =
-                DocPath::parse(&path).ok().filter(|path| visit.access.sees(path)).context(visit.no_such_document())?;
+            let path = visible_path(visit, &path)?;
             let changed = visit.library().notes.restore(&visit.access, &path, form.revision)?;
             Ok(Redirect::to(&links::reader(&changed.path)))
         })

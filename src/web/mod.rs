@@ -19,13 +19,13 @@ mod visit;
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{DefaultBodyLimit, Path};
-use axum::http::HeaderMap;
+use axum::extract::DefaultBodyLimit;
 use axum::middleware::{from_fn_with_state, map_response};
 use axum::routing::{get, post};
 use tokio::sync::Semaphore;
 
 pub use self::session::{Client, SignedIn};
+pub use self::settings::claude_code_command;
 pub use self::traffic::Traffic;
 pub use self::visit::no_such_page;
 use crate::library::Library;
@@ -55,7 +55,6 @@ struct Site {
 /// Each request must carry a `Client` among its extensions.
 pub fn router(library: Arc<Library>, traffic: Arc<Traffic>) -> Router {
     let site = Arc::new(Site { library, traffic, hashing: Arc::new(Semaphore::new(1)) });
-    let asset = async |Path(name): Path<String>, headers: HeaderMap| theme::serve_asset(ASSETS, &name, &headers);
     Router::new()
         .route("/", get(search::show))
         .route("/results", get(search::results))
@@ -86,7 +85,7 @@ pub fn router(library: Arc<Library>, traffic: Arc<Traffic>) -> Router {
         .route_layer(from_fn_with_state(site.clone(), session::require))
         .route("/login", get(sign_in::show).post(sign_in::submit))
         .route("/invite/{token}", get(sign_in::show_invitation).post(sign_in::accept_invitation))
-        .route("/assets/{name}", get(asset))
+        .route("/assets/{name}", theme::serve_assets(ASSETS))
         .merge(theme::router())
         .route_layer(DefaultBodyLimit::max(LONGEST_FORM))
         .route_layer(map_response(theme::protect))

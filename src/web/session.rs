@@ -13,7 +13,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use super::visit::{Visit, blocking, is_from_script, problem};
 use super::{LONGEST_FORM, Site, links};
 use crate::accounts::Secret;
-use crate::theme::Language;
+use crate::theme::{Language, cookies};
 
 pub const SESSION: &str = "alexandria-session";
 
@@ -44,10 +44,7 @@ impl Client {
     }
 
     pub(super) fn cookie<'a>(&self, request: &'a HeaderMap, name: &str) -> Option<&'a str> {
-        // Other programs on this host may have set cookies that are not ASCII.
-        let pairs = request.get_all(header::COOKIE).iter().flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
-        let mut pairs = pairs.filter_map(|pair| str::from_utf8(pair).ok());
-        pairs.find_map(|pair| pair.trim().strip_prefix(self.prefix())?.strip_prefix(name)?.strip_prefix('='))
+        cookies(request).find_map(|pair| pair.strip_prefix(self.prefix())?.strip_prefix(name)?.strip_prefix('='))
     }
 
     pub(super) fn set_cookie(&self, name: &str, value: &str, seconds: i64) -> [(HeaderName, String); 1] {

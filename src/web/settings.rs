@@ -74,14 +74,17 @@ impl Fields {
     }
 }
 
+/// What a person pastes to connect Claude Code to the server at `origin`.
+pub fn claude_code_command(origin: &str, key: &str) -> Result<String> {
+    let url = shlex::try_quote(&format!("{origin}/mcp"))?.into_owned();
+    Ok(format!(
+        "claude mcp add --transport http --scope user alexandria {url} --header \"Authorization: Bearer {key}\""
+    ))
+}
+
 impl Connection {
     fn new(visit: &Visit, key: String) -> Result<Self> {
-        let command = |origin: &str| {
-            let url = shlex::try_quote(&format!("{origin}/mcp"))?.into_owned();
-            anyhow::Ok(format!(
-                "claude mcp add --transport http --scope user alexandria {url} --header \"Authorization: Bearer {key}\""
-            ))
-        };
+        let command = |origin: &str| claude_code_command(origin, &key);
         let (client, tls) = (&visit.client, visit.library().tls.read().clone());
         let remote = tls.remote_url().filter(|_| !client.secure);
         // Tailscale's certificate covers the best address alone.

@@ -45,7 +45,7 @@ test("the link opens once, and nobody else reads or writes", async (context) => 
   assert.match(await page.innerText("main"), /<b>linter<\/b>[^]*lint <script>[^]*claude\.ai Calendar/);
   assert.deepEqual([(await fetch(link)).status, (await fetch(page.url())).status], [403, 403]);
   const [{ name, value }] = await page.context().cookies();
-  const post = (origin) => fetch(new URL("remove", page.url()), { method: "POST", headers: { cookie: `${name}=${value}`, origin }, body: new URLSearchParams({ name: "database" }) });
+  const post = (origin) => fetch(new URL("remove", page.url()), { method: "POST", headers: { cookie: `theirs=été; ${name}=${value}`, origin }, body: new URLSearchParams({ name: "database" }) });
   assert.deepEqual([(await post("http://127.0.0.1:1")).status, (await post(new URL(link).origin)).status], [403, 200]);
   await press(/^Alexandria$/);
   assert.equal(await page.innerText("h1"), "MCP servers");

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use axum::Router;
-use axum::extract::{Path, Request, State};
+use axum::extract::{Request, State};
 use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::middleware::{Next, from_fn_with_state, map_response};
 use axum::response::{IntoResponse, Redirect, Response};
@@ -61,10 +61,9 @@ fn router(ui: Arc<Ui>) -> Router {
         .route("/approvals", get(pages::approvals).post(pages::preview_approvals))
         .route("/apply", post(pages::apply))
         .route_layer(from_fn_with_state(ui.clone(), require_session));
-    let asset = async |Path(name): Path<String>, headers: HeaderMap| theme::serve_asset(ASSETS, &name, &headers);
     Router::new()
         .route("/", get(enter))
-        .route("/assets/{name}", get(asset))
+        .route("/assets/{name}", theme::serve_assets(ASSETS))
         .nest(&ui.base, private)
         .merge(theme::router())
         .layer(from_fn_with_state(ui.clone(), require_own_origin))
@@ -94,8 +93,7 @@ async fn require_own_origin(State(ui): State<Arc<Ui>>, request: Request, next: N
 }
 
 async fn require_session(State(ui): State<Arc<Ui>>, request: Request, next: Next) -> Response {
-    let mut cookies = text(request.headers(), header::COOKIE).split(';');
-    if !cookies.any(|cookie| Secret::hash_of(cookie.trim()) == Secret::hash_of(&ui.cookie)) {
+    if !theme::cookies(request.headers()).any(|cookie| Secret::hash_of(cookie) == Secret::hash_of(&ui.cookie)) {
         return refuse(request.headers());
     }
     next.run(request).await
