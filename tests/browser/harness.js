@@ -32,7 +32,12 @@ export async function until(condition, what = String(condition), limitMs = 30_00
 export class Site {
   home = fs.mkdtempSync(path.join(os.tmpdir(), "alexandria-"));
   corpus = path.join(this.home, "notes");
-  env = { PATH: process.env.PATH, HOME: this.home, ALEXANDRIA_DATA_DIR: path.join(this.home, "data") };
+  env = {
+    PATH: process.env.PATH,
+    HOME: this.home,
+    ALEXANDRIA_DATA_DIR: path.join(this.home, "data"),
+    ALEXANDRIA_TAILSCALE: path.join(this.home, "absent"),
+  };
   port = 0;
   /** Script errors and breaches of the content policy, on any page. */
   faults = [];
