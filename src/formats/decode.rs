@@ -1,3 +1,5 @@
+//! Turns bytes into text.
+
 use std::borrow::Cow;
 
 use encoding_rs::{UTF_8, WINDOWS_1252};
@@ -7,6 +9,12 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let unmarked = if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
     unmarked.decode(bytes).0
+}
+
+/// A crash may leave a few NULs in a real note, and DOS an end mark; binary data is full of control characters.
+pub fn is_binary(utf8: &[u8]) -> bool {
+    let sample = &utf8[..utf8.len().min(8192)];
+    sample.iter().filter(|byte| matches!(byte, 0..=8 | 14..=26 | 28..=31)).count() > (sample.len() / 50).max(2)
 }
 
 /// `text` without the differences that nobody sees: line ends, non-breaking spaces and decomposed accents.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::convert::{self, Converted};
 use super::markdown::{Link, Outline};
 use super::properties::{self, Properties};
-use super::{Chunk, chunks, clean, decode, without_blobs};
+use super::{Chunk, chunks, clean, decode, is_binary, without_blobs};
 use crate::paths::DocPath;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,12 +125,6 @@ impl Document {
             problem,
         }
     }
-}
-
-/// A crash may leave a few NULs in a real note; binary data is full of control characters.
-pub fn is_binary(utf8: &[u8]) -> bool {
-    let sample = &utf8[..utf8.len().min(8192)];
-    sample.iter().filter(|byte| matches!(byte, 0..=8 | 14..=26 | 28..=31)).count() * 50 > sample.len()
 }
 
 /// Logseq writes `/` as `___` in a file's name, and `?` or `:` as in an address.

@@ -13,8 +13,8 @@ mod properties;
 
 pub use blobs::without_blobs;
 pub use chunks::Chunk;
-pub use decode::{clean, decode};
-pub use document::{Document, Format, Metadata, is_binary};
+pub use decode::{clean, decode, is_binary};
+pub use document::{Document, Format, Metadata};
 pub use gist::gist;
 pub use markdown::{Heading, Link, Outline, markdown_options};
 pub use properties::{front_matter_length, has_valid_properties};

@@ -74,9 +74,27 @@ fn only_text_that_would_become_structure_is_escaped() {
 
 #[test]
 fn damage_beside_the_body_is_reported_and_costs_no_text() {
-    let converted = convert("docx", docx(&paragraph("", "Kept"), &[("styles", "<w:styles><w:style>")]));
-    assert_eq!(converted.markdown, "Kept\n");
+    let body = paragraph("", "Kept") + r#"<w:p><c:chart r:id="chart"/></w:p>"#;
+    let mut lost_header = docx(&body, &[("footnotes", "<w:footnotes/>")]);
+    let last_entry = lost_header.windows(4).rposition(|window| window == b"PK\x03\x04").unwrap();
+    lost_header[last_entry] = 0;
+    let broken = ["styles", "chart", "header"].map(|kind| docx(&body, &[(kind, "<open>")]));
+    for file in broken.into_iter().chain([lost_header]) {
+        let converted = convert("docx", file);
+        assert_eq!(converted.markdown, "Kept\n");
+        assert!(converted.problem.unwrap().contains("partly corrupt"));
+    }
+    let converted = convert("pptx", pptx([&shape(r#"type="title""#, "Kept"), ""], "<open>"));
+    assert_eq!(converted.markdown, "# Slide 1: Kept\n\n# Slide 2\n");
     assert!(converted.problem.unwrap().contains("partly corrupt"));
+}
+
+#[test]
+fn word_keeps_emoji_and_says_when_text_is_still_to_be_merged() {
+    let emoji = r#"<mc:Choice><w16se:symEx w16se:char="2705"/></mc:Choice><mc:Fallback><w:t>✅</w:t></mc:Fallback>"#;
+    assert_eq!(markdown("docx", docx(&format!("<w:p><w:r>{emoji}</w:r></w:p>"), &[])), "✅\n");
+    let generated = docx(r#"<w:altChunk r:id="aFChunk"/>"#, &[("aFChunk", "<p>Text</p>")]);
+    assert!(problem("docx", generated).contains("open it in Word"));
 }
 
 #[test]

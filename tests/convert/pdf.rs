@@ -1,3 +1,8 @@
+use std::io::Read;
+
+use flate2::Compression;
+use flate2::read::ZlibEncoder;
+
 use crate::samples::pdf;
 use crate::{convert, markdown, problem};
 
@@ -117,6 +122,51 @@ fn a_damaged_page_is_named() {
     let converted = convert("pdf", damaged);
     assert_eq!(converted.markdown, "# Page 1\n\nFine\n");
     assert!(converted.problem.unwrap().contains("page 2 cannot be read"));
+}
+
+#[test]
+fn a_page_that_lost_a_part_is_named() {
+    let second = lines(50, 800, &["Long enough to outweigh the rest"]) + "BT /B 10 Tf 50 700 Td (Bold) Tj ET /Stamp Do";
+    let sound = String::from_utf8(pdf(&[&lines(50, 800, &["Fine"]), &second], "", "")).unwrap();
+    let losses = [
+        ("/Contents 11 0 R", "/Contents 99 0 R"),
+        ("/B 4 0 R", "/B 0 0 R"),
+        ("/Stamp 6 0 R", "/Stamp 0 0 R"),
+        ("/Encoding/WinAnsiEncoding>>", "/ToUnicode 99 0 R        >>"),
+    ];
+    for (whole, lost) in losses {
+        let converted = convert("pdf", sound.replace(whole, lost));
+        assert!(converted.markdown.starts_with("# Page 1\n\nFine\n"));
+        assert!(converted.problem.unwrap_or_default().contains("page 2 cannot be read"), "{lost}");
+    }
+}
+
+#[test]
+fn a_stream_may_lack_its_checksum_but_not_its_end() {
+    let content = lines(50, 800, &["Deflated"]);
+    let mut deflated = Vec::new();
+    ZlibEncoder::new(content.as_bytes(), Compression::none()).read_to_end(&mut deflated).unwrap();
+    let cut = |missing: usize| {
+        let (blank, data) = (" ".repeat(99), &deflated[..deflated.len() - missing]);
+        let sound = String::from_utf8(pdf(&[&lines(50, 800, &["Fine"]), &blank], "", "")).unwrap();
+        let (before, after) = sound.split_once(&format!("/Length 99>>\nstream\n{blank}")).unwrap();
+        let header = format!("/Filter/FlateDecode/Length {}>>\nstream\n", data.len());
+        convert("pdf", [before.as_bytes(), header.as_bytes(), data, after.as_bytes()].concat())
+    };
+    assert!(cut(4).markdown.ends_with("Deflated\n") && cut(4).problem.is_none());
+    assert!(cut(30).problem.unwrap().contains("page 2 cannot be read"));
+}
+
+#[test]
+fn right_to_left_text_is_in_the_order_of_reading() {
+    let glyph = |(column, text): (usize, &str)| {
+        let code: String = text.encode_utf16().map(|unit| format!("{unit:04X}")).collect();
+        format!("BT /F 10 Tf {} 800 Td /Span<</ActualText<FEFF{code}>>>BDC (x) Tj EMC ET\n", 50 + 6 * column)
+    };
+    let seen = ["A", "B", " ", "1", "2", " ", "م", "لا", "س"];
+    assert_eq!(page(&seen.into_iter().enumerate().map(glyph).collect::<String>()), "سلام AB 12\n");
+    let drawn_leftwards = ["ם", "ו", "ל", "ש"].into_iter().enumerate().rev();
+    assert_eq!(page(&drawn_leftwards.map(glyph).collect::<String>()), "שלום\n");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::io::{Cursor, Write};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-const RELATIONSHIPS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
+pub const RELATIONSHIPS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
 pub const COMPOUND_FILE: &[u8] = b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1 and the rest";
 
 pub fn zip(parts: &[(&str, &str)]) -> Vec<u8> {
@@ -53,15 +53,16 @@ pub fn pptx([first, second]: [&str; 2], notes: &str) -> Vec<u8> {
     ])
 }
 
-/// A workbook whose styles 1 to 4 are a date, a date and time, a percentage and a duration.
+/// A workbook whose styles 1 to 5 are a date, a date and time, a percentage, a duration and a padded number.
 pub fn xlsx(rows: &str) -> Vec<u8> {
     let sheets = r#"<sheets><sheet name="Budget" sheetId="1" r:id="worksheets/sheet1.xml"/></sheets>"#;
-    let formats: String = [0, 14, 22, 10, 46].map(|id| format!(r#"<xf numFmtId="{id}"></xf>"#)).concat();
+    let formats: String = [0, 14, 22, 10, 46, 164].map(|id| format!(r#"<xf numFmtId="{id}"></xf>"#)).concat();
+    let padded = r#"<numFmts><numFmt numFmtId="164" formatCode="0.0_%"/></numFmts>"#;
     zip(&[
         ("_rels/.rels", &links(&[("officeDocument", "xl/workbook.xml")])),
         ("xl/workbook.xml", &format!(r#"<workbook xmlns:r="{RELATIONSHIPS}">{sheets}</workbook>"#)),
         ("xl/_rels/workbook.xml.rels", &links(&[("worksheet", "worksheets/sheet1.xml")])),
-        ("xl/styles.xml", &format!("<styleSheet><cellXfs>{formats}</cellXfs></styleSheet>")),
+        ("xl/styles.xml", &format!("<styleSheet>{padded}<cellXfs>{formats}</cellXfs></styleSheet>")),
         ("xl/worksheets/sheet1.xml", &format!("<worksheet><sheetData>{rows}</sheetData></worksheet>")),
     ])
 }

@@ -1,7 +1,7 @@
 use encoding_rs::WINDOWS_1252;
 
-use crate::markdown;
-use crate::samples::xlsx;
+use crate::samples::{RELATIONSHIPS, links, xlsx, zip};
+use crate::{convert, markdown};
 
 fn text_cell(place: &str, text: &str) -> String {
     format!(r#"<c r="{place}" t="inlineStr"><is><t>{text}</t></is></c>"#)
@@ -15,10 +15,15 @@ fn cells_read_as_dates_percentages_and_rounded_numbers() {
         ("C", 3, "0.07"),
         ("D", 4, "1.5"),
         ("E", 0, "0.30000000000000004"),
+        ("F", 5, "12.5"),
+        ("G", 2, "46082.99999999999"),
     ];
     let cells = values.map(|(column, style, value)| format!(r#"<c r="{column}1" s="{style}"><v>{value}</v></c>"#));
     let sheet = markdown("xlsx", xlsx(&format!(r#"<row r="1">{}</row>"#, cells.concat())));
-    assert_eq!(sheet.lines().nth(2).unwrap(), "| 2026-03-01 | 2026-03-01 09:30 | 7% | 36:00 | 0.3 |");
+    assert_eq!(
+        sheet.lines().nth(2).unwrap(),
+        "| 2026-03-01 | 2026-03-01 09:30 | 7% | 36:00 | 0.3 | 12.5 | 2026-03-02 |"
+    );
 }
 
 #[test]
@@ -58,4 +63,20 @@ fn exports_named_xls_are_read_for_what_they_are() {
     for export in ["<table><tr><td>a<td>b</table>", "a\tb\n"] {
         assert_eq!(markdown("xls", export), "| a | b |\n| --- | --- |\n");
     }
+}
+
+#[test]
+fn a_damaged_sheet_is_named_and_costs_no_other() {
+    let sheets = r#"<sheet name="Bad" sheetId="1" r:id="worksheets/a.xml"/><sheet name="Good" sheetId="2" r:id="worksheets/b.xml"/>"#;
+    let good = format!(r#"<worksheet><sheetData><row r="1">{}</row></sheetData></worksheet>"#, text_cell("A1", "kept"));
+    let workbook = zip(&[
+        ("_rels/.rels", &links(&[("officeDocument", "xl/workbook.xml")])),
+        ("xl/workbook.xml", &format!(r#"<workbook xmlns:r="{RELATIONSHIPS}"><sheets>{sheets}</sheets></workbook>"#)),
+        ("xl/_rels/workbook.xml.rels", &links(&[("worksheet", "worksheets/a.xml"), ("worksheet", "worksheets/b.xml")])),
+        ("xl/worksheets/a.xml", "<worksheet><sheetData><row"),
+        ("xl/worksheets/b.xml", &good),
+    ]);
+    let converted = convert("xlsx", workbook);
+    assert_eq!(converted.markdown, "# Sheet: Good\n\n| kept |\n| --- |\n");
+    assert!(converted.problem.unwrap().contains("sheet Bad"));
 }

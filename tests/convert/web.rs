@@ -19,6 +19,14 @@ fn a_saved_page_loses_its_scripts_styles_menus_and_embedded_images() {
 }
 
 #[test]
+fn highlighted_code_keeps_its_lines() {
+    assert_eq!(
+        markdown("html", "<pre><div>one</div><div>two<br></div><div>three</div></pre>"),
+        "```\none\ntwo\nthree\n```\n"
+    );
+}
+
+#[test]
 fn data_tables_keep_their_columns_and_layout_tables_dissolve() {
     let data = "<table><tr><td rowspan=2>a<td>b<tr><td>c</table>";
     let page = format!("<table><tr><td>Side<td><h1>News</h1>{data}</table>");

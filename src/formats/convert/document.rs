@@ -4,6 +4,7 @@ use super::Converted;
 use super::block::Block;
 use super::markdown::{self, one_line};
 use super::supervise::MIB;
+use crate::formats::is_binary;
 
 /// Why a sound file gives no text. A reader returns it as its error, and the file stays findable by name.
 #[derive(Debug, thiserror::Error)]
@@ -20,11 +21,9 @@ pub enum NoText {
     Swollen(u64),
 }
 
-/// Refuses binary data under the name of a text format. A stray control character is not enough.
+/// Refuses binary data under the name of a text format.
 pub fn ensure_text(text: &str) -> anyhow::Result<()> {
-    let start = &text.as_bytes()[..text.len().min(8192)];
-    let controls = start.iter().filter(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace()).count();
-    anyhow::ensure!(controls <= 2 + start.len() / 20, "it holds binary data, or UTF-16 without a byte-order mark");
+    anyhow::ensure!(!is_binary(text.as_bytes()), "it holds binary data, or UTF-16 without a byte-order mark");
     Ok(())
 }
 

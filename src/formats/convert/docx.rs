@@ -20,46 +20,54 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     let package = Package::open(&bytes)?;
     let main = package.main_part()?;
     let links = package.links(&main)?;
-    // Damage outside the body is reported once the body has been read.
-    let mut outcome = Ok(());
     let sources = ["styles", "numbering", "footnotes", "endnotes", "comments"]
-        .map(|kind| package.optional_text(links.first(kind)).map_err(|error| outcome = Err(error)).unwrap_or_default());
+        .map(|kind| package.tolerate(package.optional_text(links.first(kind))));
     let [styles, numbering, footnotes, endnotes, comments] =
-        sources.each_ref().map(|source| xml::parse(source).map_err(|error| outcome = Err(error)).ok());
+        sources.each_ref().map(|source| package.tolerate(xml::parse(source)));
     let mut reader = Reader {
         package: &package,
         links: &links,
-        styles: by_id(styles.iter(), "styleId").map(|(_, id, style)| (id, style)).collect(),
-        notes: by_id([&footnotes, &endnotes, &comments].into_iter().flatten(), "id")
+        styles: by_id([&styles], "styleId").map(|(_, id, style)| (id, style)).collect(),
+        notes: by_id([&footnotes, &endnotes, &comments], "id")
             .map(|(kind, id, note)| ((format!("{kind}Reference"), id), note))
             .collect(),
-        numbering: numbering.as_ref().map(Numbering::new).unwrap_or_default(),
+        numbering: Numbering::new(&numbering),
         cited: 0,
         title: None,
     };
     let source = package.text(&main)?;
     let root = xml::parse(&source)?;
-    document.extend(reader.blocks(root.at(&["body"]).context("it holds no Word document")?)?);
+    document.extend(reader.blocks(root.at(&["body"]).context("it holds no Word document")?));
     // The stored title often comes from a template or an earlier document, so the printed one goes first.
     document.offer_title(&reader.title.take().unwrap_or_default());
     package.offer_title("docProps/core.xml", document);
 
     let mut seen = HashSet::new();
     for path in links.all("header").chain(links.all("footer")) {
-        let text = block::flatten(&reader.blocks(&xml::parse(&package.text(path)?)?)?);
+        let text = package.read_optional(Some(path), |margin| block::flatten(&reader.blocks(margin)));
         if text.contains(char::is_alphabetic) && seen.insert(text.clone()) {
             document.push(Block::Paragraph(text));
         }
     }
-    outcome
+    if links.first("aFChunk").is_some() {
+        document.report("some text is in a file that Word merges on opening; open it in Word and save it".into());
+    }
+    package.outcome()
 }
 
 /// The children of `roots`, each with its name and the value of `key`.
 fn by_id<'a>(
-    roots: impl Iterator<Item = &'a Element<'a>>,
+    roots: impl IntoIterator<Item = &'a Element<'a>>,
     key: &'static str,
 ) -> impl Iterator<Item = (&'a str, String, &'a Element<'a>)> {
-    roots.flat_map(Element::elements).filter_map(move |child| Some((child.name(), child.attribute(key)?.into(), child)))
+    roots
+        .into_iter()
+        .flat_map(Element::elements)
+        .filter_map(move |child| Some((child.name(), child.attribute(key)?.into(), child)))
+}
+
+fn symbol(element: &Element) -> Option<char> {
+    char::from_u32(u32::from_str_radix(&element.attribute("char")?, 16).ok()?)
 }
 
 struct Reader<'a> {
@@ -74,22 +82,22 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn blocks(&mut self, parent: &Element) -> anyhow::Result<Vec<Block>> {
+    fn blocks(&mut self, parent: &Element) -> Vec<Block> {
         let mut blocks = Vec::new();
         for element in parent.elements() {
             match element.name() {
-                "p" => self.paragraph(element, &mut blocks)?,
-                "tbl" => blocks.extend(self.table(element)?),
+                "p" => self.paragraph(element, &mut blocks),
+                "tbl" => blocks.extend(self.table(element)),
                 "del" | "moveFrom" | "Fallback" => {}
-                _ => blocks.extend(self.blocks(element)?),
+                _ => blocks.extend(self.blocks(element)),
             }
         }
-        Ok(blocks)
+        blocks
     }
 
-    fn paragraph(&mut self, paragraph: &Element, blocks: &mut Vec<Block>) -> anyhow::Result<()> {
+    fn paragraph(&mut self, paragraph: &Element, blocks: &mut Vec<Block>) {
         let (mut text, mut asides) = (String::new(), Vec::new());
-        self.runs(paragraph, &mut text, &mut asides)?;
+        self.runs(paragraph, &mut text, &mut asides);
         let style = |reference: Option<&Element>| self.styles.get(reference?.attribute("val")?.as_ref()).copied();
         let styles: Vec<&Element> =
             successors(style(paragraph.at(&["pPr", "pStyle"])), |child| style(child.at(&["basedOn"])))
@@ -119,31 +127,31 @@ impl Reader<'_> {
             });
         }
         blocks.append(&mut asides);
-        Ok(())
     }
 
     /// Gathers a paragraph's text, and in `asides` the text boxes and notes that hang from it.
-    fn runs(&mut self, parent: &Element, text: &mut String, asides: &mut Vec<Block>) -> anyhow::Result<()> {
+    fn runs(&mut self, parent: &Element, text: &mut String, asides: &mut Vec<Block>) {
         for element in parent.elements() {
             match element.name() {
                 "t" => text.push_str(&element.text().replace(['\r', '\n'], " ")),
                 "tab" | "ptab" => text.push(' '),
                 "br" | "cr" => text.push('\n'),
                 "noBreakHyphen" => text.push('-'),
-                "txbxContent" => asides.extend(self.blocks(element)?),
-                "chart" | "relIds" => asides.extend(drawing::linked(element, self.package, self.links)?),
+                // Word writes an emoji as its code, with the character itself as the fallback.
+                "symEx" => text.extend(symbol(element)),
+                "txbxContent" => asides.extend(self.blocks(element)),
+                "chart" | "relIds" => asides.extend(drawing::linked(element, self.package, self.links)),
                 "docPr" => asides.extend(drawing::description(element)),
-                "footnoteReference" | "endnoteReference" | "commentReference" => self.cite(element, text, asides)?,
+                "footnoteReference" | "endnoteReference" | "commentReference" => self.cite(element, text, asides),
                 "pPr" | "rPr" | "del" | "moveFrom" | "Fallback" | "rt" => {}
-                _ => self.runs(element, text, asides)?,
+                _ => self.runs(element, text, asides),
             }
         }
-        Ok(())
     }
 
-    fn cite(&mut self, reference: &Element, text: &mut String, asides: &mut Vec<Block>) -> anyhow::Result<()> {
+    fn cite(&mut self, reference: &Element, text: &mut String, asides: &mut Vec<Block>) {
         let key = (reference.name().to_owned(), reference.attribute("id").unwrap_or_default().into_owned());
-        let Some(note) = self.notes.remove(&key) else { return Ok(()) };
+        let Some(note) = self.notes.remove(&key) else { return };
         let label = if note.name() == "comment" {
             "Comment:".to_owned()
         } else {
@@ -152,22 +160,21 @@ impl Reader<'_> {
             text.push_str(&mark);
             mark
         };
-        asides.push(Block::Paragraph(format!("{label} {}", block::flatten(&self.blocks(note)?))));
-        Ok(())
+        asides.push(Block::Paragraph(format!("{label} {}", block::flatten(&self.blocks(note)))));
     }
 
-    fn table(&mut self, table: &Element) -> anyhow::Result<Vec<Block>> {
+    fn table(&mut self, table: &Element) -> Vec<Block> {
         let mut rows = Vec::new();
         for row in table.find_all("tr").into_iter().filter(|row| row.at(&["trPr", "del"]).is_none()) {
             let mut column = row.at(&["trPr", "gridBefore"]).and_then(|skip| skip.number("val")).unwrap_or(0);
             let mut cells = Vec::new();
             for cell in row.find_all("tc") {
-                cells.push((column, self.blocks(cell)?));
+                cells.push((column, self.blocks(cell)));
                 let span = cell.at(&["tcPr", "gridSpan"]).and_then(|span| span.number("val"));
                 column = column.saturating_add(span.unwrap_or(1).max(1));
             }
             rows.push(cells);
         }
-        Ok(block::table(rows))
+        block::table(rows)
     }
 }

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use super::block::Block;
 use super::grid::Grid;
-use super::numbering::spell;
 use super::package::{Links, Package};
-use super::xml::{self, Element};
+use super::xml::Element;
 
 /// The paragraphs of a shape. `bulleted` is what they are when they do not say.
 pub fn paragraphs(body: &Element, bulleted: bool) -> Vec<Block> {
@@ -19,7 +18,7 @@ pub fn paragraphs(body: &Element, bulleted: bool) -> Vec<Block> {
         if let Some(numbering) = paragraph.at(&["pPr", "buAutoNum"]).filter(|_| !text.trim().is_empty()) {
             let value = numbering.number("startAt").unwrap_or(1).saturating_add(counts[depth]);
             counts[depth] += 1;
-            Block::Item { depth, label: spell(value, "decimal") + ".", text }
+            Block::Item { depth, label: format!("{value}."), text }
         } else if has("buChar") || (bulleted && !has("buNone")) {
             Block::Item { depth, label: String::new(), text }
         } else {
@@ -50,13 +49,12 @@ pub fn description(properties: &Element) -> Option<Block> {
 }
 
 /// The content of the chart (`chart`) or SmartArt (`relIds`) that `reference` points to.
-pub fn linked(reference: &Element, package: &Package, links: &Links) -> anyhow::Result<Vec<Block>> {
+pub fn linked(reference: &Element, package: &Package, links: &Links) -> Vec<Block> {
     let id = reference.attribute("dm").or_else(|| reference.relationship());
-    let source = package.optional_text(id.and_then(|id| links.path(&id)))?;
-    let root = xml::parse(&source)?;
-    let mut blocks: Vec<Block> = root.find_all("p").into_iter().map(|text| Block::Paragraph(run_text(text))).collect();
-    blocks.push(Block::Table(chart_data(&root)));
-    Ok(blocks)
+    package.read_optional(id.and_then(|id| links.path(&id)), |root| {
+        let texts = root.find_all("p").into_iter().map(|text| Block::Paragraph(run_text(text)));
+        texts.chain([Block::Table(chart_data(root))]).collect()
+    })
 }
 
 /// One row per category, one column per series.

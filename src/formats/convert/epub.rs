@@ -21,7 +21,6 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     let paths: HashMap<_, _> =
         items.filter_map(|item| Some((item.attribute("id")?, resolve(index, &item.attribute("href")?)))).collect();
     let mut seen = HashSet::new();
-    let mut outcome = Ok(());
     for entry in root.find_all("itemref") {
         if let Some(path) = entry.attribute("idref").and_then(|id| paths.get(&id))
             && seen.insert(path)
@@ -29,10 +28,10 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
         {
             ensure!(!locked.contains(path), NoText::Drm);
             let chapter = package.text(path).and_then(|page| html::parse(&page));
-            outcome = outcome.and(chapter.map(|page| document.extend(page.blocks)));
+            document.extend(package.tolerate(chapter.map(|page| page.blocks)));
         }
     }
-    outcome
+    package.outcome()
 }
 
 fn addresses(source: &str, element: &str, attribute: &str) -> anyhow::Result<Vec<String>> {

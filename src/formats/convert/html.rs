@@ -11,7 +11,7 @@ use crate::formats::decode;
 const UNREAD_TAGS: &str = "head title script style noscript template nav select datalist iframe canvas svg dialog \
     annotation annotation-xml rp rt";
 const BLOCK_TAGS: &str = "p div section article main header footer aside blockquote figure figcaption dl dt dd address \
-    details summary fieldset legend form center caption hr tr td th textarea";
+    details summary fieldset legend form center caption hr li tr td th textarea";
 const MENU_ROLES: &str = "navigation menu menubar search toolbar";
 /// Words in a tag, class or id that mark a menu, provided that the element is mostly links.
 const MENU_WORDS: &str = "nav navbar navbox navigation menu breadcrumb breadcrumbs sidebar aside header footer toolbar \
@@ -126,7 +126,7 @@ impl Flow {
                 self.read_children(node);
                 self.text.push(' ');
             }
-            _ if tag == "li" || lists(BLOCK_TAGS, tag) => {
+            _ if lists(BLOCK_TAGS, tag) => {
                 self.end_paragraph();
                 self.read_children(node);
                 self.end_paragraph();
@@ -215,6 +215,8 @@ fn raw_text(parent: &Node) -> String {
     let pieces = children.iter().map(|node| match node.tag_name() {
         Some("br") => "\n".into(),
         Some(tag) if lists(UNREAD_TAGS, tag) => String::new(),
+        // Highlighters give each line of code an element of its own.
+        Some(tag) if lists(BLOCK_TAGS, tag) => raw_text(&node).trim_end_matches('\n').to_owned() + "\n",
         Some(_) => raw_text(&node),
         None => node.text().map(|text| text.to_string()).unwrap_or_default(),
     });

@@ -24,7 +24,6 @@ struct List {
     restarts: [bool; LEVELS],
 }
 
-#[derive(Default)]
 pub struct Numbering {
     lists: HashMap<usize, List>,
     counters: HashMap<usize, [Option<usize>; LEVELS]>,

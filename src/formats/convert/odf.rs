@@ -22,9 +22,8 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     let source = package.text("content.xml")?;
     let content = xml::parse(&source)?;
     let body = content.at(&["body"]).and_then(|body| body.elements().next()).context("it has no content")?;
-    // Damage to the styles costs only numbers, headers and footers.
-    let styles_source = package.text("styles.xml").unwrap_or_default();
-    let styles = xml::parse(&styles_source).or_else(|_| xml::parse(""))?;
+    let styles_source = package.tolerate(package.optional_text(Some("styles.xml")));
+    let styles = package.tolerate(xml::parse(&styles_source));
     let mut reader = Reader::new(&content, &styles);
     match body.name() {
         "spreadsheet" => body.children("table").for_each(|sheet| reader.sheet(sheet, document)),
@@ -40,7 +39,7 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
             document.extend(texts.map(Block::Paragraph));
         }
     }
-    Ok(())
+    package.outcome()
 }
 
 /// `2026-03-01T00:00:00` as `2026-03-01`, and `2026-03-01T09:30:00` as `2026-03-01 09:30`.

@@ -1,5 +1,6 @@
 //! The zip archive around Office, OpenDocument and EPUB files, and the links between its parts.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::io::{Cursor, Read};
 
@@ -8,8 +9,9 @@ use percent_encoding::percent_decode_str;
 use zip::ZipArchive;
 
 use super::document::{Document, NoText};
+use super::legacy;
 use super::supervise::MIB;
-use super::{legacy, xml};
+use super::xml::{self, Element};
 use crate::formats::decode;
 
 /// An archive is refused when it expands both past this size and by more than this ratio.
@@ -20,9 +22,12 @@ pub struct Package<'a> {
     archive: ZipArchive<Cursor<&'a [u8]>>,
     /// Entries by lower-case name: Office ignores case, and some writers use backslashes.
     entries: HashMap<String, usize>,
+    /// The first failure that reading went past.
+    damage: RefCell<Option<anyhow::Error>>,
 }
 
 /// The parts that one Office part links to, by relationship id: their kind and path.
+#[derive(Default)]
 pub struct Links(BTreeMap<String, (String, String)>);
 
 pub fn is_zip(bytes: &[u8]) -> bool {
@@ -34,17 +39,17 @@ impl<'a> Package<'a> {
         ensure!(!legacy::is_encrypted_office(bytes), NoText::Password);
         ensure!(!legacy::is_compound(bytes), "it is in the old binary Office format");
         let mut archive = ZipArchive::new(Cursor::new(bytes)).context("it is not a complete zip archive")?;
-        let mut entries = HashMap::new();
+        let names = archive.file_names_raw().map(|name| decode(name).replace('\\', "/").to_lowercase());
+        let entries = names.zip(0..).collect();
         let mut expanded = 0u64;
         for index in 0..archive.len() {
             // A damaged picture must not cost the text.
             let Ok(entry) = archive.by_index_raw(index) else { continue };
             ensure!(!entry.encrypted(), NoText::Password);
             expanded = expanded.saturating_add(entry.size());
-            entries.insert(decode(entry.name_raw()).replace('\\', "/").to_lowercase(), index);
         }
         ensure!(expanded <= SUSPECT_BYTES.max(bytes.len() as u64 * SUSPECT_RATIO), NoText::Swollen(expanded / MIB));
-        Ok(Self { archive, entries })
+        Ok(Self { archive, entries, damage: RefCell::default() })
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -55,7 +60,7 @@ impl<'a> Package<'a> {
         let index = *self.entries.get(&path.to_lowercase()).with_context(|| format!("{path} is missing"))?;
         // Clones share the directory.
         let mut archive = self.archive.clone();
-        let entry = archive.by_index(index)?;
+        let entry = archive.by_index(index).with_context(|| format!("{path} is damaged"))?;
         let declared = entry.size();
         let mut bytes = Vec::new();
         entry.take(declared + 1).read_to_end(&mut bytes).with_context(|| format!("{path} is damaged"))?;
@@ -66,6 +71,23 @@ impl<'a> Package<'a> {
     /// The text of a part that a sound file may lack; empty when it does.
     pub fn optional_text(&self, path: Option<&str>) -> anyhow::Result<String> {
         path.filter(|path| self.has(path)).map_or(Ok(String::new()), |path| self.text(path))
+    }
+
+    /// Lets reading go on after a failure, which `outcome` then reports.
+    pub fn tolerate<T: Default>(&self, result: anyhow::Result<T>) -> T {
+        result.unwrap_or_else(|error| {
+            self.damage.borrow_mut().get_or_insert(error);
+            T::default()
+        })
+    }
+
+    /// Reads a part whose absence or damage must not cost the others.
+    pub fn read_optional<T: Default>(&self, path: Option<&str>, read: impl FnOnce(&Element) -> T) -> T {
+        self.tolerate(self.optional_text(path).and_then(|source| Ok(read(&xml::parse(&source)?))))
+    }
+
+    pub fn outcome(&self) -> anyhow::Result<()> {
+        self.damage.take().map_or(Ok(()), Err)
     }
 
     /// The links of an Office part, or with an empty path those of the package.

@@ -15,32 +15,37 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     let (source, links) = (package.text(&main)?, package.links(&main)?);
     let root = xml::parse(&source)?;
     ensure!(root.name() == "presentation", "it holds no presentation");
-    let mut outcome = Ok(());
     for (index, slide) in root.children("sldIdLst").flat_map(Element::elements).enumerate() {
         let path = slide.relationship().and_then(|id| links.path(&id)).context("it is missing");
         let read = path.and_then(|path| read_slide(&package, path, index + 1, document));
-        outcome = outcome.and(read.with_context(|| format!("slide {}", index + 1)));
+        package.tolerate(read.with_context(|| format!("slide {}", index + 1)));
     }
-    outcome
+    package.outcome()
 }
 
 fn read_slide(package: &Package, path: &str, number: usize, document: &mut Document) -> anyhow::Result<()> {
-    let links = package.links(path)?;
+    let links = package.tolerate(package.links(path));
     let mut slide = Slide { package, links: &links, title: String::new(), blocks: Vec::new() };
-    slide.read_shapes(&xml::parse(&package.text(path)?)?)?;
-    let mut notes = Vec::new();
-    for shape in xml::parse(&package.optional_text(links.first("notesSlide"))?)?.find_all("sp") {
-        if matches!(placeholder(shape).as_deref(), None | Some("body")) {
-            notes.extend(shape.children("txBody").flat_map(|body| drawing::paragraphs(body, false)));
-        }
-    }
-    for comment in xml::parse(&package.optional_text(links.first("comments"))?)?.elements() {
-        let paragraphs: Vec<String> = comment.find_all("p").into_iter().map(drawing::run_text).collect();
-        let text = comment.at(&["text"]).map_or_else(|| paragraphs.join("\n"), Element::text);
-        notes.push(Block::Paragraph(format!("Comment: {text}")));
-    }
+    slide.read_shapes(&xml::parse(&package.text(path)?)?);
+    let mut notes = package.read_optional(links.first("notesSlide"), speaker_notes);
+    notes.extend(package.read_optional(links.first("comments"), comments));
     document.push_slide(number, &slide.title, slide.blocks, notes);
     Ok(())
+}
+
+fn speaker_notes(page: &Element) -> Vec<Block> {
+    let shapes = page.find_all("sp").into_iter();
+    let written = shapes.filter(|shape| matches!(placeholder(shape).as_deref(), None | Some("body")));
+    written.flat_map(|shape| shape.children("txBody")).flat_map(|body| drawing::paragraphs(body, false)).collect()
+}
+
+fn comments(list: &Element) -> Vec<Block> {
+    let comments = list.elements().map(|comment| {
+        let paragraphs: Vec<String> = comment.find_all("p").into_iter().map(drawing::run_text).collect();
+        let text = comment.at(&["text"]).map_or_else(|| paragraphs.join("\n"), Element::text);
+        Block::Paragraph(format!("Comment: {text}"))
+    });
+    comments.collect()
 }
 
 struct Slide<'a> {
@@ -51,18 +56,17 @@ struct Slide<'a> {
 }
 
 impl Slide<'_> {
-    fn read_shapes(&mut self, parent: &Element) -> anyhow::Result<()> {
+    fn read_shapes(&mut self, parent: &Element) {
         for element in parent.elements() {
             match element.name() {
                 "sp" => self.read_text(element),
                 "tbl" => self.blocks.extend(table(element)),
-                "chart" | "relIds" => self.blocks.extend(drawing::linked(element, self.package, self.links)?),
+                "chart" | "relIds" => self.blocks.extend(drawing::linked(element, self.package, self.links)),
                 "cNvPr" => self.blocks.extend(drawing::description(element)),
                 "Fallback" => {}
-                _ => self.read_shapes(element)?,
+                _ => self.read_shapes(element),
             }
         }
-        Ok(())
     }
 
     fn read_text(&mut self, shape: &Element) {

@@ -28,7 +28,8 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
         return odf::read(bytes, document);
     }
     package.offer_title("docProps/core.xml", document);
-    if package.has("xl/workbook.bin") { read_xlsb(&bytes, document) } else { read_xlsx(&bytes, &package, document) }
+    let read = if package.has("xl/workbook.bin") { read_xlsb } else { read_xlsx };
+    read(&bytes, &package, document)
 }
 
 fn read_xlsx(bytes: &[u8], package: &Package, document: &mut Document) -> anyhow::Result<()> {
@@ -39,62 +40,76 @@ fn read_xlsx(bytes: &[u8], package: &Package, document: &mut Document) -> anyhow
         let name = sheet.attribute("name").unwrap_or_default();
         let Some(path) = sheet.relationship().and_then(|id| links.path(&id)) else { continue };
         let mut grid = Grid::default();
-        let mut outcome = Ok(());
         if links.all("worksheet").any(|worksheet| worksheet == path) {
-            let mut cells = workbook.worksheet_cells_reader(&name)?;
-            let is_percentage: Vec<bool> = (cells.styles().iter())
-                .map(|style| style.number_format.as_ref().is_some_and(|format| is_percentage(&format.format_code)))
-                .collect();
-            outcome = fill(&mut grid, document, || {
-                Ok(cells.next_cell_with_style_id()?.map(|(cell, style)| {
-                    let text = match cell.get_value().clone().into() {
-                        Data::Float(value) if is_percentage.get(style) == Some(&true) => number(value * 100.0) + "%",
-                        value => cell_text(&value),
-                    };
-                    (cell.get_position(), text)
-                }))
-            });
+            let filled = fill_from_xlsx(&mut workbook, &name, &mut grid, document);
+            package.tolerate(filled.with_context(|| format!("sheet {name}")));
         }
         let has_cells = !grid.rows().is_empty();
         grid.finish_sheet(Some(&name), document);
-        outcome.with_context(|| format!("sheet {name}"))?;
-        let remarks = remarks(package, path)?;
+        let remarks = remarks(package, path);
         if !has_cells && !remarks.is_empty() {
             document.push(Block::Heading(1, format!("Sheet: {name}")));
         }
         document.extend(remarks);
     }
-    Ok(())
+    package.outcome()
+}
+
+fn fill_from_xlsx(
+    workbook: &mut Xlsx<Cursor<&[u8]>>,
+    sheet: &str,
+    grid: &mut Grid,
+    document: &Document,
+) -> anyhow::Result<()> {
+    let mut cells = workbook.worksheet_cells_reader(sheet)?;
+    let is_percentage: Vec<bool> = (cells.styles().iter())
+        .map(|style| style.number_format.as_ref().is_some_and(|format| is_percentage(&format.format_code)))
+        .collect();
+    fill(grid, document, || {
+        Ok(cells.next_cell_with_style_id()?.map(|(cell, style)| {
+            let text = match cell.get_value().clone().into() {
+                Data::Float(value) if is_percentage.get(style) == Some(&true) => number(value * 100.0) + "%",
+                value => cell_text(&value),
+            };
+            (cell.get_position(), text)
+        }))
+    })
 }
 
 /// The text boxes and cell comments of a sheet.
-fn remarks(package: &Package, sheet: &str) -> anyhow::Result<Vec<Block>> {
-    let links = package.links(sheet)?;
+fn remarks(package: &Package, sheet: &str) -> Vec<Block> {
+    let links = package.tolerate(package.links(sheet));
     let mut blocks = Vec::new();
-    for body in xml::parse(&package.optional_text(links.first("drawing"))?)?.find_all("txBody") {
-        blocks.extend(drawing::paragraphs(body, false));
-    }
-    for comment in xml::parse(&package.optional_text(links.first("comments"))?)?.find_all("comment") {
-        let cell = comment.attribute("ref").unwrap_or_default();
-        blocks.push(Block::Paragraph(format!("Comment on {cell}: {}", drawing::run_text(comment))));
-    }
+    package.read_optional(links.first("drawing"), |shapes| {
+        blocks.extend(shapes.find_all("txBody").into_iter().flat_map(|body| drawing::paragraphs(body, false)));
+    });
+    package.read_optional(links.first("comments"), |comments| {
+        for comment in comments.find_all("comment") {
+            let cell = comment.attribute("ref").unwrap_or_default();
+            blocks.push(Block::Paragraph(format!("Comment on {cell}: {}", drawing::run_text(comment))));
+        }
+    });
     blocks.retain(|block| !block.is_blank());
-    Ok(blocks)
+    blocks
 }
 
-fn read_xlsb(bytes: &[u8], document: &mut Document) -> anyhow::Result<()> {
+fn read_xlsb(bytes: &[u8], package: &Package, document: &mut Document) -> anyhow::Result<()> {
     let mut workbook = Xlsb::new(Cursor::new(bytes))?;
     for sheet in workbook.sheets_metadata().to_vec() {
         if sheet.typ == calamine::SheetType::WorkSheet {
-            let mut cells = workbook.worksheet_cells_reader(&sheet.name)?;
             let mut grid = Grid::default();
-            fill(&mut grid, document, || {
-                Ok(cells.next_cell()?.map(|cell| (cell.get_position(), cell_text(&cell.get_value().clone().into()))))
-            })?;
+            let filled = workbook.worksheet_cells_reader(&sheet.name).map_err(Into::into).and_then(|mut cells| {
+                fill(&mut grid, document, || {
+                    Ok(cells
+                        .next_cell()?
+                        .map(|cell| (cell.get_position(), cell_text(&cell.get_value().clone().into()))))
+                })
+            });
+            package.tolerate(filled.with_context(|| format!("sheet {}", sheet.name)));
             grid.finish_sheet(Some(&sheet.name), document);
         }
     }
-    Ok(())
+    package.outcome()
 }
 
 fn read_xls(bytes: &[u8], document: &mut Document) -> anyhow::Result<()> {
@@ -132,9 +147,9 @@ fn fill(
     Ok(())
 }
 
-/// A quoted or escaped `%` is only a suffix, and does not multiply the value.
+/// A quoted or escaped `%` is only a suffix, and `_%` a space as wide: neither multiplies the value.
 fn is_percentage(format: &str) -> bool {
-    format.split('"').step_by(2).any(|code| code.replace("\\%", "").contains('%'))
+    format.split('"').step_by(2).any(|code| code.replace("\\%", "").replace("_%", "").contains('%'))
 }
 
 fn cell_text(value: &Data) -> String {
@@ -170,8 +185,8 @@ fn date(moment: &ExcelDateTime) -> String {
     if moment.is_duration() || days < 1.0 {
         return clock((days * DAY).round() as u64);
     }
-    let (year, month, day, ..) = moment.to_ymd_hms_milli();
-    match ((days.fract() * DAY).round() as u64).min(DAY as u64 - 1) {
+    let (year, month, day, hours, minutes, seconds, _) = moment.to_ymd_hms_milli();
+    match u64::from(hours) * 3600 + u64::from(minutes) * 60 + u64::from(seconds) {
         0 => format!("{year:04}-{month:02}-{day:02}"),
         seconds => format!("{year:04}-{month:02}-{day:02} {}", clock(seconds)),
     }

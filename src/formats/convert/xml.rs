@@ -45,7 +45,7 @@ pub fn parse(source: &str) -> anyhow::Result<Element<'_>> {
             }),
             Event::Eof => {
                 ensure!(source.is_empty(), "its XML ends too early");
-                return Ok(Element { tag: BytesStart::new(""), nodes: Box::default() });
+                return Ok(Element::default());
             }
             _ => continue,
         };
@@ -53,6 +53,12 @@ pub fn parse(source: &str) -> anyhow::Result<Element<'_>> {
             Node::Element(root) if open.is_empty() => return Ok(root),
             node => nodes.push(node),
         }
+    }
+}
+
+impl Default for Element<'_> {
+    fn default() -> Self {
+        Self { tag: BytesStart::new(""), nodes: Box::default() }
     }
 }
 

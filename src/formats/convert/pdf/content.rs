@@ -4,10 +4,8 @@
 //! into one decimal, and forgets the order of drawing, which is the best clue to columns and cells.
 
 use std::cell::RefCell;
-use std::io::{ErrorKind, Read};
 use std::rc::Rc;
 
-use flate2::bufread::ZlibDecoder;
 use foldhash::HashMap;
 use pdf_oxide::PdfDocument;
 use pdf_oxide::content::{Matrix, Operator, TextElement, parse_and_execute_text_only};
@@ -17,7 +15,7 @@ use pdf_oxide::object::{Object, ObjectRef};
 
 use super::font::Font;
 use super::lines::{Glyph, Line, LineBuilder};
-use super::{entry, string};
+use super::{damage, entry, items, string};
 
 const MAX_FORM_DEPTH: usize = 16;
 /// Half an A4 page, in square points.
@@ -94,32 +92,20 @@ impl<'a> Interpreter<'a> {
             rise: 0.0,
         };
         let resources = entry(self.pdf, page, "Resources").unwrap_or(Object::Null);
-        if let Some(contents) = entry(self.pdf, page, "Contents") {
-            let content = self.inflate(&contents).map_or_else(|| self.pdf.get_page_content_data(index), Ok);
+        if let Some(contents) = page.as_dict().and_then(|page| page.get("Contents")) {
+            let content = self.inflate(contents).map_or_else(|| self.pdf.get_page_content_data(index), Ok);
             self.page.is_damaged |= content.and_then(|content| self.run(&content, &resources, state)).is_err();
         }
         Page { lines: std::mem::take(&mut self.builder).finish(), ..std::mem::take(&mut self.page) }
     }
 
-    /// Page contents in their usual, deflated form. The library also reads the other forms, and what it can of
-    /// damaged ones, but does not say when it met damage.
+    /// A page's streams, joined. `None` when one of them is left to the library.
     fn inflate(&mut self, contents: &Object) -> Option<Vec<u8>> {
-        let mut content = Vec::new();
-        for part in contents.as_array().map_or(std::slice::from_ref(contents), Vec::as_slice) {
-            let Object::Stream { dict, data } = self.pdf.resolve_object(part).ok()? else { return None };
-            let filter = dict.get("Filter")?;
-            let is_deflated = matches!(filter.as_array().map_or(std::slice::from_ref(filter), Vec::as_slice), [only] if only.as_name() == Some("FlateDecode"));
-            if !is_deflated || dict.contains_key("DecodeParms") || self.pdf.is_encrypted() {
-                return None;
-            }
-            if let Err(error) = ZlibDecoder::new(&data[..]).read_to_end(&mut content) {
-                // Some programs leave out the final checksum.
-                self.page.is_damaged |= error.kind() != ErrorKind::UnexpectedEof;
-                return None;
-            }
-            content.push(b'\n');
-        }
-        Some(content)
+        let list = self.pdf.resolve_object(contents).ok().filter(|list| list.as_array().is_some());
+        let parts = items(list.as_ref().unwrap_or(contents)).iter().map(|part| damage::inflate(self.pdf, part));
+        let parts: Vec<_> = parts.collect();
+        self.page.is_damaged |= parts.iter().any(Result::is_err);
+        Some(parts.into_iter().map(|part| part.ok()?).collect::<Option<Vec<_>>>()?.join(&b'\n'))
     }
 
     fn run(&mut self, content: &[u8], resources: &Object, state: State) -> pdf_oxide::Result<()> {
@@ -196,8 +182,10 @@ impl<'a> Interpreter<'a> {
 
     fn load_font(&mut self, table: &Object, name: &str) -> SharedFont {
         let (pdf, object) = (self.pdf, table.as_dict()?.get(name)?);
-        let load =
-            || Some(Rc::new(Font::new(FontInfo::from_dict(&pdf.resolve_object(object).ok()?, pdf).ok()?).into()));
+        let load = || {
+            let font = pdf.resolve_object(object).ok()?;
+            Some(Rc::new(Font::new(FontInfo::from_dict(&font, pdf).ok()?, damage::spoils_font(pdf, &font)).into()))
+        };
         match object.as_reference() {
             Some(reference) => self.fonts.entry(reference).or_insert_with(load).clone(),
             None => load(),
@@ -206,6 +194,7 @@ impl<'a> Interpreter<'a> {
 
     fn draw(&mut self, reference: ObjectRef, frame: &Frame) -> pdf_oxide::Result<()> {
         let form = self.pdf.is_form_xobject(reference).then(|| self.pdf.load_object(reference)).transpose()?;
+        self.page.is_damaged |= matches!(form, Some(Object::Null));
         let is_form =
             |form: &Object| entry(self.pdf, form, "Subtype").is_some_and(|kind| kind.as_name() == Some("Form"));
         let Some(form) = form.filter(is_form) else {
@@ -216,12 +205,15 @@ impl<'a> Interpreter<'a> {
             return Ok(());
         }
         let (id, generation) = (reference.id, u32::from(reference.r#gen));
-        let content = match &self.cipher {
-            Some(cipher) => {
+        let inflated = damage::inflate(self.pdf, &form);
+        self.page.is_damaged |= inflated.is_err();
+        let content = match (inflated, &self.cipher) {
+            (Ok(Some(content)), _) => content,
+            (_, Some(cipher)) => {
                 let decrypt = |data: &[u8]| cipher.decrypt_stream(data, id, generation);
                 form.decode_stream_data_with_decryption(Some(&decrypt), id, generation)?
             }
-            None => form.decode_stream_data()?,
+            (_, None) => form.decode_stream_data()?,
         };
         let mut state = frame.state.clone();
         if let Some(Object::Array(numbers)) = entry(self.pdf, &form, "Matrix") {
@@ -241,10 +233,11 @@ impl<'a> Interpreter<'a> {
     fn show(&mut self, mut bytes: &[u8], frame: &mut Frame) {
         let state = &frame.state;
         let Some(font) = &state.font else {
-            self.page.unknown_glyphs += bytes.len();
+            self.page.is_damaged |= !bytes.trim_ascii().is_empty();
             return;
         };
         let mut font = font.borrow_mut();
+        self.page.is_damaged |= font.is_damaged;
         let placement = frame.cursor.multiply(&state.transform);
         let unit = placement.a.hypot(placement.b);
         let size = (state.size * font.scale * placement.determinant() / unit).abs();

@@ -9,6 +9,7 @@ pub struct Font {
     codes: Codes,
     glyphs: HashMap<u16, (Option<CompactString>, f32)>,
     pub is_bold: bool,
+    pub is_damaged: bool,
     /// The height of the letters at size 1, which only a Type 3 font chooses freely.
     pub scale: f32,
 }
@@ -22,7 +23,7 @@ enum Codes {
 }
 
 impl Font {
-    pub fn new(info: FontInfo) -> Self {
+    pub fn new(info: FontInfo, is_damaged: bool) -> Self {
         let is_mixed = |name: &str| ["RKSJ", "EUC", "B5", "UHC"].iter().any(|family| name.contains(family));
         let codes = match &info.encoding {
             _ if info.subtype != "Type0" => Codes::OneByte,
@@ -34,7 +35,7 @@ impl Font {
         let scale = if info.subtype == "Type3" && widest > 0.0 && !(0.2..2.0).contains(&widest) { widest } else { 1.0 };
         // TeX names its bold fonts CMBX and SFBX.
         let is_bold = info.is_bold() || ["CMBX", "SFBX"].iter().any(|name| info.base_font.contains(name));
-        Self { info, codes, glyphs: HashMap::default(), is_bold, scale }
+        Self { info, codes, glyphs: HashMap::default(), is_bold, is_damaged, scale }
     }
 
     /// Takes the next code off `bytes`, and says whether it is the one-byte space that word spacing widens.

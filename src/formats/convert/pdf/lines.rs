@@ -4,6 +4,8 @@
 
 use std::collections::BTreeMap;
 
+use super::bidi;
+
 const BULLETS: &str = "•◦▪▫■□●○‣⁃∙·➢➤►✓-–—*";
 const WORD_GAP: f32 = 0.13;
 const CELL_GAP: f32 = 0.8;
@@ -50,6 +52,11 @@ impl LineBuilder {
         if !(left + right + baseline + size).is_finite() || size <= 0.0 {
             return;
         }
+        // The letters of a ligature come in the order of reading, and the line is in the order seen until it is finished.
+        let reordered = bidi::looks_rtl(text).then(|| bidi::reorder(text));
+        let text = reordered.as_deref().unwrap_or(text);
+        // Letters drawn leftwards stay apart until they are sorted.
+        let backstep = if reordered.is_some() { 0.1 } else { 0.5 };
         let right = right.max(left);
         let follows_space = std::mem::take(&mut self.follows_space);
         let step = left - std::mem::replace(&mut self.last_left, left);
@@ -58,7 +65,7 @@ impl LineBuilder {
             let scale = line.size.max(size);
             (baseline - line.baseline).abs() < SAME_BASELINE * scale
                 && (-scale..CELL_GAP * scale).contains(&(left - line.right))
-                && (step > -0.5 * scale || left > line.left)
+                && (step > -backstep * scale || left > line.left)
         });
         let Some(line) = continued else {
             if !text.is_empty() {
@@ -97,6 +104,9 @@ impl LineBuilder {
     pub fn finish(self) -> Vec<Vec<Line>> {
         let mut directions: Vec<_> =
             self.directions.into_values().map(|lines| join_stretched(join_touching(lines))).collect();
+        for line in directions.iter_mut().flatten().filter(|line| bidi::looks_rtl(&line.text)) {
+            line.text = bidi::reorder(&line.text);
+        }
         directions.sort_by_key(|lines| std::cmp::Reverse(lines.len()));
         directions
     }
@@ -165,7 +175,6 @@ fn join_stretched(pieces: Vec<Line>) -> Vec<Line> {
         let is_entry = closes_row || pieces.get(index + 1).is_some_and(Line::has_leader);
         let follows_marker = opens_row && (is_bullet(&before.text) || (is_entry && is_number(&before.text)));
         // Wide spaces of a paragraph can line up by chance, but a line next to them then runs across.
-
         let is_in_paragraph = before.words() + after.words() > 4
             && near(3).iter().any(|line| {
                 (line.baseline - before.baseline).abs() < 1.5 * before.size

@@ -3,14 +3,16 @@
 //! The library opens the file and its fonts. `content` follows the drawing commands, `lines` gathers the glyphs,
 //! `stacks` piles lines up, `layout` finds columns and tables, and `prose` makes headings and paragraphs.
 
+mod bidi;
 mod content;
+mod damage;
 mod font;
 mod layout;
 mod lines;
 mod prose;
 mod stacks;
 
-use anyhow::{anyhow, ensure};
+use anyhow::ensure;
 use pdf_oxide::PdfDocument;
 use pdf_oxide::object::Object;
 use pdf_oxide::optional_content::decode_pdf_text_string;
@@ -78,9 +80,8 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
         document.report(format!("there is no text on {pages}, which may be scanned; run OCR on the file"));
     }
     ensure!(is_whole, "it ends too early");
-    if !damaged.is_empty() {
-        return Err(anyhow!("{} cannot be read", list(&damaged)));
-    }
+    ensure!(damage::has_page_list(&pdf), "its list of pages is lost");
+    ensure!(damaged.is_empty(), "{} cannot be read", list(&damaged));
     ensure!(!document.is_empty() || !garbled.is_empty(), NoText::Scanned);
     Ok(())
 }
@@ -119,4 +120,9 @@ fn entry(pdf: &PdfDocument, dictionary: &Object, key: &str) -> Option<Object> {
 
 fn string(pdf: &PdfDocument, dictionary: &Object, key: &str) -> Option<String> {
     entry(pdf, dictionary, key)?.as_string().map(decode_pdf_text_string)
+}
+
+/// Where a list is expected, a lone object stands for a list of one.
+fn items(object: &Object) -> &[Object] {
+    object.as_array().map_or(std::slice::from_ref(object), Vec::as_slice)
 }
