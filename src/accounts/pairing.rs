@@ -22,12 +22,18 @@ fn has_predecessor(connection: &Connection, name: &str, user: i64) -> Result<boo
 }
 
 impl Accounts {
-    /// The link's token, and whether its key will replace another. An unused link of the same name ends.
+    /// The link's token, and whether its key will replace another. The user's unused link of that name ends.
     pub fn begin_pairing(&self, access: &Access, key: &NewKey) -> Result<(Secret, bool)> {
         let (token, now) = (Secret::generate("")?, now().as_second());
         let replacing = self.state.write(|transaction| {
             let (user, folders) = key.check(transaction, access)?;
             transaction.execute("DELETE FROM pairings WHERE expires <= ?", [now])?;
+            let pending = "SELECT 1 FROM pairings WHERE name = ? AND user != ?";
+            ensure!(
+                !transaction.prepare(pending)?.exists((&key.name, user))?,
+                "another user is pairing a key called {:?}; choose another name",
+                key.name
+            );
             let expires = now + PAIRING_MINUTES * 60;
             transaction.execute(
                 "REPLACE INTO pairings VALUES (?, ?, ?, ?, ?, ?, ?)",

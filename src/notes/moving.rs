@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 use super::disk::Disk;
@@ -19,6 +19,7 @@ use crate::text::fold;
 const ESCAPED_IN_LINKS: &AsciiSet =
     &CONTROLS.add(b' ').add(b'(').add(b')').add(b'<').add(b'>').add(b'#').add(b'%').add(b'"').add(b':');
 const MOST_LISTED: usize = 100;
+const NOT_UNDERSTOOD: &str = "a link is written in a way that is not understood";
 
 /// The corpus on both sides of one move.
 struct Move<'a> {
@@ -150,15 +151,18 @@ impl Move<'_> {
                 relative(&source.parent(), &target).chars().map(escape).collect()
             };
             ensure!(!link.wiki || !written.contains(['#', '|', '[', ']']), "a wikilink cannot hold this name");
-            let Some(found) = target_in(&text[place.clone()], &link) else {
-                bail!("a link is written in a way that is not understood")
-            };
+            let found = target_in(&text[place.clone()], &link).context(NOT_UNDERSTOOD)?;
             edits.push((place.start + found.start..place.start + found.end, written));
         }
-        edits.sort_by_key(|(place, _)| std::cmp::Reverse(place.start));
+        // Several links may share one definition.
+        edits.sort_by_key(|(place, _)| place.start);
         edits.dedup();
-        let mut mended = text.to_owned();
-        edits.into_iter().for_each(|(place, written)| mended.replace_range(place, &written));
+        let (mut mended, mut kept_from) = (String::new(), 0);
+        for (place, written) in edits {
+            mended.extend([text.get(kept_from..place.start).context(NOT_UNDERSTOOD)?, &written]);
+            kept_from = place.end;
+        }
+        mended.push_str(&text[kept_from..]);
         ensure!(has_valid_properties(&mended) || !has_valid_properties(text), "the name would break the front matter");
         Ok(mended)
     }

@@ -5,7 +5,7 @@ mod snapshots;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, Transaction, TransactionBehavior};
@@ -108,6 +108,7 @@ impl State {
         if self.data_dir.join(STAGING).exists() {
             std::fs::remove_dir_all(self.data_dir.join(STAGING))?;
         }
+        snapshots::remove_partial(&self.data_dir)?;
         for snapshot in restoring::copies(&self.data_dir) {
             let erased = connect(&snapshot).and_then(|connection| erase(&connection).and_then(|()| scrub(&connection)));
             erased.with_context(|| format!("cannot erase from {}; delete that file", snapshot.display()))?;
@@ -127,17 +128,22 @@ fn connect(file: &Path) -> Result<Connection> {
 #[error("it is damaged: {0}")]
 struct Damaged(String);
 
+/// How many steps a database has been through, unless it is damaged or knows more of them than we do.
+fn sound_version(connection: &Connection) -> Result<usize> {
+    let verdict: String = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+    ensure!(verdict == "ok", Damaged(verdict));
+    let version: usize = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    ensure!(version <= MIGRATIONS.len(), "a newer Alexandria wrote it (format {version}); upgrade this one");
+    Ok(version)
+}
+
 fn open_and_migrate(file: &Path, data_dir: &Path) -> Result<Connection> {
     let empty = file.metadata().map_or(true, |file| file.len() == 0);
     ensure!(!empty || snapshots(data_dir).is_empty(), Damaged("it is missing or empty, though it was in use".into()));
     crate::private_file::touch(file)?;
     let mut connection = connect(file)?;
-    let verdict: String = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
-    ensure!(verdict == "ok", Damaged(verdict));
-    let version: usize = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-    let Some(steps) = MIGRATIONS.get(version..) else {
-        bail!("a newer Alexandria wrote it (format {version}); upgrade this one")
-    };
+    let version = sound_version(&connection)?;
+    let steps = &MIGRATIONS[version..];
     connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304")?;
     if !steps.is_empty() {
         if version > 0 {

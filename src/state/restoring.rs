@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, OpenFlags, Transaction};
 
-use super::{Damaged, FILE, MIGRATIONS, State, cure, snapshots};
+use super::{FILE, State, cure, snapshots, sound_version};
 
 /// The folder, in the data folder, for what a restore replaces.
 pub const SET_ASIDE: &str = "set-aside";
@@ -35,11 +35,8 @@ fn read_only(file: &Path) -> rusqlite::Result<Connection> {
 
 fn open_sound(file: &Path) -> Result<Connection> {
     let connection = read_only(file)?;
-    let verdict: String = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
-    ensure!(verdict == "ok", Damaged(verdict));
-    let version: usize = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    let version = sound_version(&connection)?;
     ensure!(version > 0 && connection.table_exists(None, "keys")?, "it is not Alexandria's {FILE}");
-    ensure!(version <= MIGRATIONS.len(), "a newer Alexandria wrote it (format {version}); upgrade this one");
     Ok(connection)
 }
 

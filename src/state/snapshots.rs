@@ -8,6 +8,8 @@ use rusqlite::Connection;
 
 use super::{FILE, State};
 
+/// One name, so that a crash leaves at most one unfinished copy.
+const PARTIAL: &str = "snapshots/partial";
 const DAILY_KEPT: usize = 5;
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
@@ -26,12 +28,19 @@ pub(super) fn copy(connection: &Connection, target: &Path) -> Result<()> {
     Ok(std::fs::File::open(target)?.sync_all()?)
 }
 
+pub(super) fn remove_partial(data_dir: &Path) -> Result<()> {
+    let partial = data_dir.join(PARTIAL);
+    if partial.exists() {
+        std::fs::remove_file(partial)?;
+    }
+    Ok(())
+}
+
 pub(super) fn take(connection: &Connection, data_dir: &Path, occasion: &str) -> Result<PathBuf> {
     let folder = data_dir.join("snapshots");
     crate::private_file::create_folder(&folder)?;
-    // One name, so that a crash leaves at most one partial copy.
-    let partial = folder.join("partial");
-    let _ = std::fs::remove_file(&partial);
+    remove_partial(data_dir)?;
+    let partial = data_dir.join(PARTIAL);
     copy(connection, &partial).inspect_err(|_| drop(std::fs::remove_file(&partial)))?;
     let name = format!("state-{}-{occasion}.db", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"));
     std::fs::rename(partial, folder.join(&name))?;

@@ -27,7 +27,7 @@ pub struct Listing {
 
 /// A typographic apostrophe or space matches the one on the keyboard.
 pub(super) fn searchable(text: &str) -> String {
-    fold(text).replace('’', "'").replace(char::is_control, " ")
+    fold(text).replace(char::is_control, " ")
 }
 
 impl Todo {

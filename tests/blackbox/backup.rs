@@ -138,6 +138,7 @@ fn forgetting_reaches_what_a_restore_set_aside() {
     fs::remove_dir_all(home.corpus.join("memory/acme")).unwrap();
     assert!(home.data_holds("zebrafish"));
     home.write("../data/restoring/left-by-an-interrupted-restore", "zebrafish");
+    home.write("../data/snapshots/partial", "zebrafish");
     home.run(&["forget", "memory/acme"]);
     assert!(!home.data_holds("zebrafish"));
 }

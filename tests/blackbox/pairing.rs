@@ -47,6 +47,7 @@ fn a_used_expired_replaced_or_altered_link_is_refused() {
     home.run(&["user", "invite", "guest@example.org"]);
     let (of_guest, revoked) = (link(&home, &["guest", "--user", "guest@example.org"]), link(&home, &["revoked"]));
     assert_contains(&home.fail(&["pair", "laptop", "--user", "guest@example.org"]), "another user has a key");
+    assert_contains(&home.fail(&["pair", "guest"]), "another user is pairing");
     home.run(&["user", "remove", "guest@example.org"]);
     home.run(&["key", "revoke", "revoked"]);
     assert_contains(&refusal(&of_guest), "used already or has expired");
