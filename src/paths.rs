@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 /// A file or folder inside the corpus: relative, `/`-separated, with no `.` or `..`. Empty for the corpus itself.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(try_from = "String")]
 pub struct DocPath(Arc<str>);
 
@@ -41,7 +41,7 @@ impl DocPath {
                 _ => parts.push(part),
             }
         }
-        Self::parse(&parts.join("/")).ok()
+        (!link.contains('\0')).then(|| Self(parts.join("/").into()))
     }
 
     pub fn as_str(&self) -> &str {
@@ -96,6 +96,13 @@ impl DocPath {
 /// Splits `name.ext` at its last dot.
 pub fn split_extension(name: &str) -> (&str, &str) {
     name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).unwrap_or((name, ""))
+}
+
+/// Spelled so that it parses again: a stray folder called `~` is not the home folder.
+impl Serialize for DocPath {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        if self.0.starts_with("~/") { out.collect_str(&format_args!("./{self}")) } else { out.serialize_str(&self.0) }
+    }
 }
 
 impl TryFrom<String> for DocPath {
@@ -155,13 +162,14 @@ mod tests {
     }
 
     #[test]
-    fn no_typed_path_or_link_leaves_the_corpus() {
+    fn for_any_typed_path_or_link_the_result_is_inside_the_corpus_and_can_be_stored() {
         let pieces = ["..", ".", "/", "//", "a", "é", "\\", "\0", "~", " ", "b.md"];
         crate::property::for_strings(&pieces, 20_000, |typed| {
             for found in DocPath::parse(typed).ok().into_iter().chain(path("x/y").follow(typed)) {
                 let normal = |part| matches!(part, std::path::Component::Normal(_));
-                assert!(std::path::Path::new(found.as_str()).components().all(normal), "{typed:?}");
+                assert!(std::path::Path::new(found.as_str()).components().all(normal));
                 assert!(found.is_within(&found.parent()));
+                assert_eq!(serde_json::from_value::<DocPath>(serde_json::json!(found)).unwrap(), found);
             }
         });
     }

@@ -1,20 +1,62 @@
-//! Inputs for the property tests.
+//! Inputs for the property tests: seeded ones, or libFuzzer's under `scripts/fuzz`, which runs each test whose name
+//! starts with `for_any_`.
 
-/// Calls `check` with `rounds` random strings made of `pieces`, the same ones each time. `ALEXANDRIA_FUZZ=N` asks for
-/// N times as many, from a new seed and with arbitrary characters mixed in.
-pub fn for_strings(pieces: &[&str], rounds: usize, mut check: impl FnMut(&str)) {
-    let factor = std::env::var("ALEXANDRIA_FUZZ").ok().map(|factor| factor.parse::<usize>().unwrap());
-    let mut random = if factor.is_some() { fastrand::Rng::new() } else { fastrand::Rng::with_seed(1) };
-    for _ in 0..rounds * factor.unwrap_or(1) {
+#[cfg(feature = "fuzz")]
+pub use self::fuzzed::for_strings;
+
+/// Calls `check` with `rounds` random strings made of `pieces`, the same ones each time.
+#[cfg(not(feature = "fuzz"))]
+pub fn for_strings(pieces: &[&str], rounds: usize, check: fn(&str)) {
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..rounds {
+        let text: String = (0..random.usize(..14)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        assert!(std::panic::catch_unwind(|| check(&text)).is_ok(), "failed on {text:?}");
+    }
+}
+
+#[cfg(feature = "fuzz")]
+#[allow(unsafe_code)]
+mod fuzzed {
+    use std::ffi::{CString, c_char, c_int};
+    use std::sync::{Mutex, OnceLock};
+
+    struct Target {
+        pieces: Vec<String>,
+        check: fn(&str),
+    }
+
+    static TARGET: OnceLock<Target> = OnceLock::new();
+    /// What is being checked, to be shown if that panics.
+    static INPUT: Mutex<String> = Mutex::new(String::new());
+
+    type Callback = unsafe extern "C" fn(*const u8, usize) -> c_int;
+
+    unsafe extern "C" {
+        fn LLVMFuzzerRunDriver(count: *mut c_int, arguments: *mut *const *const c_char, callback: Callback) -> c_int;
+        fn LLVMFuzzerTestOneInput(bytes: *const u8, length: usize) -> c_int;
+    }
+
+    // UTF-8 stands for itself and any other byte for one of the pieces, so that no input is wasted.
+    libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+        let Target { pieces, check } = TARGET.get().unwrap();
         let mut text = String::new();
-        for _ in 0..random.usize(..14) {
-            match random.usize(..12) {
-                0 if factor.is_some() => text.push(random.char(..='\u{7f}')),
-                1 if factor.is_some() => text.push(random.char(..='\u{1ffff}')),
-                _ => text.push_str(pieces[random.usize(..pieces.len())]),
-            }
+        for chunk in bytes.utf8_chunks() {
+            text.push_str(chunk.valid());
+            text.extend(chunk.invalid().iter().map(|byte| pieces[usize::from(*byte) % pieces.len()].as_str()));
         }
-        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| check(&text)));
-        assert!(outcome.is_ok(), "failed on {text:?}");
+        INPUT.lock().unwrap().clone_from(&text);
+        check(&text);
+    });
+
+    /// Hands the process to libFuzzer, whose arguments are those after `--`.
+    pub fn for_strings(pieces: &[&str], _rounds: usize, check: fn(&str)) {
+        let pieces = pieces.iter().map(|piece| piece.to_string()).collect();
+        assert!(TARGET.set(Target { pieces, check }).is_ok(), "one process fuzzes one test");
+        std::panic::set_hook(Box::new(|panic| eprintln!("{panic}\nfailed on {:?}", INPUT.lock().unwrap())));
+        let arguments = std::env::args().skip_while(|argument| argument != "--");
+        let arguments: Vec<CString> = arguments.map(|argument| CString::new(argument).unwrap()).collect();
+        let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
+        // SAFETY: the count is that of the pointers, and their strings outlive the call.
+        unsafe { LLVMFuzzerRunDriver(&mut (pointers.len() as c_int), &mut pointers.as_ptr(), LLVMFuzzerTestOneInput) };
     }
 }

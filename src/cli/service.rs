@@ -182,10 +182,10 @@ fn record(on_file: Settings, chosen: &Settings) -> Result<Option<ConfigText>> {
         config.set_path(&["corpus"], &chosen.corpus())?;
     }
     if let Some(listen) = chosen.config.listen.filter(|_| chosen.config.listen != on_file.config.listen) {
-        config.set(&["listen"], listen.to_string());
+        config.set(&["listen"], listen.to_string())?;
     }
     if chosen.config.semantic.enabled != on_file.config.semantic.enabled {
-        config.set(&["semantic", "enabled"], chosen.config.semantic.enabled);
+        config.set(&["semantic", "enabled"], chosen.config.semantic.enabled)?;
     }
     Ok((config.text() != before).then_some(config))
 }

@@ -27,19 +27,20 @@ impl ConfigText {
     }
 
     /// `key` is the names of the tables, then the key's own.
-    pub fn set(&mut self, key: &[&str], value: impl Into<Value>) {
-        let item = key.iter().fold(self.0.as_item_mut(), |table, name| &mut table[name]);
+    pub fn set(&mut self, key: &[&str], value: impl Into<Value>) -> Result<()> {
+        let item = key.iter().try_fold(self.0.as_item_mut(), |table, name| table.get_mut(name));
+        let item = item.with_context(|| format!("cannot set {}: write {} as a table", key.join("."), key[0]))?;
         let mut value = value.into();
         if let Some(old) = item.as_value() {
             *value.decor_mut() = old.decor().clone();
         }
         *item = Item::Value(value);
+        Ok(())
     }
 
     pub fn set_path(&mut self, key: &[&str], path: &Path) -> Result<()> {
         let text = path.to_str().with_context(|| format!("rename {}: its name is not valid UTF-8", path.display()))?;
-        self.set(key, text);
-        Ok(())
+        self.set(key, text)
     }
 
     pub fn remove(&mut self, key: &str) {
@@ -92,10 +93,45 @@ mod tests {
     fn an_edit_keeps_comments() {
         let mut config =
             ConfigText::parse("\u{feff}# mine\r\ncorpus = 'a' # here\r\n[tls]\r\ntailscale = true\r\n").unwrap();
-        config.set(&["corpus"], "b");
-        config.set(&["semantic", "enabled"], false);
+        config.set(&["corpus"], "b").unwrap();
+        config.set(&["semantic", "enabled"], false).unwrap();
         assert!(config.text().starts_with("# mine\ncorpus = \"b\" # here\n"), "{}", config.text());
         let read = Config::parse(&config.text()).unwrap();
         assert!(read.tls.tailscale && !read.semantic.enabled);
+    }
+
+    #[test]
+    fn for_any_config_an_edit_changes_only_its_keys() {
+        let pieces = [
+            "corpus = 'a' # here\n",
+            "[semantic]\n",
+            "semantic = []\n",
+            "semantic = ",
+            "semantic.",
+            "enabled = true\n",
+            "[mounts]\r\n",
+            "mounts = ",
+            "m = 'b'\n",
+            "{}\n",
+            "[]\n",
+            "[tls]\n",
+            "description = \"\"\"\r\n1\r\n2\"\"\"\n",
+            "data_dir = 'c'\n",
+            "# note\n",
+            "\u{feff}",
+        ];
+        crate::property::for_strings(&pieces, 3000, |before| {
+            let Ok(mut expected) = Config::parse(before) else { return };
+            let mut config = ConfigText::parse(before).unwrap();
+            config.set(&["corpus"], before).unwrap();
+            config.set(&["mounts", "m"], "new").unwrap();
+            if config.set(&["semantic", "enabled"], false).is_err() {
+                return assert!(config.0["semantic"].is_array() || config.0["semantic"].is_array_of_tables());
+            }
+            config.remove("data_dir");
+            (expected.corpus, expected.semantic.enabled, expected.data_dir) = (Some(before.into()), false, None);
+            expected.mounts.insert("m".into(), "new".into());
+            assert_eq!(format!("{:?}", Config::parse(&config.text()).unwrap()), format!("{expected:?}"));
+        });
     }
 }

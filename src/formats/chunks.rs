@@ -86,9 +86,10 @@ fn first_piece(section: &str) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::formats::{Document, gist, without_blobs};
 
     #[test]
-    fn chunks_hold_all_the_text_once_with_its_lines() {
+    fn for_any_note_the_chunks_hold_all_the_text_once_with_its_lines() {
         let long = "mot é ".repeat(700);
         let pieces = [
             "# A\n",
@@ -109,15 +110,25 @@ mod tests {
             "#\u{a0}",
             "k:: v\n",
             " ",
+            "\r",
+            "[r]: x.md\n",
+            "[^n]: ",
+            "|a|b|\n|-|-|\n",
+            ";base64,",
             &long,
         ];
         crate::property::for_strings(&pieces, 1500, |text| {
-            let _ = crate::formats::Document::from_bytes(&Default::default(), text.as_bytes());
-            let chunks = cut(text, &Outline::read(text));
+            let _ = Document::from_bytes(&Default::default(), text.as_bytes());
+            assert_eq!(without_blobs(text).matches('\n').count(), text.matches('\n').count());
+            let outline = Outline::read(text);
+            assert!(outline.links.iter().all(|(_, place)| text.get(place.clone()).is_some()));
+            assert!(outline.headings.windows(2).all(|pair| pair[0].place.end <= pair[1].place.start));
+            let chunks = cut(text, &outline);
             let kept: String = chunks.iter().map(|chunk| &text[chunk.place.clone()]).collect();
             assert_eq!(kept.replace(char::is_whitespace, ""), text.replace(char::is_whitespace, ""));
             for chunk in chunks {
                 assert!(chunk.place.len() <= LONGEST_CHUNK);
+                gist("", &chunk.heading, &text[chunk.place.clone()]);
                 assert_eq!(chunk.lines[0] as usize, text[..chunk.place.start].matches('\n').count() + 1);
             }
         });

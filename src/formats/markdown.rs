@@ -1,5 +1,6 @@
 //! Reads the structure of Markdown: headings, links and inline tags, each with its place in the text.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use percent_encoding::percent_decode_str;
@@ -60,20 +61,9 @@ pub struct Outline {
 
 impl Outline {
     pub fn read(text: &str) -> Self {
+        let text = &*as_meant(text);
         let skipped = front_matter_length(text);
-        // A French keyboard puts a non-breaking space after `#`. As many spaces as it has bytes keep places.
-        let spaced = (text.contains("#\u{a0}") || text.contains("#\u{202f}"))
-            .then(|| text.replace("#\u{a0}", "#  ").replace("#\u{202f}", "#   "));
-        let text = spaced.as_deref().unwrap_or(text);
-        let mut outline = Self { length: text.len(), ..Self::default() };
-        for (start, _) in text[..skipped].match_indices("[[") {
-            let Some((inside, _)) = text[start + 2..skipped].lines().next().and_then(|line| line.split_once("]]"))
-            else {
-                continue;
-            };
-            let link = inside.split('|').next().and_then(|target| Link::read(target, true));
-            outline.links.extend(link.map(|link| (link, start..start + inside.len() + 4)));
-        }
+        let mut outline = Self { links: wikilinks(&text[..skipped]), length: text.len(), ..Self::default() };
         let mut parser = Parser::new_ext(&text[skipped..], markdown_options()).into_offset_iter();
         let (mut heading, mut in_code, mut in_link) = (None::<Heading>, false, false);
         while let Some((event, place)) = parser.next() {
@@ -182,6 +172,32 @@ impl Outline {
     }
 }
 
+/// `text` with what the parser would misread replaced by as many bytes, which keeps places.
+fn as_meant(text: &str) -> Cow<'_, str> {
+    let mut meant = Cow::Borrowed(text);
+    // A French keyboard puts a non-breaking space after `#`.
+    for (typed, plain) in [("#\u{a0}", "#  "), ("#\u{202f}", "#   ")] {
+        if meant.contains(typed) {
+            meant = meant.replace(typed, plain).into();
+        }
+    }
+    for at in memchr::memchr_iter(b'\r', text.as_bytes()).filter(|at| !text[at + 1..].starts_with('\n')) {
+        meant.to_mut().replace_range(at..=at, "\n");
+    }
+    meant
+}
+
+/// The `[[links]]` of front matter, where there is no other Markdown.
+fn wikilinks(text: &str) -> Vec<(Link, Range<usize>)> {
+    let mut end = 0;
+    let links = text.split_inclusive("]]").filter_map(|piece| {
+        end += piece.len();
+        let (_, inside) = piece.strip_suffix("]]")?.rsplit_once("[[").filter(|(_, inside)| !inside.contains('\n'))?;
+        Some((Link::read(inside.split('|').next()?, true)?, end - inside.len() - "[[]]".len()..end))
+    });
+    links.collect()
+}
+
 pub(super) fn join(trail: &[&Heading]) -> String {
     trail.iter().map(|heading| heading.text.as_str()).collect::<Vec<_>>().join(" > ")
 }
@@ -211,4 +227,17 @@ fn inline_tag(text: &str, at: usize) -> Option<&str> {
             || bytes.chunks(2).all(|pair| pair.first() == pair.last())
             || !bytes.iter().any(|byte| b"aeAE2".contains(byte)));
     (!colour && tag.contains(char::is_alphabetic) && tag.len() <= 200).then_some(tag)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_in_front_matter_starts_at_its_last_opening() {
+        let text = format!("---\nsee: [[[a|b]], [[c]]]\nd: [[\ne: ]] {}f]]\n---\n", "[[".repeat(100_000));
+        let links = Outline::read(&text).links;
+        let found: Vec<_> = links.iter().map(|(link, place)| (link.target.as_str(), &text[place.clone()])).collect();
+        assert_eq!(found, [("a", "[[a|b]]"), ("c", "[[c]]"), ("f", "[[f]]")]);
+    }
 }

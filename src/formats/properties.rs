@@ -4,6 +4,8 @@ use serde::de::{Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAcces
 use serde_json::Value;
 
 const LONGEST_FRONT_MATTER: usize = 256 << 10;
+/// Each item of a list holds a copy of its key.
+const LONGEST_KEY: usize = 200;
 pub const ALIASES: [&str; 2] = ["aliases", "alias"];
 
 /// Keys in lower case; a list gives one pair for each item.
@@ -61,7 +63,8 @@ pub fn read(text: &str) -> Result<Properties, String> {
             }
         }
     }
-    for line in text[front_matter_length(text)..].trim_start().lines() {
+    let body = text[front_matter_length(text)..].trim_start();
+    for line in body[..body.floor_char_boundary(LONGEST_FRONT_MATTER)].lines() {
         let Some((key, value)) = line.trim_start_matches(['-', ' ', '\t']).split_once("::") else { break };
         if key.is_empty() || key.contains(' ') || !(value.is_empty() || value.starts_with(' ')) {
             break;
@@ -155,6 +158,7 @@ impl<'de> Visitor<'de> for AsWritten<'_> {
 }
 
 fn flatten(key: &str, value: &Value, out: &mut Properties) {
+    let key = &key[..key.floor_char_boundary(LONGEST_KEY)];
     match value {
         Value::Null => {}
         Value::String(text) if ALIASES.contains(&key) => flatten(key, &items(text).into(), out),
@@ -177,5 +181,56 @@ fn flatten(key: &str, value: &Value, out: &mut Properties) {
             }
         }
         other => out.push((key.to_owned(), other.to_string())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::formats::Document;
+
+    #[test]
+    fn for_any_front_matter_the_body_is_kept() {
+        let pieces = [
+            "a: ",
+            "b = ",
+            "tags: ",
+            "aliases: ",
+            "title:: ",
+            "\n",
+            "  ",
+            "- ",
+            "[",
+            "]",
+            "{",
+            "}",
+            "\"",
+            ", ",
+            "1.10",
+            "no",
+            "&x ",
+            "*x",
+            "<<: ",
+            "[[é]]",
+            "|\n",
+            "2027-01-02",
+            "#",
+        ];
+        crate::property::for_strings(&pieces, 1000, |inside| {
+            for fence in ["---", "+++", ""] {
+                let text = format!("{fence}\n{inside}\n{fence}\nbody");
+                assert!(text[front_matter_length(&text)..].ends_with("body"));
+                if let Ok(document) = Document::from_bytes(&Default::default(), text.as_bytes()) {
+                    assert!(document.text.ends_with("body") && !document.title.contains('\n'));
+                }
+            }
+        });
+    }
+
+    #[test]
+    fn a_long_key_with_many_items_does_not_swell() {
+        let properties = read(&format!("{}:: [[a]]{}", "k".repeat(100_000), ",b".repeat(500_000))).unwrap();
+        assert!(properties.len() <= LONGEST_FRONT_MATTER / 2);
+        assert_eq!(properties[1], ("k".repeat(LONGEST_KEY), "b".into()));
     }
 }

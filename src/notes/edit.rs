@@ -4,8 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
+use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
 use crate::documents::PAGE_CHARS;
 use crate::formats::{Outline, without_blobs};
@@ -95,17 +94,30 @@ pub fn replace(text: &str, section: Option<&str>, content: &str, read_in_part: b
     Ok(splice(text, start..end, &format!("{opening}{content}\n")))
 }
 
-/// `text` without the differences that an agent cannot see, piece by piece, each with where it starts.
-fn as_seen(text: &str, mut piece: impl FnMut(usize, char)) {
-    for (at, c) in text.char_indices() {
+/// `text` without the differences that an agent cannot see, piece by piece, each with where it starts. A piece is one
+/// character, or a run of ASCII as it stands.
+fn as_seen(text: &str, mut piece: impl FnMut(usize, &str)) {
+    let mut at = 0;
+    while let Some(c) = text[at..].chars().next() {
+        let rest = &text[at..];
+        let plain = rest.bytes().take_while(|byte| byte.is_ascii() && *byte != b'\r').count();
         match c {
-            '\r' if text[at + 1..].starts_with('\n') => piece(at, '\n'),
-            '\n' if text[..at].ends_with('\r') => {}
-            '\u{a0}' | '\u{202f}' => piece(at, ' '),
-            _ if c.is_ascii() => piece(at, c),
-            _ => std::iter::once(c).nfd().for_each(|part| piece(at, part)),
+            _ if plain > 0 => piece(at, &rest[..plain]),
+            '\r' if rest.starts_with("\r\n") => {
+                piece(at, "\n");
+                at += 1;
+            }
+            '\r' => piece(at, "\n"),
+            '\u{a0}' | '\u{202f}' => piece(at, " "),
+            _ => decompose_canonical(c, |part| piece(at, part.encode_utf8(&mut [0; 4]))),
         }
+        at += plain.max(c.len_utf8());
     }
+}
+
+/// An accent, or the vowel or last consonant of a Korean syllable.
+fn continues_letter(c: char) -> bool {
+    is_combining_mark(c) || matches!(c, '\u{1160}'..='\u{11ff}')
 }
 
 /// Replaces the one occurrence of `old`.
@@ -113,13 +125,13 @@ pub fn substitute(text: &str, old: &str, new: &str) -> Result<String> {
     ensure!(!old.is_empty(), "old is empty; give the exact text to replace, or append with write_note");
     let [seen, wanted] = [text, old].map(|text| {
         let mut seen = String::with_capacity(text.len());
-        as_seen(text, |_, c| seen.push(c));
+        as_seen(text, |_, piece| seen.push_str(piece));
         seen
     });
     // `cafe` is not in `café`.
     let next_from = |from: usize| {
         let mut found = seen[from..].match_indices(&wanted).map(|(at, _)| from + at);
-        found.find(|at| !seen[at + wanted.len()..].starts_with(is_combining_mark))
+        found.find(|at| !seen[at + wanted.len()..].starts_with(continues_letter))
     };
     let Some(start) = next_from(0) else {
         bail!("old is not in the note; read it again with get_document and copy the text exactly")
@@ -128,16 +140,16 @@ pub fn substitute(text: &str, old: &str, new: &str) -> Result<String> {
         let count = seen.matches(&wanted).count().max(2);
         bail!("old matches {count} times and must match exactly once; add some of the text around it");
     }
-    let (mut place, mut length) = (text.len()..text.len(), 0);
-    as_seen(text, |at, c| {
-        if length == start {
-            place.start = at;
-        } else if length == start + wanted.len() {
-            place.end = at;
+    let (mut ends, mut length) = ([text.len(); 2], 0);
+    as_seen(text, |at, piece| {
+        for (end, sought) in ends.iter_mut().zip([start, start + wanted.len()]) {
+            if (length..length + piece.len()).contains(&sought) {
+                *end = at + sought - length;
+            }
         }
-        length += c.len_utf8();
+        length += piece.len();
     });
-    Ok(splice(text, place, new))
+    Ok(splice(text, ends[0]..ends[1], new))
 }
 
 #[cfg(test)]
@@ -151,7 +163,20 @@ mod tests {
     }
 
     #[test]
-    fn no_edit_of_a_section_touches_the_text_around_it() {
+    fn a_lone_carriage_return_ends_a_line() {
+        let text = "# A\rkept\r# B\rold\r";
+        assert_eq!(replace(text, Some("B"), "# B\nnew", true).unwrap(), "# A\rkept\r# B\nnew\n");
+        assert_eq!(substitute(text, "B\nold", "C").unwrap(), "# A\rkept\r# C\r");
+    }
+
+    #[test]
+    fn only_whole_letters_are_substituted() {
+        assert_eq!(substitute("café cafe\r\n!", "cafe\n", "thé").unwrap(), "café thé!");
+        assert_eq!(substitute("한 하", "하", "x").unwrap(), "한 x");
+    }
+
+    #[test]
+    fn for_any_section_an_edit_leaves_the_text_around_it() {
         let pieces = ["a", "é", "e\u{301}", "\n", "\r\n", "\u{a0}", "- ", "### Sub\n", "> ", " ", "|"];
         crate::property::for_strings(&pieces, 3000, |body| {
             let (before, after) = ("\u{feff}intro\r\n\r\n## Here\r\n", "## After\r\nrest");

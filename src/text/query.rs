@@ -259,7 +259,7 @@ mod tests {
     }
 
     #[test]
-    fn any_string_parses_to_terms_that_are_safe_to_quote() {
+    fn for_any_query_the_terms_are_safe_to_quote() {
         let pieces = [
             "\"", "«", "»", "-", "*", " ", "é", "e\u{301}", "東", "C++", "aB", "'", ".", "ﷺ", "\0", "|", "^", "⑴",
             "the", "🙂", "\x1b[", "#",
@@ -271,8 +271,8 @@ mod tests {
                     Pattern::Word(term) | Pattern::Prefix(term) => vec![term],
                     Pattern::Phrase(terms) | Pattern::Literal { terms, .. } => terms,
                 };
-                assert!(!terms.is_empty(), "{typed:?}");
-                assert!(terms.iter().all(|term| !term.contains(['"', ' ', '|', '^', '\0'])), "{typed:?}");
+                assert!(!terms.is_empty());
+                assert!(terms.iter().all(|term| !term.is_empty() && !term.contains(['"', ' ', '|', '^', '\0'])));
             }
         });
     }

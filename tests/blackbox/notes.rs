@@ -301,10 +301,11 @@ fn activity_records_who_did_what_within_its_bound_unless_switched_off() {
 
 #[test]
 fn forgetting_leaves_no_trace_in_the_data_folder() {
-    let home =
-        Home::with(&[("clients/zorblax/a.md", "# Zorblax\nquixotic merger"), ("clients/other/a.md", "ordinary")]);
+    let home = Home::with(&[("clients/zorblax/a.md", "# Zorblax\nquixotic merger"), ("~/a.md", "ordinary")]);
     home.configure("[notes]\nwritable = [\"clients\"]");
     let daemon = home.serve();
+    // A stray folder called `~` must not make the record of activity unreadable.
+    daemon.search("ordinary");
     daemon.search("quixotic");
     daemon.search("zorblax unheardof -merger");
     daemon.call("write_note", json!({"path": "clients/zorblax/memory/m.md", "content": "quixotic terms"}));

@@ -30,7 +30,7 @@ fn object(random: &mut fastrand::Rng, members: &[String]) -> String {
 }
 
 #[test]
-fn an_edit_gives_what_was_asked_and_keeps_every_other_byte() {
+fn for_any_name_an_edit_gives_what_was_asked_and_keeps_every_other_byte() {
     let pieces = ["a", "é", "\"", "\\", "//", "/*", ",", "}", "{", "\n", " ", "😀", "\u{2028}"];
     crate::property::for_strings(&pieces, 1500, |text| {
         let mut random = fastrand::Rng::with_seed(xxhash_rust::xxh3::xxh3_64(text.as_bytes()));
@@ -60,7 +60,30 @@ fn an_edit_gives_what_was_asked_and_keeps_every_other_byte() {
         assert_eq!(meaning(&removed), expected, "{before}\n{removed}");
         let (head, tail) = before.split_once(&block).unwrap();
         assert!(removed.starts_with(head) && removed.ends_with(tail) && is_within(&removed, &before));
-        assert_eq!(removed.matches("note").count(), before.matches("note").count());
+        assert_eq!(removed.matches("note").count(), before.replacen(&own, "", 1).matches("note").count());
+    });
+}
+
+#[test]
+fn for_any_file_an_edit_is_refused_or_changes_only_its_member() {
+    let pieces =
+        ["\"a\":{", "\"a\":1", "\"b\":{}", "\"b\":null", "\"c\":[]", "}", ",", ",", "\n", "\r\n", " ", "//\n", "/**/"];
+    crate::property::for_strings(&pieces, 20_000, |text| {
+        for before in [text.to_owned(), format!("{{{text}}}"), format!("{{\"a\":{{{text}}}}}")] {
+            for value in [Some(json!({"c": ["new"]})), None] {
+                let Ok(mut json) = JsonText::parse(&before, true) else { break };
+                let Ok(Some(mut expected)) = json.get(&[]) else { break };
+                if json.set(&["a", "b"], value.as_ref()).is_err() {
+                    continue;
+                }
+                match value {
+                    Some(value) => expected["a"]["b"] = value,
+                    None => drop(expected.get_mut("a").and_then(|block| block.as_object_mut()?.remove("b"))),
+                }
+                let saved = JsonText::parse(json.as_str(), true).unwrap();
+                assert_eq!(saved.get(&[]).unwrap(), Some(expected), "{}", json.as_str());
+            }
+        }
     });
 }
 

@@ -36,7 +36,9 @@ impl TomlText {
 
     pub fn render(&self) -> String {
         let text = format!("{}{}", if self.bom { "\u{feff}" } else { "" }, self.document);
-        if self.crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text }
+        // Inside a string, a line end is part of the value.
+        let same_values = |other: &String| other.parse::<toml::Table>().ok() == text.parse().ok();
+        self.crlf.then(|| text.replace("\r\n", "\n").replace('\n', "\r\n")).filter(same_values).unwrap_or(text)
     }
 }
 
@@ -74,4 +76,51 @@ fn put(table: &mut dyn TableLike, key: &str, value: Option<&Value>) -> Result<()
         None => drop(table.insert(key, Item::Value(new))),
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn for_any_file_an_edit_is_refused_or_changes_only_its_key() {
+        let pieces = [
+            "[a]\n",
+            "[a.b]\n",
+            "[a.b.env]\n",
+            "[[a]]\n",
+            "[c]\r\n",
+            "a = {}\n",
+            "b = { env = {} }\n",
+            "a.b.args = []\n",
+            "b.x = 1\n",
+            "args = 'x' # note\n",
+            "x = \"\"\"\n1\n2\"\"\"\n",
+            "\r\n",
+            "# note\n",
+            "\u{feff}",
+        ];
+        crate::property::for_strings(&pieces, 1500, |before| {
+            for value in [Some(json!({"args": [before], "env": {before: before}})), None] {
+                let Ok(mut toml) = TomlText::parse(before) else { break };
+                let Ok(mut expected) = toml::from_str::<Value>(before) else { break };
+                // As in `Change::set`.
+                if toml.get(&["a", "b"]).unwrap() == value || toml.set(&["a", "b"], value.as_ref()).is_err() {
+                    continue;
+                }
+                let mut saved: Value = toml::from_str(&toml.render()).unwrap();
+                // A table that no header declares goes with its last key.
+                for whole in [&mut saved, &mut expected].into_iter().filter(|whole| whole["a"].is_null()) {
+                    whole["a"] = json!({});
+                }
+                match value {
+                    Some(value) => expected["a"]["b"] = value,
+                    None => drop(expected["a"].as_object_mut().unwrap().remove("b")),
+                }
+                assert_eq!(saved, expected, "{}", toml.render());
+            }
+        });
+    }
 }
