@@ -215,7 +215,7 @@ impl JsonText {
         let after = last.map_or(object + 1, |last| last.value.end);
         let close = self.next_token(after);
         let (end, spare) = (self.text[..close].trim_ascii_end().len(), self.spare_comma(after..close));
-        let (name, newline, broken) = (json!(name), self.newline(), self.text[end..close].contains('\n'));
+        let (name, newline, broken) = (json!(name), self.newline(), self.text[end..close].contains(['\n', '\r']));
         let member = if broken || (last.is_none() && self.text.contains('\n')) {
             let outer = self.indent_at(object);
             let beside = last.filter(|last| self.text[object..last.start].contains('\n'));
