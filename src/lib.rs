@@ -8,6 +8,7 @@ pub mod client;
 pub mod config;
 pub mod corpus;
 pub mod daemon;
+mod database_file;
 pub mod doctor;
 pub mod documents;
 pub mod embed;

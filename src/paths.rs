@@ -82,6 +82,10 @@ impl DocPath {
         })
     }
 
+    pub fn is_in_any(&self, folders: &[Self]) -> bool {
+        folders.iter().any(|folder| self.is_within(folder))
+    }
+
     /// The bounds between which every path below this folder sorts.
     pub fn descendants(&self) -> (std::ops::Bound<Self>, std::ops::Bound<Self>) {
         use std::ops::Bound::{Excluded, Unbounded};

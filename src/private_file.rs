@@ -1,10 +1,10 @@
-//! Files and folders that only their owner may read, and that keep nothing of what was deleted from them.
+//! Files and folders that only their owner may read.
 
 use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 /// Creates a folder and its parents, mode 0700.
 pub fn create_folder(folder: &Path) -> Result<()> {
@@ -33,14 +33,4 @@ pub fn replace(file: &Path, bytes: &[u8]) -> Result<()> {
         std::fs::File::open(folder)?.sync_all()
     };
     write().with_context(|| format!("cannot write {}", file.display()))
-}
-
-/// Rewrites a database so that deleted rows are in no free page and no log.
-pub fn scrub(connection: &rusqlite::Connection) -> Result<()> {
-    connection.execute_batch("VACUUM")?;
-    let begun = std::time::Instant::now();
-    while connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |blocked| blocked.get(0))? {
-        ensure!(begun.elapsed().as_secs() < 10, "a reader keeps the database's log in use; run this again");
-    }
-    Ok(())
 }

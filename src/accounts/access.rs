@@ -54,7 +54,7 @@ impl Access {
     }
 
     pub fn sees(&self, path: &DocPath) -> bool {
-        self.folders().is_none_or(|folders| folders.iter().any(|folder| path.is_within(folder)))
+        self.folders().is_none_or(|folders| path.is_in_any(folders))
     }
 
     /// The parts of `folder` that this caller sees.

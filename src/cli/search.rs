@@ -6,9 +6,10 @@ use crate::accounts::Access;
 use crate::client::Server;
 use crate::config::Settings;
 use crate::daemon::control::{Operation, perform};
+use crate::documents::{Filter, parse_moment};
 use crate::library::Library;
 use crate::paths::DocPath;
-use crate::search::{Answer, Filter, Mode, Request, parse_moment};
+use crate::search::{Answer, Mode, Request};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -22,11 +22,18 @@ impl Scopes {
         self.0.range(folder.descendants()).next().is_some()
     }
 
-    /// The keys of `map` that are in scope, each once.
-    pub fn keys_in<'a, V>(&'a self, map: &'a BTreeMap<DocPath, V>) -> impl Iterator<Item = &'a DocPath> {
-        let outermost = self.0.iter().filter(|scope| scope.is_root() || !self.covers(&scope.parent()));
-        outermost
-            .flat_map(|scope| map.get_key_value(scope).into_iter().chain(map.range(scope.descendants())))
-            .map(|(path, _)| path)
+    /// Those that lie within no other.
+    pub fn outermost(&self) -> impl Iterator<Item = &DocPath> {
+        self.0.iter().filter(|scope| scope.is_root() || !self.covers(&scope.parent()))
+    }
+
+    /// Takes out of `map` the entries that are in scope and `gone`.
+    pub fn remove_from<V>(&self, map: &mut BTreeMap<DocPath, V>, gone: impl Fn(&DocPath) -> bool) -> Vec<(DocPath, V)> {
+        let mut removed = Vec::new();
+        for scope in self.outermost() {
+            removed.extend(map.extract_if(scope..=scope, |path, _| gone(path)));
+            removed.extend(map.extract_if(scope.descendants(), |path, _| gone(path)));
+        }
+        removed
     }
 }

@@ -9,7 +9,6 @@ use crate::accounts::Access;
 use crate::formats::{Format, Link};
 use crate::index::{Entry, Index, Label};
 use crate::paths::DocPath;
-use crate::text::fold;
 
 /// Each by path, without repeats.
 pub struct Linked<'a> {
@@ -31,8 +30,8 @@ fn preference<'a>(source: &DocPath, path: &'a DocPath) -> impl Ord + use<'a> {
 }
 
 pub fn resolve_image(index: &Index, access: &Access, source: &DocPath, link: &Link) -> Option<DocPath> {
-    let name = fold(link.target.rsplit('/').next()?);
-    let namesakes = index.images(|path| access.sees(path) && fold(path.file_name()) == name);
+    let mut namesakes = index.images_named(link.target.rsplit('/').next()?);
+    namesakes.retain(|path| access.sees(path));
     let exact = places(index, source, link).find(|place| namesakes.contains(place));
     exact.or_else(|| namesakes.iter().min_by_key(|path| preference(source, path)).cloned())
 }

@@ -1,11 +1,13 @@
 //! Which document is meant, for this caller, and what does it hold?
 
 mod content;
+mod filter;
 mod links;
 mod names;
 mod topics;
 
 pub use content::{Content, PAGE_CHARS, PARTIAL, Page, version_of};
+pub use filter::{Filter, newest, parse_moment};
 pub use links::{Linked, resolve_image};
 pub use topics::{Topics, TopicsRequest, subfolders, tag_counts, top_folders};
 

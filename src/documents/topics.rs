@@ -6,11 +6,10 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::Documents;
+use super::{Documents, Filter};
 use crate::accounts::Access;
 use crate::index::{Catalog, Entry};
 use crate::paths::DocPath;
-use crate::search::Filter;
 
 /// In bytes of JSON, roughly, for folders, for tags and for documents.
 const BUDGETS: [usize; 3] = [6_000, 3_000, 18_000];

@@ -1,18 +1,18 @@
-//! What ranking and listing need of every document, in memory. Each commit makes a new catalog; none is changed.
+//! What ranking and listing need of every document, in memory. Each commit makes a new catalog, which shares all that
+//! did not change with the one before.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use immutable_chunkmap::map::MapS;
 use rusqlite::Connection;
 
-use super::Bits;
+use super::chunk_table::{ChunkRecord, ChunkTable, recorded_length};
 use crate::corpus::Stamp;
 use crate::paths::DocPath;
-use crate::text::{Language, Languages};
+use crate::text::Languages;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Entry {
     /// Also the id of its first chunk.
     pub id: u32,
@@ -46,35 +46,13 @@ impl Entry {
     }
 }
 
-/// A chunk's length and its text's hash, as `documents.chunks` holds them.
-pub(super) type ChunkRecord = [u8; 10];
-
-/// `embedded` is all that the chunk's vector depends on: title, headings and text.
-pub(super) fn chunk_record(length: usize, embedded: [&str; 3]) -> ChunkRecord {
-    let mut record = [0; 10];
-    record[..2].copy_from_slice(&u16::try_from(length).unwrap_or(u16::MAX).to_le_bytes());
-    let hash = embedded.iter().fold(0, |hash, piece| xxhash_rust::xxh3::xxh3_64_with_seed(piece.as_bytes(), hash));
-    // A chunk with no words has no meaning to embed.
-    let hash = if length == 0 { 0 } else { hash };
-    record[2..].copy_from_slice(&hash.to_le_bytes());
-    record
-}
-
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Catalog {
     pub(super) generation: i64,
-    pub(super) by_path: BTreeMap<DocPath, Arc<Entry>>,
-    by_id: HashMap<u32, Arc<Entry>>,
-    /// By chunk id: its document's id, or 0 while the id is free. Each fact has its own array, as ranking reads them
-    /// for tens of thousands of chunks.
-    documents: Vec<u32>,
-    /// By chunk id, in words.
-    lengths: Vec<u16>,
-    firsts: Bits,
-    /// By `Language::index`.
-    in_language: Vec<Bits>,
-    /// By chunk id: the key of its vectors, or 0.
-    pub(super) text_hashes: Vec<i64>,
+    by_path: MapS<DocPath, Arc<Entry>>,
+    /// The documents that have a problem.
+    troubled: MapS<DocPath, Arc<Entry>>,
+    pub chunks: ChunkTable,
     pub chunk_count: usize,
     pub word_count: u64,
     /// Holds every document's languages.
@@ -114,37 +92,16 @@ impl Catalog {
         self.by_path.get(path)
     }
 
-    #[inline]
-    pub fn document_id(&self, chunk: u32) -> u32 {
-        self.documents.get(chunk as usize).copied().unwrap_or_default()
+    /// How many documents and chunks there are in `folders`, or in all.
+    pub(super) fn counts(&self, folders: Option<&[DocPath]>) -> (usize, usize) {
+        let Some(folders) = folders else { return (self.by_path.len(), self.chunk_count) };
+        let entries = folders.iter().flat_map(|folder| self.within(folder));
+        entries.fold((0, 0), |(documents, chunks), entry| (documents + 1, chunks + entry.chunk_count as usize))
     }
 
-    /// In words.
-    #[inline]
-    pub fn length(&self, chunk: u32) -> u16 {
-        self.lengths.get(chunk as usize).copied().unwrap_or_default()
-    }
-
-    #[inline]
-    pub fn is_first(&self, chunk: u32) -> bool {
-        self.firsts.contains(chunk)
-    }
-
-    /// Whether the chunk's document is written in one of `languages`.
-    #[inline]
-    pub fn is_in(&self, chunk: u32, languages: Languages) -> bool {
-        let holds =
-            |language: Language| self.in_language.get(language.index()).is_some_and(|bits| bits.contains(chunk));
-        languages.is_all() || languages.iter().any(holds)
-    }
-
-    /// One more than the highest chunk id.
-    pub fn id_limit(&self) -> usize {
-        self.documents.len()
-    }
-
-    pub fn document_of(&self, chunk: u32) -> Option<&Arc<Entry>> {
-        self.by_id.get(&self.document_id(chunk))
+    /// By path.
+    pub(super) fn problems(&self) -> impl Iterator<Item = (&DocPath, &str)> {
+        (&self.troubled).into_iter().filter_map(|(path, entry)| Some((path, entry.problem.as_deref()?)))
     }
 
     /// The documents at or below `folder`, by path.
@@ -155,27 +112,17 @@ impl Catalog {
             plain = plain.parent();
         }
         let (exact, folder) = (plain == *folder, folder.clone());
-        let found =
-            self.by_path.get(&plain).into_iter().chain(self.by_path.range(plain.descendants()).map(|(_, entry)| entry));
-        found.filter(move |entry| exact || entry.path.is_within(&folder))
+        self.exactly_within(&plain).filter(move |entry| exact || entry.path.is_within(&folder))
+    }
+
+    /// As `within`, for a folder that is spelt byte for byte as it is on the disk.
+    pub(super) fn exactly_within<'a>(&'a self, folder: &DocPath) -> impl Iterator<Item = &'a Arc<Entry>> + use<'a> {
+        self.by_path.get(folder).into_iter().chain(self.by_path.range(folder.descendants()).map(|(_, entry)| entry))
     }
 
     pub(super) fn insert(&mut self, mut entry: Entry, records: &[ChunkRecord]) {
-        let end = (entry.chunks().end as usize).max(self.documents.len());
-        self.documents.resize(end, 0);
-        self.lengths.resize(end, 0);
-        self.firsts.insert(entry.id);
-        self.text_hashes.resize(end, 0);
-        for (id, [low, high, hash @ ..]) in entry.chunks().zip(records) {
-            let length = u16::from_le_bytes([*low, *high]);
-            (self.documents[id as usize], self.lengths[id as usize]) = (entry.id, length);
-            self.text_hashes[id as usize] = i64::from_le_bytes(*hash);
-            entry.word_count += u32::from(length);
-        }
-        for language in entry.languages.iter() {
-            self.in_language.resize(self.in_language.len().max(language.index() + 1), Bits::default());
-            self.in_language[language.index()].insert_all(entry.chunks());
-        }
+        entry.word_count = records.iter().map(|record| u32::from(recorded_length(record))).sum();
+        self.chunks.insert(&entry, records);
         self.word_count += u64::from(entry.word_count);
         self.chunk_count += records.len();
         self.languages.0 |= entry.languages.0;
@@ -184,28 +131,22 @@ impl Catalog {
 
     pub(super) fn update(&mut self, entry: Entry) {
         let entry = Arc::new(entry);
-        self.by_id.insert(entry.id, entry.clone());
-        self.by_path.insert(entry.path.clone(), entry);
+        if entry.problem.is_some() {
+            self.troubled.insert_cow(entry.path.clone(), entry.clone());
+        }
+        self.chunks.set_document(entry.clone());
+        self.by_path.insert_cow(entry.path.clone(), entry);
     }
 
-    /// Frees the ids of a document that `by_path` no longer holds.
+    /// Takes a document off the list. Its ids stay taken until `release`.
+    pub(super) fn unlist(&mut self, path: &DocPath) -> Option<Arc<Entry>> {
+        self.troubled.remove_cow(path);
+        self.by_path.remove_cow(path)
+    }
+
     pub(super) fn release(&mut self, entry: &Entry) {
-        self.by_id.remove(&entry.id);
-        self.firsts.remove(entry.id);
-        for id in entry.chunks() {
-            (self.documents[id as usize], self.text_hashes[id as usize]) = (0, 0);
-            self.in_language.iter_mut().for_each(|bits| bits.remove(id));
-        }
+        self.chunks.remove(entry);
         self.word_count -= u64::from(entry.word_count);
         self.chunk_count -= entry.chunk_count as usize;
-    }
-
-    /// The first run of `count` free ids from `from` on. Ids are reused, so that months of edits grow nothing.
-    pub(super) fn free_run(&self, from: u32, count: usize) -> u32 {
-        let mut start = from.max(1) as usize;
-        while let Some(taken) = self.documents.iter().skip(start).take(count).rposition(|document| *document != 0) {
-            start += taken + 1;
-        }
-        start as u32
     }
 }

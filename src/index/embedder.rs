@@ -75,7 +75,7 @@ impl Meaning {
         }
         let Some(connection) = &mut *store else { return Ok(()) };
         *self.vectors.write() = vectors::prune(connection, &shared.catalog())?;
-        crate::private_file::scrub(connection)
+        crate::database_file::scrub(connection)
     }
 
     fn load(&self, source: &Source) -> Result<&Model> {
@@ -121,14 +121,13 @@ fn follow(shared: &Shared, model: &Model) -> Result<()> {
     while !shared.stopping.load(SeqCst) {
         *meaning.changed.lock() = false;
         let catalog = shared.catalog();
-        let mut missing: Vec<(u32, i64)> = (0..).zip(catalog.text_hashes.iter().copied()).collect();
         let mut vectors = meaning.vectors.write();
-        missing.retain(|(chunk, hash)| !vectors.link(*chunk, *hash));
+        let mut missing = vectors.link_all(&catalog.chunks);
         let spare = vectors.text_count().saturating_sub(catalog.chunk_count + catalog.chunk_count / 8);
         drop(vectors);
         *meaning.notice.lock() = (SemanticState::Embedding, None);
         if !missing.is_empty() {
-            missing.sort_by_cached_key(|(chunk, _)| catalog.document_of(*chunk).map(|entry| -entry.modified));
+            missing.sort_by_cached_key(|(chunk, _)| catalog.chunks.document_of(*chunk).map(|entry| -entry.modified));
             drop(catalog);
             embed_all(shared, model, missing)?;
             continue;
@@ -156,18 +155,18 @@ fn embed_all(shared: &Shared, model: &Model, missing: Vec<(u32, i64)>) -> Result
                 break;
             }
             let snapshot = Snapshot::take(shared)?;
-            if snapshot.catalog.text_hashes.get(chunk as usize) != Some(&hash)
-                || meaning.vectors.write().link(chunk, hash)
-            {
+            if snapshot.catalog.chunks.text_hash(chunk) != hash || meaning.vectors.write().link(chunk, hash) {
                 continue;
             }
-            let (Some(entry), stored) = (snapshot.catalog.document_of(chunk), snapshot.chunk(chunk)?) else { continue };
+            let (Some(entry), stored) = (snapshot.catalog.chunks.document_of(chunk), snapshot.chunk(chunk)?) else {
+                continue;
+            };
             let text = crate::formats::gist(entry.embedded_title(&stored.heading), &stored.heading, &stored.text);
             drop(snapshot);
             let windows: Vec<Vector> = model.embed_passage(&text)?;
             // Checked under the store's lock, so that nothing is stored of a text that has just been forgotten.
             if let Some(connection) = &*meaning.store.lock()
-                && shared.catalog().text_hashes.get(chunk as usize) == Some(&hash)
+                && shared.catalog().chunks.text_hash(chunk) == hash
             {
                 vectors::store(connection, hash, &windows)?;
                 let mut vectors = meaning.vectors.write();
@@ -191,14 +190,16 @@ impl Index {
     pub fn semantic_status(&self, folders: Option<&[DocPath]>) -> SemanticStatus {
         let (meaning, idle) = (self.meaning(), self.shared.is_idle());
         let (mut state, reason) = meaning.notice.lock().clone();
-        let (catalog, everything) = (self.catalog(), [DocPath::default()]);
-        let (mut embedded, mut total) = (0, 0);
+        let (catalog, mut embedded, mut total) = (self.catalog(), 0, 0);
         if state != SemanticState::Off {
-            let vectors = meaning.vectors.read();
-            for entry in folders.unwrap_or(&everything).iter().flat_map(|folder| catalog.within(folder)) {
-                total += entry.chunk_count as usize;
-                embedded += entry.chunks().filter(|chunk| vectors.has(&catalog, *chunk)).count();
-            }
+            let is_counted = |chunk: u32| {
+                let within =
+                    |folders| catalog.chunks.document_of(chunk).is_some_and(|entry| entry.path.is_in_any(folders));
+                folders.is_none_or(within)
+            };
+            (_, total) = catalog.counts(folders);
+            embedded = total
+                - meaning.vectors.read().unlinked(&catalog.chunks).filter(|(chunk, _)| is_counted(*chunk)).count();
         }
         if state == SemanticState::Embedding && embedded == total && idle {
             state = SemanticState::Ready;

@@ -79,21 +79,24 @@ unsafe extern "C" fn tokenize(
     ffi::SQLITE_OK
 }
 
-/// Where a match stands: its column, then its position in words.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place(u32);
+/// Where a match stands. Packed, as a search keeps one for each occurrence.
+#[derive(Clone, Copy, Debug)]
+#[repr(Rust, packed)]
+pub struct Place {
+    pub column: u8,
+    /// In words.
+    position: u16,
+}
 
 impl Place {
-    pub const BODY: u32 = 0;
-    pub const HEADING: u32 = 1;
-
-    pub fn column(self) -> u32 {
-        self.0 >> 24
-    }
+    pub const BODY: u8 = 0;
+    pub const HEADING: u8 = 1;
+    pub const NAME: u8 = 2;
 
     /// Signed, in words; huge across columns.
     pub fn distance_to(self, other: Self) -> i32 {
-        other.0 as i32 - self.0 as i32
+        let linear = |place: Self| i32::from(place.column) << 24 | i32::from(place.position);
+        linear(other) - linear(self)
     }
 }
 
@@ -115,30 +118,42 @@ impl Match<'_> {
         unsafe {
             first(self.context, 0, &mut iterator, &mut column, &mut offset);
             while column >= 0 {
-                visit(Place((column as u32 & 3) << 24 | (offset as u32).min(0x7F_FFFF)));
+                visit(Place { column: column as u8 & 3, position: offset.min(0xFFFF) as u16 });
                 next(self.context, &mut iterator, &mut column, &mut offset);
             }
         }
     }
 }
 
-struct Visitor<'a> {
+struct Visitor<F> {
     phrase: usize,
-    visit: &'a mut dyn FnMut(Match),
+    visit: F,
 }
 
+/// Goes through the matches of the query that FTS5 has in hand, and gives SQLite's result code.
+type Walk<'a> = &'a mut dyn FnMut(&ffi::Fts5ExtensionApi, *mut ffi::Fts5Context) -> c_int;
+
 thread_local! {
-    static VISITOR: Cell<*mut c_void> = const { Cell::new(null_mut()) };
+    static WALK: Cell<*mut c_void> = const { Cell::new(null_mut()) };
 }
 
 /// Calls `visit` for every match of each phrase of `expression`, phrase by phrase, in the order of chunk ids.
 /// The loop runs inside FTS5, which spares each match a round through SQLite's virtual machine.
-pub fn for_each_match(connection: &Connection, expression: &str, visit: &mut dyn FnMut(Match)) -> rusqlite::Result<()> {
+pub fn for_each_match<F: FnMut(Match)>(connection: &Connection, expression: &str, visit: F) -> rusqlite::Result<()> {
     let mut statement = connection.prepare_cached("SELECT each_match(chunks_fts) FROM chunks_fts(?) LIMIT 1")?;
     let mut visitor = Visitor { phrase: 0, visit };
-    let outer = VISITOR.replace((&raw mut visitor).cast());
+    let mut walk: Walk = &mut |api, context| {
+        let Some((count, query)) = api.xPhraseCount.zip(api.xQueryPhrase) else { return ffi::SQLITE_ERROR };
+        // SAFETY: `context` is FTS5's own, and `one_match` takes the visitor for the type that it is.
+        let mut codes = (0..unsafe { count(context) }).map(|phrase| unsafe {
+            visitor.phrase = phrase as usize;
+            query(context, phrase, (&raw mut visitor).cast(), Some(one_match::<F>))
+        });
+        codes.find(|code| *code != ffi::SQLITE_OK).unwrap_or(ffi::SQLITE_OK)
+    };
+    let outer = WALK.replace((&raw mut walk).cast());
     let outcome = statement.exists([expression]);
-    VISITOR.set(outer);
+    WALK.set(outer);
     outcome.map(drop)
 }
 
@@ -149,30 +164,23 @@ unsafe extern "C" fn each_match(
     _: c_int,
     _: *mut *mut ffi::sqlite3_value,
 ) {
-    let visitor = VISITOR.get();
-    // SAFETY: FTS5 passes valid pointers, and `visitor` is set only while `for_each_match` keeps it alive.
+    // SAFETY: FTS5 passes valid pointers, and `WALK` is set only while `for_each_match` keeps it alive.
     unsafe {
-        let Some((count, query)) = (*api).xPhraseCount.zip((*api).xQueryPhrase).filter(|_| !visitor.is_null()) else {
-            return;
-        };
-        for phrase in 0..count(context) {
-            (*visitor.cast::<Visitor>()).phrase = phrase as usize;
-            let code = query(context, phrase, visitor, Some(one_match));
-            if code != ffi::SQLITE_OK {
-                return ffi::sqlite3_result_error_code(result, code);
-            }
+        let code = WALK.get().cast::<Walk>().as_mut().map_or(ffi::SQLITE_OK, |walk| walk(&*api, context));
+        if code != ffi::SQLITE_OK {
+            ffi::sqlite3_result_error_code(result, code);
         }
     }
 }
 
-unsafe extern "C" fn one_match(
+unsafe extern "C" fn one_match<F: FnMut(Match)>(
     api: *const ffi::Fts5ExtensionApi,
     context: *mut ffi::Fts5Context,
     visitor: *mut c_void,
 ) -> c_int {
-    // SAFETY: `each_match` passed its live visitor, and FTS5 a context that stands on a row.
+    // SAFETY: `for_each_match` passed its live visitor, and FTS5 a context that stands on a row.
     let (api, visitor, chunk) =
-        unsafe { (&*api, &mut *visitor.cast::<Visitor>(), (*api).xRowid.map_or(0, |id| id(context))) };
+        unsafe { (&*api, &mut *visitor.cast::<Visitor<F>>(), (*api).xRowid.map_or(0, |id| id(context))) };
     let found = Match { phrase: visitor.phrase, chunk: chunk as u32, api, context };
     catch_unwind(AssertUnwindSafe(|| (visitor.visit)(found))).map_or(ffi::SQLITE_ERROR, |()| ffi::SQLITE_OK)
 }

@@ -2,12 +2,13 @@
 //!
 //! One thread writes (`sync`, `reconcile`, `writer`). Everyone else reads through a `Snapshot`.
 
-mod bits;
 mod catalog;
+mod chunk_table;
 mod database;
 mod embedder;
 mod extraction;
 mod fts;
+mod images;
 mod labels;
 mod process;
 mod reading;
@@ -30,8 +31,8 @@ use anyhow::{Context, Result, anyhow};
 use parking_lot::Mutex;
 use rusqlite::Connection;
 
-pub use self::bits::Bits;
 pub use self::catalog::{Catalog, Entry};
+pub use self::chunk_table::ChunkTable;
 pub use self::database::connect;
 pub use self::embedder::Meaning;
 pub use self::fts::{Match, Place};
@@ -41,7 +42,7 @@ use self::reconcile::Reconciler;
 use self::report::Report;
 pub use self::snapshot::{Snapshot, StoredChunk};
 use self::sync::{Reply, Request, SyncLoop};
-pub use self::vocabulary::Known;
+pub use self::vocabulary::Row;
 use crate::config::Settings;
 use crate::corpus::{Corpus, Hint, Scanner};
 use crate::formats::Format;
@@ -61,6 +62,7 @@ struct Shared {
     catalogs: Mutex<[Arc<Catalog>; 2]>,
     readers: Mutex<Vec<Connection>>,
     report: Mutex<Report>,
+    images: Mutex<images::Images>,
     meaning: Meaning,
     requests: Sender<Request>,
     /// Requests that are not done yet.
@@ -81,6 +83,7 @@ impl Index {
             catalogs: Mutex::new([catalog.clone(), catalog]),
             readers: Mutex::default(),
             report: Mutex::default(),
+            images: Mutex::default(),
             meaning: Meaning::new(settings),
             requests,
             queued: AtomicUsize::new(0),

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek};
 use std::os::unix::fs::MetadataExt;
 
-use super::catalog::{ChunkRecord, Entry, chunk_record};
+use super::catalog::Entry;
+use super::chunk_table::{ChunkRecord, chunk_record};
 use super::terms::{self, Terms};
 use super::vocabulary::Changes;
 use crate::corpus::{self, Corpus, Stamp};

@@ -35,12 +35,6 @@ pub struct Reconciler {
     skipped: BTreeMap<DocPath, Stamp>,
 }
 
-fn remove_within<V>(map: &mut BTreeMap<DocPath, V>, scopes: &Scopes, remove: impl Fn(&DocPath) -> bool) {
-    for path in scopes.keys_in(map).filter(|path| remove(path)).cloned().collect::<Vec<_>>() {
-        map.remove(&path);
-    }
-}
-
 impl Reconciler {
     pub fn new(shared: Arc<Shared>, connection: Connection, scanner: Scanner) -> Self {
         let (extractions, backlog, gone, extracted, skipped) = Default::default();
@@ -64,17 +58,18 @@ impl Reconciler {
                 && !scan.unseen.covers(path)
                 && !unavailable.contains_key(&shared.corpus.root_of(path).name)
         };
-        self.gone.extend(scopes.keys_in(&catalog.by_path).filter(|path| is_gone(path)).cloned());
+        let indexed = scopes.outermost().flat_map(|scope| catalog.exactly_within(scope)).map(|entry| &entry.path);
+        self.gone.extend(indexed.filter(|path| is_gone(path)).cloned());
         self.backlog.retain(|path| !scopes.covers(path));
-        remove_within(&mut self.skipped, scopes, |path| !found.contains(path));
-        remove_within(&mut self.extractions.lock().awaited, scopes, |path| !found.contains(path));
+        scopes.remove_from(&mut self.skipped, |path| !found.contains(path));
+        scopes.remove_from(&mut self.extractions.lock().awaited, |path| !found.contains(path));
 
         let (mut images, mut planned) = (Vec::new(), 0);
         for (path, stamp) in scan.files.iter().rev() {
             let known = self.skipped.get(path).copied().or(catalog.get(path).map(|entry| entry.stamp));
             let format = Format::of(path);
             if format == Some(Format::Image) {
-                images.push((path.clone(), ()));
+                images.push(path.clone());
             } else if known != Some(*stamp) || (hinted && scopes.0.contains(path)) {
                 if format == Some(Format::Converted) {
                     extraction::request(&self.extractions, &shared, path.clone(), *stamp);
@@ -84,10 +79,9 @@ impl Reconciler {
                 }
             }
         }
+        shared.images.lock().update(scopes, is_gone, images);
         let mut report = shared.report.lock();
-        remove_within(&mut report.images, scopes, is_gone);
-        report.images.extend(images);
-        remove_within(&mut report.problems, scopes, |path| !self.skipped.contains_key(path));
+        scopes.remove_from(&mut report.problems, |path| !self.skipped.contains_key(path));
         report.problems.extend(scan.problems);
         report.watch_problem = self.scanner.watch_problem();
         for (root, cause) in unavailable.iter().filter(|(root, _)| !report.unavailable.contains_key(*root)) {
@@ -192,7 +186,7 @@ impl Reconciler {
     pub fn checkpoint_if_due(&self) {
         if database::side_file(&self.shared.file, "-wal").metadata().is_ok_and(|log| log.len() > LONGEST_LOG) {
             // A failure here loses nothing, and the next commit reports its cause.
-            let _ = self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+            let _ = crate::database_file::empty_log(&self.connection);
             super::process::release_memory();
         }
     }

@@ -26,7 +26,6 @@ pub struct Report {
     pub unavailable: BTreeMap<DocPath, String>,
     /// Of things that are not in the index; a document carries its own.
     pub problems: BTreeMap<DocPath, String>,
-    pub images: BTreeMap<DocPath, ()>,
 }
 
 impl Report {
@@ -77,30 +76,22 @@ impl Index {
         self.shared.report.lock().unavailable.get(&self.shared.corpus.root_of(path).name).cloned()
     }
 
-    /// The images whose path `matches`.
-    pub fn images(&self, matches: impl Fn(&DocPath) -> bool) -> Vec<DocPath> {
-        self.shared.report.lock().images.keys().filter(|path| matches(path)).cloned().collect()
-    }
-
     /// With `folders`, every figure is of those folders alone.
     pub fn status(&self, folders: Option<&[DocPath]>) -> IndexStatus {
-        let visible =
-            |path: &DocPath| folders.is_none_or(|folders| folders.iter().any(|folder| path.is_within(folder)));
+        let visible = |path: &DocPath| folders.is_none_or(|folders| path.is_in_any(folders));
         // In this order, `ready` never comes with the counts from before the last commit.
         let idle = self.shared.is_idle();
-        let (mut documents, mut chunks, mut problems) = (0, 0, Vec::new());
-        let problem = |path: &DocPath, reason: &str| Problem { path: path.to_string(), reason: reason.into() };
-        for entry in self.catalog().by_path.values().filter(|entry| visible(&entry.path)) {
-            (documents, chunks) = (documents + 1, chunks + entry.chunk_count as usize);
-            problems.extend(entry.problem.as_deref().map(|reason| problem(&entry.path, reason)));
-        }
+        let catalog = self.catalog();
+        let (documents, chunks) = catalog.counts(folders);
         let report = self.shared.report.lock();
         let whole = DocPath::default();
         let others = report.unavailable.iter().chain(&report.problems).map(|(path, reason)| (path, reason.as_str()));
         let others = others.chain(report.watch_problem.as_deref().map(|reason| (&whole, reason)));
         let hanging = "reading it does not return; check its network share, or on a Mac the privacy settings";
         let others = others.chain(report.stalled_on().map(|path| (path, hanging)));
-        problems.extend(others.filter(|(path, _)| visible(path)).map(|(path, reason)| problem(path, reason)));
+        let problems = catalog.problems().chain(others).filter(|(path, _)| visible(path));
+        let mut problems: Vec<_> =
+            problems.map(|(path, reason)| Problem { path: path.to_string(), reason: reason.into() }).collect();
         problems.sort();
         let problem_count = problems.len();
         problems.truncate(LISTED_PROBLEMS);

@@ -7,7 +7,7 @@ use rusqlite::Connection;
 
 use super::catalog::{Catalog, Entry};
 use super::fts::{self, Match};
-use super::vocabulary::{self, Known};
+use super::vocabulary::{self, Row};
 use super::{Label, Shared, database};
 use crate::formats::Metadata;
 
@@ -57,25 +57,27 @@ impl<'a> Snapshot<'a> {
     }
 
     /// `expression` is FTS5 phrases joined by `OR`.
-    pub fn for_each_match(&self, expression: &str, visit: &mut dyn FnMut(Match)) -> Result<()> {
+    pub fn for_each_match(&self, expression: &str, visit: impl FnMut(Match)) -> Result<()> {
         self.read(|connection| Ok(fts::for_each_match(connection, expression, visit)?))
     }
 
-    /// Visits the vocabulary's rows with this key.
-    pub fn words_at(&self, key: &str, visit: &mut dyn FnMut(Known)) -> Result<()> {
-        self.read(|connection| Ok(vocabulary::read(connection, key, key, visit)?))
+    /// The vocabulary's rows with this key.
+    pub fn words_at(&self, key: &str) -> Result<Vec<Row>> {
+        let mut rows = Vec::new();
+        self.read(|connection| Ok(vocabulary::read(connection, key, key, |row| rows.push(row))?))?;
+        Ok(rows)
     }
 
     /// Visits the vocabulary's rows whose key starts with `prefix`.
-    pub fn words_from(&self, prefix: &str, visit: &mut dyn FnMut(Known)) -> Result<()> {
+    pub fn words_from(&self, prefix: &str, visit: impl FnMut(Row)) -> Result<()> {
         self.read(|connection| Ok(vocabulary::read(connection, prefix, &format!("{prefix}{}", char::MAX), visit)?))
     }
 
     /// Every document with this label, whoever asks.
     pub fn labelled(&self, label: Label) -> Result<Vec<&Arc<Entry>>> {
         let mut found = Vec::new();
-        self.for_each_match(&format!("\"{}\"", label.term()), &mut |hit| {
-            found.extend(self.catalog.document_of(hit.chunk))
+        self.for_each_match(&format!("\"{}\"", label.term()), |hit| {
+            found.extend(self.catalog.chunks.document_of(hit.chunk))
         })?;
         Ok(found)
     }

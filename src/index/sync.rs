@@ -11,6 +11,7 @@ use super::extraction::Extracted;
 use super::reconcile::Reconciler;
 use super::{database, process};
 use crate::corpus::Scopes;
+use crate::database_file;
 use crate::paths::DocPath;
 
 /// A save is often several events: wait for this much quiet, but no longer than `LONGEST_DEBOUNCE`.
@@ -210,7 +211,7 @@ impl SyncLoop {
         }
         if work.scrub {
             self.reconciler.connection.execute_batch("INSERT INTO chunks_fts (chunks_fts) VALUES ('optimize')")?;
-            crate::private_file::scrub(&self.reconciler.connection)?;
+            database_file::scrub(&self.reconciler.connection)?;
         }
         if shared.catalog().generation != generation {
             (self.unmerged, self.untidy) = (true, true);
@@ -251,8 +252,7 @@ impl SyncLoop {
     /// In a quiet moment, empties the write-ahead log, after which the disk may sleep.
     fn tidy(&mut self) {
         if std::mem::take(&mut self.untidy) {
-            let blocked = self.reconciler.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
-            self.untidy = blocked.unwrap_or(false);
+            self.untidy = database_file::empty_log(&self.reconciler.connection).is_ok_and(|emptied| !emptied);
             process::release_memory();
         }
     }

@@ -6,8 +6,7 @@ use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 use rusqlite::{Connection, OptionalExtension};
 
-use super::catalog::Catalog;
-use super::database;
+use super::{Catalog, ChunkTable, database};
 use crate::embed::{self, Vector};
 
 /// Where the vectors of one text lie: one for each window of a long chunk.
@@ -24,6 +23,8 @@ pub struct Vectors {
     by_hash: HashMap<i64, Span>,
     /// By chunk id. It may lag behind the catalog, so each use checks the hash.
     by_chunk: Vec<Span>,
+    /// The chunks as they were when all last had their vectors, so that only what changed since is looked at.
+    complete: ChunkTable,
 }
 
 impl Vectors {
@@ -65,10 +66,21 @@ impl Vectors {
         self.by_chunk.get(chunk as usize).filter(|span| span.hash == hash && hash != 0)
     }
 
-    /// Whether nothing is left to embed of this chunk.
-    pub fn has(&self, catalog: &Catalog, chunk: u32) -> bool {
-        let hash = catalog.text_hashes[chunk as usize];
-        hash == 0 || self.span(chunk, hash).is_some()
+    /// The chunks that are not pointed at their vectors, each with its text's hash.
+    pub fn unlinked<'a>(&'a self, chunks: &'a ChunkTable) -> impl Iterator<Item = (u32, i64)> + 'a {
+        chunks
+            .text_hashes_since(&self.complete)
+            .filter(|(chunk, hash)| *hash != 0 && self.span(*chunk, *hash).is_none())
+    }
+
+    /// Points every chunk at its vectors, and returns those that have none yet.
+    pub fn link_all(&mut self, chunks: &ChunkTable) -> Vec<(u32, i64)> {
+        let mut missing: Vec<_> = self.unlinked(chunks).collect();
+        missing.retain(|(chunk, hash)| !self.link(*chunk, *hash));
+        if missing.is_empty() {
+            self.complete = chunks.clone();
+        }
+        missing
     }
 
     /// By chunk id, the cosine of its best window with `query`; NaN where it has no vector.
@@ -77,7 +89,10 @@ impl Vectors {
         embed::similarities(query, &self.all, &mut cosines);
         let best =
             |span: &Span| cosines[span.start as usize..][..span.count as usize].iter().fold(f32::NAN, |a, b| a.max(*b));
-        (0..).zip(&catalog.text_hashes).map(|(chunk, hash)| self.span(chunk, *hash).map_or(f32::NAN, best)).collect()
+        let mut by_chunk = Vec::with_capacity(catalog.chunks.id_limit());
+        let hashes = catalog.chunks.text_hashes();
+        hashes.for_each(|(chunk, hash)| by_chunk.push(self.span(chunk, hash).map_or(f32::NAN, best)));
+        by_chunk
     }
 }
 
@@ -113,7 +128,7 @@ pub fn store(connection: &Connection, hash: i64, windows: &[Vector]) -> Result<(
 
 /// Deletes the vectors that no chunk uses, and returns the rest.
 pub fn prune(connection: &mut Connection, catalog: &Catalog) -> Result<Vectors> {
-    let used: HashSet<i64> = catalog.text_hashes.iter().copied().collect();
+    let used: HashSet<i64> = catalog.chunks.text_hashes().map(|(_, hash)| hash).collect();
     let transaction = connection.transaction()?;
     let stored = transaction
         .prepare("SELECT hash FROM vectors")?
@@ -124,8 +139,6 @@ pub fn prune(connection: &mut Connection, catalog: &Catalog) -> Result<Vectors> 
     }
     transaction.commit()?;
     let mut vectors = Vectors::load(connection)?;
-    for (chunk, hash) in (0..).zip(&catalog.text_hashes) {
-        vectors.link(chunk, *hash);
-    }
+    vectors.link_all(&catalog.chunks);
     Ok(vectors)
 }

@@ -37,7 +37,7 @@ impl<'a> Batch<'a> {
 
     pub fn remove(&mut self, path: &DocPath) {
         if self.catalog.get(path).is_some() {
-            let entry = self.change().by_path.remove(path);
+            let entry = self.change().unlist(path);
             self.outdated.extend(entry);
         }
     }
@@ -55,7 +55,7 @@ impl<'a> Batch<'a> {
     pub fn add(&mut self, parsed: &Parsed) -> Result<()> {
         let Parsed { entry, document, metadata_json, terms, records } = parsed;
         self.remove(&entry.path);
-        let entry = Entry { id: self.catalog.free_run(self.next_id, records.len()), ..entry.clone() };
+        let entry = Entry { id: self.catalog.chunks.free_run(self.next_id, records.len()), ..entry.clone() };
         self.next_id = entry.chunks().end;
         let sql = |sql| self.transaction.prepare_cached(sql);
         sql("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute((

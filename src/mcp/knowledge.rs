@@ -9,10 +9,14 @@ use super::LONGEST_REPLY;
 use super::arguments::{Count, given};
 use super::tool::{Effect, Reply, Tool, json};
 use crate::accounts::Access;
-use crate::documents::{Documents, TopicsRequest};
+use crate::documents::{Documents, Filter, TopicsRequest, parse_moment};
 use crate::library::Library;
 use crate::paths::DocPath;
-use crate::search::{self, Answer, Filter, Mode};
+use crate::search::{self, Answer, Mode};
+
+/// In bytes.
+const LONGEST_CUT_PASSAGE: usize = 2400;
+const SHORTEST_CUT_PASSAGE: usize = 200;
 
 pub fn tools() -> Vec<Tool> {
     vec![
@@ -61,7 +65,7 @@ fn search_knowledge(library: &Library, access: &Access, arguments: SearchArgumen
     let alternatives =
         |value: Value| value.as_array().map_or_else(|| vec![text(&value)], |items| items.iter().map(text).collect());
     let filter = Filter {
-        modified_after: given(&arguments.modified_after).map(search::parse_moment).transpose()?,
+        modified_after: given(&arguments.modified_after).map(parse_moment).transpose()?,
         properties: arguments.properties.into_iter().flatten().map(|(key, value)| (key, alternatives(value))).collect(),
         ..filter(&arguments.folder, &arguments.tag)?
     };
@@ -71,35 +75,29 @@ fn search_knowledge(library: &Library, access: &Access, arguments: SearchArgumen
         mode: arguments.mode.unwrap_or_default(),
         ..search::Request::new(&arguments.query, filter)
     };
-    let mut answer = library.search(access, &request)?;
-    fit(&mut answer)?;
-    json(answer)
+    fitted(library.search(access, &request)?)
 }
 
 /// Shortens the passages, then the list, until the reply is within its limit.
-fn fit(answer: &mut Answer) -> Result<()> {
-    let sizes = answer
-        .results
-        .iter()
-        .map(|hit| hit.passage.len() + hit.heading.len() + hit.title.len() + hit.path.as_str().len());
-    // Measuring costs a serialisation, which few replies need.
-    if sizes.sum::<usize>() * 2 < LONGEST_REPLY / 2 {
-        return Ok(());
-    }
-    let mut longest = 2400;
-    let note = answer.note.take();
-    answer.note.clone_from(&note);
-    while serde_json::to_string(answer)?.chars().count() > LONGEST_REPLY {
-        let cut = "The passages are cut to fit one reply; lower limit, or use get_document, to read them whole.";
-        answer.note = Some(note.as_ref().map_or(cut.into(), |note| format!("{note} {cut}")));
-        if longest < 200 {
-            answer.results.pop();
-            continue;
+fn fitted(mut answer: Answer) -> Result<Reply> {
+    let mut longest = LONGEST_CUT_PASSAGE;
+    loop {
+        let reply = json(&answer)?;
+        if reply.fits() || answer.results.is_empty() {
+            return Ok(reply);
         }
-        answer.results.iter_mut().for_each(|hit| hit.passage = answer.highlighter.excerpt(&hit.passage, longest));
-        longest = longest.min(LONGEST_REPLY / answer.results.len().max(1)) * 3 / 4;
+        if longest == LONGEST_CUT_PASSAGE {
+            answer.add_note(
+                "The passages are cut to fit one reply; lower limit, or use get_document, to read them whole.",
+            );
+        }
+        if longest < SHORTEST_CUT_PASSAGE {
+            answer.results.pop();
+        } else {
+            answer.results.iter_mut().for_each(|hit| hit.passage = answer.highlighter.excerpt(&hit.passage, longest));
+            longest = longest.min(LONGEST_REPLY / answer.results.len()) * 3 / 4;
+        }
     }
-    Ok(())
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -116,7 +114,7 @@ struct GetArguments {
 
 fn get_document(library: &Library, access: &Access, arguments: GetArguments) -> Result<Reply> {
     let offset = arguments.offset.map_or(0, |offset| offset.0);
-    Ok(Reply::Text(library.read(access, &arguments.name, given(&arguments.section), offset)?.text))
+    Ok(Reply::text(library.read(access, &arguments.name, given(&arguments.section), offset)?.text))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -20,13 +20,24 @@ pub enum Effect {
     Changes,
 }
 
-pub enum Reply {
-    Text(String),
-    Json(Value),
+pub struct Reply {
+    text: String,
+    /// What `text` says, when that is JSON.
+    structured: Option<Value>,
+}
+
+impl Reply {
+    pub fn text(text: String) -> Self {
+        Self { text, structured: None }
+    }
+
+    pub fn fits(&self) -> bool {
+        self.text.len() <= super::LONGEST_REPLY || self.text.chars().count() <= super::LONGEST_REPLY
+    }
 }
 
 pub fn json(value: impl Serialize) -> Result<Reply> {
-    Ok(Reply::Json(serde_json::to_value(value)?))
+    Ok(Reply { text: serde_json::to_string(&value)?, structured: Some(serde_json::to_value(value)?) })
 }
 
 type Run = Box<dyn Fn(&Library, &Access, Value) -> Result<Reply> + Send + Sync>;
@@ -68,8 +79,11 @@ impl Tool {
     pub fn call(&self, library: &Library, access: &Access, mut arguments: JsonObject) -> CallToolResult {
         arguments.retain(|_, value| !value.is_null());
         match access.require(self.scope).and_then(|()| (self.run)(library, access, arguments.into())) {
-            Ok(Reply::Text(text)) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Ok(Reply::Json(value)) => CallToolResult::structured(value),
+            Ok(Reply { text, structured }) => {
+                let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
+                result.structured_content = structured;
+                result
+            }
             Err(error) => {
                 let mut message = format!("{error:#}");
                 message.truncate(message.floor_char_boundary(super::LONGEST_REPLY / 4));

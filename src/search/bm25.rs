@@ -1,7 +1,8 @@
 //! How much one clause is worth in one chunk.
 
 use super::chunk_set::ChunkSet;
-use super::postings::Tally;
+use super::forms::Nearness;
+use crate::index::Place;
 use crate::text::query::Query;
 
 const K1: f32 = 1.5;
@@ -14,11 +15,50 @@ const IN_NAME: f32 = 1.5;
 /// By `Nearness`: what a form loses for not being the one that was typed, in a query of one word.
 const LOSSES: [f32; 4] = [0.7, 0.65, 0.55, 0.0];
 
+/// What one chunk holds of one clause.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    /// In the body: a part of a longer name counts one, a word two.
+    halves: u8,
+    /// A bit for each column that holds it, and above those a bit for each `Nearness`.
+    marks: u8,
+}
+
+impl Tally {
+    const COLUMNS: u8 = 0b1111;
+
+    #[inline]
+    pub fn count(&mut self, place: Place, nearness: Nearness) {
+        let halves = if nearness == Nearness::Part { 1 } else { 2 };
+        self.halves = self.halves.saturating_add(halves * u8::from(place.column == Place::BODY));
+        self.marks |= 1 << place.column | 16 << nearness as u8;
+    }
+
+    pub fn take_name_from(&mut self, first_chunk: Self) {
+        self.marks |= 1 << Place::NAME | first_chunk.marks & !Self::COLUMNS;
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.marks == 0
+    }
+
+    pub fn is_in_name(self) -> bool {
+        self.marks & 1 << Place::NAME != 0
+    }
+
+    pub fn in_body(self) -> u32 {
+        u32::from(self.halves).div_ceil(2)
+    }
+}
+
 pub struct Bm25 {
     chunk_count: f32,
     per_word: f32,
     k1: f32,
-    discounts: [f32; 4],
+    /// By a tally's columns: as so many occurrences in the body.
+    bonuses: [f32; 16],
+    /// By its nearnesses, of which the highest counts.
+    discounts: [f32; 16],
 }
 
 impl Bm25 {
@@ -30,7 +70,13 @@ impl Bm25 {
             chunk_count: within.count as f32,
             k1,
             per_word: B / (within.word_count as f32 / within.count as f32).max(1.0),
-            discounts: LOSSES.map(|loss| 1.0 - loss * strictness),
+            bonuses: std::array::from_fn(|columns| {
+                let holds = |column: u8| (columns >> column & 1) as f32;
+                holds(Place::HEADING) * IN_HEADING + holds(Place::NAME) * IN_NAME
+            }),
+            discounts: std::array::from_fn(|nearnesses| {
+                nearnesses.checked_ilog2().map_or(0.0, |nearest| 1.0 - LOSSES[nearest as usize] * strictness)
+            }),
         }
     }
 
@@ -42,10 +88,11 @@ impl Bm25 {
     /// The saturating frequency: 1 for one exact occurrence in a chunk of ordinary length.
     #[inline]
     pub fn strength(&self, tally: Tally, length: u16) -> f32 {
-        let frequency = f32::from(tally.in_body) * 0.5 / (1.0 - B + self.per_word * f32::from(length))
-            + f32::from(tally.in_heading) * IN_HEADING
-            + f32::from(tally.in_name) * IN_NAME;
-        let discount = tally.nearest.map_or(0.0, |nearest| self.discounts[nearest as usize]);
-        discount * frequency * (self.k1 + 1.0) / (frequency + self.k1)
+        let relative_length = 1.0 - B + self.per_word * f32::from(length);
+        let bonus = self.bonuses[usize::from(tally.marks & Tally::COLUMNS)];
+        // Times the relative length, which spares a division.
+        let frequency = f32::from(tally.halves) * 0.5 + bonus * relative_length;
+        let discount = self.discounts[usize::from(tally.marks >> 4)];
+        discount * frequency * (self.k1 + 1.0) / (frequency + self.k1 * relative_length)
     }
 }

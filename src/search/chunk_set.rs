@@ -1,7 +1,12 @@
 //! Sets of chunks, and the best few of one.
 
+use anyhow::Result;
+
+use super::bits::Bits;
 use super::{PASSAGES_PER_DOCUMENT, Scored, best_first};
-use crate::index::{Bits, Catalog, Entry};
+use crate::accounts::Access;
+use crate::documents::Filter;
+use crate::index::{Catalog, Entry, Snapshot};
 
 /// Word statistics are taken within such a set, so that a ranking tells nothing of the documents outside it.
 #[derive(Clone)]
@@ -14,18 +19,22 @@ pub struct ChunkSet {
 }
 
 impl ChunkSet {
-    pub fn all(catalog: &Catalog) -> Self {
-        Self { bits: None, count: catalog.chunk_count, word_count: catalog.word_count }
-    }
-
-    /// No document may come twice.
-    pub fn of<'a>(catalog: &Catalog, entries: impl Iterator<Item = &'a Entry>) -> Self {
-        let (mut bits, mut count, mut word_count) = (Bits::new(catalog.id_limit()), 0, 0);
-        for entry in entries {
+    /// The caller's chunks that pass `filter`.
+    pub fn passing(snapshot: &Snapshot, access: &Access, filter: &Filter) -> Result<Self> {
+        let catalog = &snapshot.catalog;
+        if filter.is_empty() && access.folders().is_none() {
+            return Ok(Self { bits: None, count: catalog.chunk_count, word_count: catalog.word_count });
+        }
+        let (mut bits, mut count, mut word_count) = (Bits::empty(catalog.chunks.id_limit()), 0, 0);
+        for entry in filter.documents(snapshot, access)? {
             bits.insert_all(entry.chunks());
             (count, word_count) = (count + entry.chunk_count as usize, word_count + u64::from(entry.word_count));
         }
-        Self { bits: Some(bits), count, word_count }
+        Ok(Self { bits: Some(bits), count, word_count })
+    }
+
+    pub fn is_all(&self) -> bool {
+        self.bits.is_none()
     }
 
     #[inline]
@@ -34,13 +43,13 @@ impl ChunkSet {
     }
 
     pub fn keep_only(&mut self, catalog: &Catalog, chunks: &[u32]) {
-        let mut bits = Bits::new(catalog.id_limit());
+        let mut bits = Bits::empty(catalog.chunks.id_limit());
         chunks.iter().filter(|chunk| self.contains(**chunk)).for_each(|chunk| bits.insert(*chunk));
         self.bits = Some(bits);
     }
 
     pub fn remove(&mut self, catalog: &Catalog, entry: &Entry) {
-        let bits = self.bits.get_or_insert_with(|| Bits::of(&vec![(); catalog.id_limit()], |()| true));
+        let bits = self.bits.get_or_insert_with(|| Bits::full(catalog.chunks.id_limit()));
         entry.chunks().for_each(|chunk| bits.remove(chunk));
     }
 
@@ -61,7 +70,7 @@ impl ChunkSet {
             }
             for (chunk, &score) in (first..).zip(block) {
                 if score > floor && self.contains(chunk) {
-                    let owner = catalog.document_id(chunk);
+                    let owner = catalog.chunks.document_id(chunk);
                     if owner != document {
                         cut(&mut kept, start, PASSAGES_PER_DOCUMENT);
                         if kept.len() / 2 > count {

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::bm25::Bm25;
 use super::chunk_set::ChunkSet;
 use super::forms::{Form, Forms};
-use super::postings::{Postings, Reader};
+use super::sheet::Sheet;
 use super::spelling;
 use crate::text::query::{Clause, Pattern, Query};
 
@@ -16,14 +16,21 @@ const LOOKUP_COST: u32 = 200;
 const THREAD_COST: u32 = 1500;
 
 pub struct Planned<'a> {
+    /// Tells this clause's occurrences from the others'.
+    pub number: u8,
     pub clause: &'a Clause,
     pub forms: Vec<Form>,
 }
 
 pub struct Matched<'a> {
+    pub number: u8,
     pub clause: &'a Clause,
     pub forms: Vec<Form>,
-    pub postings: Postings,
+    pub is_found: bool,
+    /// Whether it was found as it was typed.
+    pub has_exact: bool,
+    /// The chunks that hold it, if it is required.
+    pub required_in: Option<Vec<u32>>,
     /// Its weight times its rarity.
     pub worth: f32,
     /// The word that was taken in its place.
@@ -31,18 +38,18 @@ pub struct Matched<'a> {
 }
 
 pub struct Share<'a> {
-    /// By chunk id.
-    pub scores: Vec<f32>,
+    pub sheet: Sheet,
     pub matched: Vec<Matched<'a>>,
 }
 
-/// Scores every chunk `within` that holds any of the clauses.
+/// Scores every chunk `within` that holds any of the clauses. The sheet of a second thread comes back for its
+/// occurrences only.
 pub fn score<'a>(
     vocabulary: &Forms,
     query: &Query,
     within: &ChunkSet,
     mut planned: Vec<Planned<'a>>,
-) -> Result<Share<'a>> {
+) -> Result<(Share<'a>, Option<Sheet>)> {
     let cost = |one: &Planned| one.forms.iter().map(|form| form.chunks + LOOKUP_COST).sum::<u32>();
     planned.sort_by_cached_key(|one| std::cmp::Reverse(cost(one)));
     let [(mut own, mut own_cost), (mut other, mut other_cost)] = [(Vec::new(), 0), (Vec::new(), THREAD_COST)];
@@ -55,19 +62,17 @@ pub fn score<'a>(
     let twin = if other_cost >= THREAD_COST * 2 { vocabulary.snapshot.twin()? } else { None };
     let Some(twin) = twin else {
         own.append(&mut other);
-        return score_share(vocabulary, query, within, own);
+        return Ok((score_share(vocabulary, query, within, own)?, None));
     };
-    let access = vocabulary.access;
-    let (mut own, other) = super::alongside(
+    let visible = vocabulary.visible;
+    let (own, other) = super::alongside(
         || score_share(vocabulary, query, within, own),
-        move || score_share(&Forms { snapshot: &twin, access }, query, within, other),
+        move || score_share(&Forms { snapshot: &twin, visible }, query, within, other),
     );
-    if let Ok(own) = &mut own {
-        let other = other?;
-        own.scores.iter_mut().zip(other.scores).for_each(|(score, more)| *score += more);
-        own.matched.extend(other.matched);
-    }
-    own
+    let (mut own, other) = (own?, other?);
+    own.sheet.scores.iter_mut().zip(&other.sheet.scores).for_each(|(score, more)| *score += more);
+    own.matched.extend(other.matched);
+    Ok((own, Some(other.sheet)))
 }
 
 fn score_share<'a>(
@@ -76,29 +81,28 @@ fn score_share<'a>(
     within: &ChunkSet,
     planned: Vec<Planned<'a>>,
 ) -> Result<Share<'a>> {
-    let catalog = &vocabulary.snapshot.catalog;
-    let (mut reader, bm25) = (Reader::new(vocabulary.snapshot, within), Bm25::new(query, within));
-    let mut share = Share { scores: vec![0.0; catalog.id_limit()], matched: Vec::new() };
-    for Planned { clause, mut forms } in planned {
-        let (mut postings, mut weight, mut meant) = (reader.read(&forms, true)?, clause.weight, None);
+    let chunks = &vocabulary.snapshot.catalog.chunks;
+    let (mut sheet, mut matched, bm25) = (Sheet::blank(chunks), Vec::new(), Bm25::new(query, within));
+    for Planned { number, clause, mut forms } in planned {
+        let (has_exact, mut weight, mut meant) =
+            (sheet.tally(vocabulary, within, number, &forms)?, clause.weight, None);
         if let Pattern::Word(term) = &clause.pattern
             && clause.correctable
-            && !postings.has_exact
+            && !has_exact
         {
             meant = spelling::corrected_by_stem(vocabulary, term, &forms)?;
-            if postings.chunks.is_empty() && !vocabulary.knows_any(&forms)? {
+            if sheet.holding.is_empty() && !vocabulary.knows_any(&forms)? {
                 meant = spelling::correct(vocabulary, term, query.breadth == 1)?;
                 forms = meant.clone().map_or(Ok(Vec::new()), |meant| vocabulary.of(&Pattern::Word(meant)))?;
-                postings = Postings { has_exact: false, ..reader.read(&forms, true)? };
+                sheet.tally(vocabulary, within, number, &forms)?;
                 weight *= CORRECTED_WEIGHT;
             }
         }
-        let worth = weight * bm25.rarity(postings.chunks.len());
-        reader.drain(&postings, !clause.required, |chunk, tally| {
-            share.scores[chunk as usize] += worth * bm25.strength(tally, catalog.length(chunk));
-        });
-        let meant = meant.filter(|_| !postings.chunks.is_empty());
-        share.matched.push(Matched { clause, forms, postings, worth, meant });
+        let (is_found, worth) = (!sheet.holding.is_empty(), weight * bm25.rarity(sheet.holding.len()));
+        let required_in = clause.required.then(|| sheet.holding.clone());
+        sheet.score(chunks, &bm25, worth, !clause.required);
+        let meant = meant.filter(|_| is_found);
+        matched.push(Matched { number, clause, forms, is_found, has_exact, required_in, worth, meant });
     }
-    Ok(share)
+    Ok(Share { sheet, matched })
 }

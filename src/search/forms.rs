@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
-use crate::accounts::Access;
-use crate::index::{Known, Snapshot};
+use super::bits::Bits;
+use super::chunk_set::ChunkSet;
+use crate::index::{Match, Row, Snapshot};
 use crate::text::query::Pattern;
 use crate::text::{Languages, PART, SAME_PLACE, fold, is_little};
 
@@ -36,7 +37,7 @@ impl Form {
     }
 
     /// In FTS5's syntax. Terms hold no quotation mark.
-    pub fn phrase(&self) -> String {
+    fn phrase(&self) -> String {
         ["\"", &self.terms, if self.prefix { "\"*" } else { "\"" }].concat()
     }
 }
@@ -44,7 +45,8 @@ impl Form {
 /// The vocabulary, as one caller may know it.
 pub struct Forms<'a> {
     pub snapshot: &'a Snapshot<'a>,
-    pub access: &'a Access,
+    /// The chunks of the caller's folders, whatever the filters.
+    pub visible: &'a ChunkSet,
 }
 
 impl Forms<'_> {
@@ -57,17 +59,39 @@ impl Forms<'_> {
         }
     }
 
+    /// Visits each chunk `within` that holds one of `forms`, once for each form that counts in it.
+    pub fn for_each_match(&self, forms: &[Form], within: &ChunkSet, mut visit: impl FnMut(&Form, Match)) -> Result<()> {
+        if forms.is_empty() {
+            return Ok(());
+        }
+        let (chunks, expression) = (&self.snapshot.catalog.chunks, forms.iter().map(Form::phrase).collect::<Vec<_>>());
+        self.snapshot.for_each_match(&expression.join(" OR "), move |found| {
+            if let Some(form) = forms.get(found.phrase)
+                && within.contains(found.chunk)
+                && chunks.is_in(found.chunk, form.languages)
+            {
+                visit(form, found);
+            }
+        })
+    }
+
+    /// Each once, those of the first form first.
+    pub fn chunks_holding(&self, forms: &[Form], within: &ChunkSet) -> Result<Vec<u32>> {
+        let (mut chunks, mut seen) = (Vec::new(), Bits::empty(self.snapshot.catalog.chunks.id_limit()));
+        self.for_each_match(forms, within, |_, found| {
+            chunks.extend((!seen.contains(found.chunk)).then_some(found.chunk));
+            seen.insert(found.chunk);
+        })?;
+        Ok(chunks)
+    }
+
     /// In how many of the caller's chunks a form counts.
     pub fn visible_count(&self, form: &Form) -> Result<u32> {
-        if self.access.folders().is_none() && form.languages.is_all() {
+        if self.visible.is_all() && form.languages.is_all() {
             return Ok(form.chunks);
         }
         let mut count = 0;
-        self.snapshot.for_each_match(&form.phrase(), &mut |found| {
-            let catalog = &self.snapshot.catalog;
-            let visible = catalog.document_of(found.chunk).is_some_and(|entry| self.access.sees(&entry.path));
-            count += u32::from(visible && catalog.is_in(found.chunk, form.languages));
-        })?;
+        self.for_each_match(std::slice::from_ref(form), self.visible, |_, _| count += 1)?;
         Ok(count)
     }
 
@@ -76,22 +100,20 @@ impl Forms<'_> {
         forms.into_iter().try_fold(false, |known, form| Ok(known || self.visible_count(form)? > 0))
     }
 
-    pub fn form(known: Known, nearness: Nearness) -> Form {
-        Form { chunks: known.chunks, ..Form::new(known.term.to_owned(), nearness) }
+    pub fn form(row: &Row, nearness: Nearness) -> Form {
+        Form { chunks: row.chunks, ..Form::new(row.term.to_string(), nearness) }
     }
 
-    /// The word with any accents.
-    fn spellings(&self, term: &str) -> Result<Vec<Form>> {
-        let mut forms = Vec::new();
-        self.snapshot.words_at(&fold(term), &mut |known| {
-            let nearness = if known.term == term { Nearness::Exact } else { Nearness::OtherAccents };
-            forms.extend((known.language == 0).then(|| Self::form(known, nearness)));
-        })?;
-        Ok(forms)
+    /// The word with any accents, among the vocabulary's rows for its folded form.
+    fn spellings(term: &str, rows: &[Row]) -> Vec<Form> {
+        let nearness = |row: &Row| if row.term == term { Nearness::Exact } else { Nearness::OtherAccents };
+        rows.iter().filter(|row| row.language == 0).map(|row| Self::form(row, nearness(row))).collect()
     }
 
     fn of_word(&self, term: &str) -> Result<Vec<Form>> {
-        let mut forms = self.spellings(term)?;
+        let folded = fold(term);
+        let own_rows = self.snapshot.words_at(&folded)?;
+        let mut forms = Self::spellings(term, &own_rows);
         if (4..=12).contains(&term.len()) && term.bytes().all(|byte| byte.is_ascii_digit()) {
             // `48000` is written `48 000` or `48,000`.
             let groups: Vec<String> =
@@ -112,19 +134,25 @@ impl Forms<'_> {
         stems.sort();
         stems.dedup();
         for same_stem in stems.chunk_by(|a, b| a.0 == b.0) {
-            self.snapshot.words_at(&same_stem[0].0, &mut |known| {
-                // In French, `note` has the stem `not`.
-                for (stem, language) in same_stem.iter().filter(|_| !is_little(known.term)) {
-                    let own_stem = || language.stem(known.term.trim_start_matches(PART)) == *stem;
-                    if known.language == language.number() || (known.language == 0 && own_stem()) {
-                        let number = forms.iter().position(|form| form.terms == known.term).unwrap_or_else(|| {
-                            forms.push(Form { languages: Languages::default(), ..Self::form(known, Nearness::Stem) });
+            let stem = &same_stem[0].0;
+            let rows = if *stem == folded { &own_rows } else { &self.snapshot.words_at(stem)? };
+            // In French, `note` has the stem `not`.
+            for row in rows.iter().filter(|row| !is_little(&row.term)) {
+                let mut number = forms.iter().position(|form| form.terms == row.term);
+                if number.is_some_and(|number| forms[number].languages.is_all()) {
+                    continue;
+                }
+                for &(_, language) in same_stem {
+                    let own_stem = || language.stem(row.term.trim_start_matches(PART)) == *stem;
+                    if row.language == language.number() || (row.language == 0 && own_stem()) {
+                        let number = *number.get_or_insert_with(|| {
+                            forms.push(Form { languages: Languages::default(), ..Self::form(row, Nearness::Stem) });
                             forms.len() - 1
                         });
-                        forms[number].languages.add(*language);
+                        forms[number].languages.add(language);
                     }
                 }
-            })?;
+            }
         }
         Ok(forms)
     }
@@ -133,11 +161,11 @@ impl Forms<'_> {
     fn of_prefix(&self, term: &str) -> Result<Vec<Form>> {
         let folded = fold(term);
         let mut starts: Vec<String> = Vec::new();
-        self.snapshot.words_from(&folded, &mut |known| {
-            if known.language != 0 || starts.iter().any(|start| known.term.starts_with(start.as_str())) {
+        self.snapshot.words_from(&folded, |row| {
+            if row.language != 0 || starts.iter().any(|start| row.term.starts_with(start.as_str())) {
                 return;
             }
-            let mut ends = known.term.char_indices().map(|(at, c)| &known.term[..at + c.len_utf8()]);
+            let mut ends = row.term.char_indices().map(|(at, c)| &row.term[..at + c.len_utf8()]);
             starts.extend(
                 ends.find(|start| fold(start.trim_start_matches(PART)).starts_with(&folded)).map(str::to_owned),
             );
@@ -148,7 +176,7 @@ impl Forms<'_> {
     fn of_phrase(&self, terms: &[String], with_parts: bool) -> Result<Vec<Form>> {
         let mut places = Vec::new();
         for term in terms {
-            let mut spellings = self.spellings(term)?;
+            let mut spellings = Self::spellings(term, &self.snapshot.words_at(&fold(term))?);
             spellings.retain(|form| with_parts || form.nearness != Nearness::Part);
             if spellings.is_empty() || terms.len() == 1 {
                 return Ok(spellings);

@@ -59,7 +59,7 @@ pub fn fuse(
         doubtful = weak && chunks.iter().all(|scored| !affinities[scored.chunk as usize].is_nan());
         let listed: foldhash::HashSet<u32> = chunks.iter().map(|scored| scored.chunk).collect();
         for near in nearest.iter().filter(|near| !listed.contains(&near.chunk)) {
-            let score = lexical.scores[near.chunk as usize] / top;
+            let score = lexical.sheet.scores[near.chunk as usize] / top;
             chunks.extend((score > 0.0 || near.score >= RELATED).then_some(Scored { chunk: near.chunk, score }));
         }
         let weight = if request.mode == Mode::Semantic { 0.0 } else { weight_of_words(query, lexical, top, coverage) };

@@ -8,7 +8,7 @@ use super::bm25::Bm25;
 use super::chunk_set::ChunkSet;
 use super::clauses::{self, Matched, Planned, Share};
 use super::forms::Forms;
-use super::postings::Reader;
+use super::sheet::Sheet;
 use super::{Highlighter, Scored, nearness};
 use crate::index::Snapshot;
 use crate::text::fold;
@@ -20,8 +20,8 @@ const LITERALS_CHECKED: usize = 3000;
 const OPTIONS_CHECKED: usize = 50;
 
 pub struct Lexical {
-    /// By chunk id, without the nearness that only the best are judged on.
-    pub scores: Vec<f32>,
+    /// Its scores are without the nearness that only the best are judged on.
+    pub sheet: Sheet,
     pub best: Vec<Scored>,
     /// The chunks that pass the filters, phrases and exclusions.
     pub eligible: ChunkSet,
@@ -45,23 +45,25 @@ impl Lexical {
         let catalog = &vocabulary.snapshot.catalog;
         let (restating, others): (Vec<&Clause>, Vec<&Clause>) =
             query.clauses.iter().partition(|clause| clause.restates());
-        let planned = others.into_iter().map(|clause| Ok(Planned { clause, forms: vocabulary.of(&clause.pattern)? }));
-        let Share { scores, mut matched } = clauses::score(vocabulary, query, within, planned.collect::<Result<_>>()?)?;
+        let planned = (0..u8::MAX).zip(others);
+        let planned =
+            planned.map(|(number, clause)| Ok(Planned { number, clause, forms: vocabulary.of(&clause.pattern)? }));
+        let (Share { sheet, mut matched }, second_sheet) =
+            clauses::score(vocabulary, query, within, planned.collect::<Result<_>>()?)?;
         matched.sort_by_key(|one| one.clause.position);
 
         let bm25 = Bm25::new(query, within);
         let main = || matched.iter().filter(|one| one.clause.is_main());
         let mut lexical = Self {
-            scores,
+            sheet,
             best: Vec::new(),
             eligible: within.clone(),
             par: main().map(|one| if one.meant.is_some() { bm25.rarity(0) } else { one.worth }).sum(),
             literal: Vec::new(),
             quoted: false,
-            has_code: main().any(|one| {
-                one.postings.has_exact && matches!(&one.clause.pattern, Pattern::Word(term) if is_code(term))
-            }),
-            as_typed: main().all(|one| one.postings.has_exact),
+            has_code: main()
+                .any(|one| one.has_exact && matches!(&one.clause.pattern, Pattern::Word(term) if is_code(term))),
+            as_typed: main().all(|one| one.has_exact),
             corrected: BTreeMap::new(),
             highlighter: Highlighter::default(),
         };
@@ -70,38 +72,42 @@ impl Lexical {
             if let (Pattern::Word(typed), Some(meant)) = (&one.clause.pattern, &one.meant) {
                 lexical.corrected.insert(typed.clone(), meant.clone());
             }
-            if one.clause.required {
-                lexical.eligible.keep_only(catalog, &one.postings.chunks);
+            if let Some(chunks) = &one.required_in {
+                lexical.eligible.keep_only(catalog, chunks);
             }
         }
         for pattern in &query.excluded {
-            lexical.exclude(vocabulary, within, pattern)?;
+            lexical.exclude(vocabulary, pattern)?;
         }
         for clause in restating {
             lexical.restate(vocabulary, query, within, clause, &matched)?;
         }
-        lexical.best = lexical.eligible.best(catalog, &lexical.scores, 0.0, shortlist);
-        lexical.quoted = nearness::reward(&mut lexical.best, matched, catalog.id_limit());
+        lexical.best = lexical.eligible.best(catalog, &lexical.sheet.scores, 0.0, shortlist);
+        let sheets: Vec<&Sheet> = [&lexical.sheet].into_iter().chain(&second_sheet).collect();
+        lexical.quoted = nearness::reward(&mut lexical.best, &matched, &sheets);
         Ok(lexical)
     }
 
-    fn exclude(&mut self, vocabulary: &Forms, within: &ChunkSet, pattern: &Pattern) -> Result<()> {
+    fn exclude(&mut self, vocabulary: &Forms, pattern: &Pattern) -> Result<()> {
         let (snapshot, catalog) = (vocabulary.snapshot, &vocabulary.snapshot.catalog);
-        let mut chunks = Reader::new(snapshot, within).read(&vocabulary.of(pattern)?, false)?.chunks;
-        chunks.retain(|chunk| self.eligible.contains(*chunk));
+        let chunks = vocabulary.chunks_holding(&vocabulary.of(pattern)?, &self.eligible)?;
         // In `openssl req -newkey`, the dash belongs to an option, and a note that holds it so is the one wanted.
         let mut spared = Vec::new();
         if let Pattern::Word(term) = pattern {
             let mut matching: Vec<u32> =
-                chunks.iter().copied().filter(|chunk| self.scores[*chunk as usize] > 0.0).collect();
-            matching.sort_unstable_by(|a, b| self.scores[*b as usize].total_cmp(&self.scores[*a as usize]));
-            matching.truncate(OPTIONS_CHECKED);
+                chunks.iter().copied().filter(|chunk| self.sheet.scores[*chunk as usize] > 0.0).collect();
+            let best_first =
+                |a: &u32, b: &u32| self.sheet.scores[*b as usize].total_cmp(&self.sheet.scores[*a as usize]);
+            if matching.len() > OPTIONS_CHECKED {
+                matching.select_nth_unstable_by(OPTIONS_CHECKED, best_first);
+                matching.truncate(OPTIONS_CHECKED);
+            }
             spared = holding_literal(snapshot, &matching, &format!(" -{}", fold(term)))?;
         }
-        let spared: Vec<u32> = spared.into_iter().map(|chunk| catalog.document_id(chunk)).collect();
+        let spared: Vec<u32> = spared.into_iter().map(|chunk| catalog.chunks.document_id(chunk)).collect();
         for chunk in chunks {
-            if self.eligible.contains(chunk) && !spared.contains(&catalog.document_id(chunk)) {
-                catalog.document_of(chunk).inspect(|entry| self.eligible.remove(catalog, entry));
+            if self.eligible.contains(chunk) && !spared.contains(&catalog.chunks.document_id(chunk)) {
+                catalog.chunks.document_of(chunk).inspect(|entry| self.eligible.remove(catalog, entry));
             }
         }
         Ok(())
@@ -118,12 +124,12 @@ impl Lexical {
     ) -> Result<()> {
         let (Pattern::Phrase(terms) | Pattern::Literal { terms, .. }) = &clause.pattern else { return Ok(()) };
         let forms = vocabulary.of(&clause.pattern)?;
-        let chunks = Reader::new(vocabulary.snapshot, within).read(&forms, false)?.chunks;
+        let chunks = vocabulary.chunks_holding(&forms, within)?;
         let positions = clause.position..clause.position + terms.len() as u32;
         let parts = matched.iter().filter(|part| positions.contains(&part.clause.position)).map(|part| part.worth);
         let worth = parts.sum::<f32>().max(Bm25::new(query, within).rarity(chunks.len()) / 2.0);
         let mut lift = |chunks: &[u32], factor: f32| {
-            chunks.iter().for_each(|chunk| self.scores[*chunk as usize] += worth * factor)
+            chunks.iter().for_each(|chunk| self.sheet.scores[*chunk as usize] += worth * factor)
         };
         let Pattern::Literal { text, .. } = &clause.pattern else {
             lift(&chunks, clause.weight);
@@ -158,6 +164,7 @@ fn holding_literal(snapshot: &Snapshot, chunks: &[u32], literal: &str) -> Result
     for &chunk in chunks.iter().take(LITERALS_CHECKED) {
         let named = snapshot
             .catalog
+            .chunks
             .document_of(chunk)
             .filter(|entry| entry.id == chunk)
             .is_some_and(|entry| holds(entry.path.as_str()) || holds(&entry.title));

@@ -1,20 +1,19 @@
 //! Which passages answer, for this caller? `docs/search.md` explains the ranking.
 
 mod alongside;
+mod bits;
 mod bm25;
 mod chunk_set;
 mod clauses;
-mod filter;
 mod forms;
 mod fusion;
 mod highlight;
 mod lexical;
 mod nearness;
-mod postings;
+mod sheet;
 mod spelling;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
@@ -22,12 +21,12 @@ use serde::{Deserialize, Serialize};
 
 use self::alongside::alongside;
 use self::chunk_set::ChunkSet;
-pub use self::filter::{Filter, parse_moment};
 use self::forms::Forms;
 pub use self::highlight::Highlighter;
 use self::lexical::Lexical;
 use crate::accounts::Access;
-use crate::index::{Entry, Index, Snapshot};
+use crate::documents::{Filter, newest};
+use crate::index::{Index, Snapshot};
 use crate::paths::DocPath;
 use crate::text::query::Query;
 
@@ -92,6 +91,12 @@ pub struct Answer {
     pub highlighter: Highlighter,
 }
 
+impl Answer {
+    pub fn add_note(&mut self, sentence: &str) {
+        self.note = Some(self.note.take().map_or_else(|| sentence.into(), |note| format!("{note} {sentence}")));
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 struct Scored {
     chunk: u32,
@@ -104,55 +109,34 @@ fn best_first(a: &Scored, b: &Scored) -> std::cmp::Ordering {
 }
 
 pub fn search(index: &Index, access: &Access, request: &Request) -> Result<Answer> {
-    let typed = request.query.trim();
+    let (typed, filter) = (request.query.trim(), &request.filter);
     ensure!(
         typed.chars().nth(LONGEST_QUERY).is_none(),
         "the query is over {LONGEST_QUERY} characters; send its key words or one question"
     );
     ensure!((1..=MOST_RESULTS).contains(&request.limit), "limit must be from 1 to {MOST_RESULTS}");
-    if typed.is_empty() && request.filter.is_empty() {
+    if typed.is_empty() && filter.is_empty() {
         bail!(
             "the query is empty; send words or a question, or a filter (folder, tag, modified_after) to list the newest notes"
         );
     }
-    let snapshot = index.snapshot()?;
-    let eligible = request.filter.chunks(&snapshot, access)?;
-    let mut answer = Answer::default();
-    let mut notes = Vec::new();
-    let query = Query::parse(typed);
-    let chunks = if eligible.count == 0 {
-        notes.push(if request.filter.is_empty() {
-            "No document is indexed yet."
-        } else {
-            "No document passes the filters; list_topics shows the folders and tags."
-        });
-        Vec::new()
-    } else if query.clauses.is_empty() && !request.filter.is_empty() {
-        newest(&snapshot, &eligible, request.limit)
+    let (snapshot, query, mut answer) = (index.snapshot()?, Query::parse(typed), Answer::default());
+    let chunks = if query.clauses.is_empty() && !filter.is_empty() {
+        let entries = newest(filter.documents(&snapshot, access)?, request.limit);
+        Some(entries.into_iter().map(|entry| entry.id).collect()).filter(|chunks: &Vec<u32>| !chunks.is_empty())
     } else {
-        let by_meaning = request.mode != Mode::Keyword && !query.clauses.is_empty() && index.meaning().is_loaded();
-        let (vocabulary, catalog) = (Forms { snapshot: &snapshot, access }, &snapshot.catalog);
-        let by_words = || Lexical::rank(&vocabulary, &query, &eligible, request.shortlist());
-        let (lexical, affinities) = match by_meaning {
-            true => alongside(by_words, || index.meaning().affinities(catalog, &query.plain)),
-            false => (by_words(), Ok(None)),
-        };
-        let (lexical, affinities) = (lexical?, affinities?);
-        if request.mode == Mode::Semantic && !index.meaning().is_loaded() {
-            notes.push("Search by meaning is off or not ready, so words alone were used.");
-        }
-        let ranking = fusion::fuse(&snapshot, &query, &lexical, affinities.as_deref(), request)?;
-        if ranking.chunks.is_empty() {
-            notes.push("Nothing relevant was found. Try other words, or the other language.");
-        } else if ranking.weak {
-            answer.weak = true;
-            notes.push("These are weak matches: the notes may hold nothing on this.");
-        }
-        (answer.corrected, answer.highlighter) = (lexical.corrected, lexical.highlighter);
-        varied(&snapshot, ranking.chunks, ranking.limit)
+        rank(index, &snapshot, access, &query, request, &mut answer)?
     };
-    for chunk in chunks {
-        let (Some(entry), stored) = (snapshot.catalog.document_of(chunk), snapshot.chunk(chunk)?) else { continue };
+    if chunks.is_none() {
+        answer.add_note(match filter.is_empty() {
+            true => "No document is indexed yet.",
+            false => "No document passes the filters; list_topics shows the folders and tags.",
+        });
+    }
+    for chunk in chunks.into_iter().flatten() {
+        let (Some(entry), stored) = (snapshot.catalog.chunks.document_of(chunk), snapshot.chunk(chunk)?) else {
+            continue;
+        };
         answer.results.push(Hit {
             path: entry.path.clone(),
             title: entry.title.to_string(),
@@ -163,24 +147,47 @@ pub fn search(index: &Index, access: &Access, request: &Request) -> Result<Answe
         });
     }
     if answer.results.len() < request.limit && index.is_importing() {
-        notes.push("Indexing is under way, so some documents are not searchable yet.");
+        answer.add_note("Indexing is under way, so some documents are not searchable yet.");
     }
-    answer.note = (!notes.is_empty()).then(|| notes.join(" "));
     Ok(answer)
 }
 
-/// The opening chunk of the most recently changed documents.
-fn newest<'a>(snapshot: &'a Snapshot, eligible: &ChunkSet, limit: usize) -> Vec<u32> {
-    let everything = DocPath::default();
-    let mut entries: Vec<_> =
-        snapshot.catalog.within(&everything).filter(|entry| eligible.contains(entry.id)).collect();
-    let order = |entry: &&'a Arc<Entry>| (std::cmp::Reverse(entry.modified), &entry.path);
-    if entries.len() > limit {
-        entries.select_nth_unstable_by_key(limit, order);
-        entries.truncate(limit);
+/// The chunks that answer, best first, while `answer` takes what is to be said of them. `None` when no document passes
+/// the filters.
+fn rank(
+    index: &Index,
+    snapshot: &Snapshot,
+    access: &Access,
+    query: &Query,
+    request: &Request,
+    answer: &mut Answer,
+) -> Result<Option<Vec<u32>>> {
+    let visible = &ChunkSet::passing(snapshot, access, &Filter::default())?;
+    let within =
+        if request.filter.is_empty() { visible } else { &ChunkSet::passing(snapshot, access, &request.filter)? };
+    if within.count == 0 {
+        return Ok(None);
     }
-    entries.sort_by_key(order);
-    entries.into_iter().map(|entry| entry.id).collect()
+    let (meaning, catalog) = (index.meaning(), &snapshot.catalog);
+    let by_words = || Lexical::rank(&Forms { snapshot, visible }, query, within, request.shortlist());
+    let (lexical, affinities) = match request.mode != Mode::Keyword && !query.clauses.is_empty() && meaning.is_loaded()
+    {
+        true => alongside(by_words, || meaning.affinities(catalog, &query.plain)),
+        false => (by_words(), Ok(None)),
+    };
+    let (lexical, affinities) = (lexical?, affinities?);
+    if request.mode == Mode::Semantic && !meaning.is_loaded() {
+        answer.add_note("Search by meaning is off or not ready, so words alone were used.");
+    }
+    let ranking = fusion::fuse(snapshot, query, &lexical, affinities.as_deref(), request)?;
+    if ranking.chunks.is_empty() {
+        answer.add_note("Nothing relevant was found. Try other words, or the other language.");
+    } else if ranking.weak {
+        answer.weak = true;
+        answer.add_note("These are weak matches: the notes may hold nothing on this.");
+    }
+    (answer.corrected, answer.highlighter) = (lexical.corrected, lexical.highlighter);
+    Ok(Some(varied(snapshot, ranking.chunks, ranking.limit)))
 }
 
 /// Keeps one long document from filling the list.
@@ -188,13 +195,13 @@ fn varied(snapshot: &Snapshot, mut ranked: Vec<Scored>, limit: usize) -> Vec<u32
     ranked.sort_unstable_by(best_first);
     let mut seen = foldhash::HashMap::<u32, usize>::default();
     ranked.retain_mut(|scored| {
-        let earlier = seen.entry(snapshot.catalog.document_id(scored.chunk)).or_default();
+        let earlier = seen.entry(snapshot.catalog.chunks.document_id(scored.chunk)).or_default();
         scored.score *= REPEAT_DISCOUNT.powi(*earlier as i32);
         *earlier += 1;
         *earlier <= PASSAGES_PER_DOCUMENT
     });
     // Chunk ids depend on the order of past edits; paths do not.
-    let path = |scored: &Scored| snapshot.catalog.document_of(scored.chunk).map(|entry| &entry.path);
+    let path = |scored: &Scored| snapshot.catalog.chunks.document_of(scored.chunk).map(|entry| &entry.path);
     ranked.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| path(a).cmp(&path(b))));
     ranked.into_iter().take(limit).map(|scored| scored.chunk).collect()
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::forms::{Form, Forms, Nearness};
-use crate::index::Known;
+use crate::index::Row;
 use crate::text::{PART, fold};
 
 /// The nearest word, then the most used. One slip is allowed from 5 letters and two from 9, or from one letter
@@ -20,15 +20,15 @@ pub fn correct(forms: &Forms, term: &str, alone: bool) -> Result<Option<String>>
     let letter_set = |word: &str| word.chars().fold(0u32, |set, c| set | 1 << (c as u32 % 32));
     let typed_set = letter_set(&typed);
     let mut near = Vec::new();
-    let mut consider = |known: Known| {
-        if known.language == 0
-            && known.key.chars().count().abs_diff(letters.len()) <= allowed
-            && (letter_set(known.key) ^ typed_set).count_ones() as usize <= allowed * 2
-            && !known.term.starts_with(PART)
-            && known.key.chars().all(char::is_alphabetic)
+    let mut consider = |row: Row| {
+        if row.language == 0
+            && row.key.chars().count().abs_diff(letters.len()) <= allowed
+            && (letter_set(&row.key) ^ typed_set).count_ones() as usize <= allowed * 2
+            && !row.term.starts_with(PART)
+            && row.key.chars().all(char::is_alphabetic)
         {
-            let distance = strsim::osa_distance(&typed, known.key);
-            near.extend((1..=allowed).contains(&distance).then(|| (distance, Forms::form(known, Nearness::Exact))));
+            let distance = strsim::osa_distance(&typed, &row.key);
+            near.extend((1..=allowed).contains(&distance).then(|| (distance, Forms::form(&row, Nearness::Exact))));
         }
     };
     // Words that start with the same two letters are read; a slip in those two is looked up, and must be the only one.
@@ -42,7 +42,7 @@ pub fn correct(forms: &Forms, term: &str, alone: bool) -> Result<Option<String>>
         variants.extend(('a'..='z').flat_map(|letter| [spliced(0, &[letter]), spliced(1, &[letter])]));
     }
     for variant in variants {
-        forms.snapshot.words_at(&variant, &mut consider)?;
+        forms.snapshot.words_at(&variant)?.into_iter().for_each(&mut consider);
     }
 
     let mut known = Vec::new();

@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 
 pub use self::restoring::{Restored, SET_ASIDE, STAGING, check, prepare_restored};
 pub use self::snapshots::snapshots;
-use crate::private_file::scrub;
+use crate::database_file::scrub;
 
 pub const FILE: &str = "state.db";
 /// Step N takes a database from version N to N + 1. A released step never changes.

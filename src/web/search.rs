@@ -11,12 +11,12 @@ use serde::Deserialize;
 
 use super::links;
 use super::visit::Visit;
-use crate::documents::{Documents, subfolders, tag_counts};
+use crate::documents::{Documents, Filter, newest, parse_moment, subfolders, tag_counts};
 use crate::formats::{front_matter_length, markdown_options};
 use crate::health::at;
 use crate::index::Entry;
 use crate::paths::DocPath;
-use crate::search::{self, Answer, Filter, Highlighter, Hit, LONGEST_QUERY, Mode, Request};
+use crate::search::{self, Answer, Highlighter, Hit, LONGEST_QUERY, Mode, Request};
 use crate::theme::{Language, render};
 
 const HITS: usize = 20;
@@ -101,7 +101,7 @@ impl View {
         Ok(Filter {
             folder: DocPath::parse(&self.folder)?,
             tag: Some(self.tag.clone()).filter(|tag| !tag.is_empty()),
-            modified_after: (!self.since.is_empty()).then(|| search::parse_moment(&self.since)).transpose()?,
+            modified_after: (!self.since.is_empty()).then(|| parse_moment(&self.since)).transpose()?,
             ..Filter::default()
         })
     }
@@ -182,7 +182,7 @@ impl<'a> Results<'a> {
     fn find(visit: &Visit, view: &'a View) -> Result<Self> {
         let (library, access, filter) = (visit.library(), &visit.access, view.filter()?);
         let documents = Documents::open(&library.index, access)?;
-        let mut entries = filter.documents(&documents.snapshot, access)?;
+        let entries = filter.documents(&documents.snapshot, access)?;
         let depth = filter.folder.components().count();
         let named = |(path, count): (&'_ str, usize)| (path.rsplit('/').next().unwrap_or(path).to_owned(), count);
         let subfolders = subfolders(&entries, depth).into_iter().map(named);
@@ -205,13 +205,9 @@ impl<'a> Results<'a> {
             corpus: visit.is_admin().then(|| library.settings.corpus().display().to_string()),
         };
         if !view.is_search() {
-            entries.sort_by_key(|entry| std::cmp::Reverse(entry.modified));
-            results.rows = entries
-                .iter()
-                .skip(view.page.saturating_mul(PAGE))
-                .take(PAGE)
-                .map(|entry| Row::of_entry(entry))
-                .collect();
+            let earlier = view.page.saturating_mul(PAGE);
+            let shown = newest(entries, earlier.saturating_add(PAGE)).into_iter().skip(earlier);
+            results.rows = shown.map(|entry| Row::of_entry(entry)).collect();
             return Ok(results);
         }
         let request = Request { query: completed(visit, &view.q, &filter)?, limit: HITS, filter, ..Request::default() };

@@ -70,11 +70,8 @@ impl Watch {
 
     /// Stops watching the folders within `scopes` that are `gone`.
     pub fn remove(&mut self, scopes: &Scopes, gone: impl Fn(&DocPath) -> bool) {
-        let gone: Vec<DocPath> = scopes.keys_in(&self.descriptors).filter(|folder| gone(folder)).cloned().collect();
-        for folder in gone {
-            if let Some(descriptor) = self.descriptors.remove(&folder) {
-                release(&self.queue, &mut self.folders.lock(), descriptor, &folder);
-            }
+        for (folder, descriptor) in scopes.remove_from(&mut self.descriptors, gone) {
+            release(&self.queue, &mut self.folders.lock(), descriptor, &folder);
         }
     }
 }

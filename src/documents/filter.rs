@@ -1,4 +1,4 @@
-//! Which chunks may be returned: the caller's folders, narrowed by the filters.
+//! Which documents may be returned: the caller's folders, narrowed by the filters.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,7 +9,6 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 
-use super::chunk_set::ChunkSet;
 use crate::accounts::Access;
 use crate::index::{Entry, Label, Snapshot};
 use crate::paths::DocPath;
@@ -75,11 +74,15 @@ impl Filter {
         }
         Ok(entries)
     }
+}
 
-    pub(super) fn chunks(&self, snapshot: &Snapshot, access: &Access) -> Result<ChunkSet> {
-        if self.is_empty() && access.folders().is_none() {
-            return Ok(ChunkSet::all(&snapshot.catalog));
-        }
-        Ok(ChunkSet::of(&snapshot.catalog, self.documents(snapshot, access)?.into_iter().map(Arc::as_ref)))
+/// The `count` most recently changed of `entries`, the newest first.
+pub fn newest<'a>(mut entries: Vec<&'a Arc<Entry>>, count: usize) -> Vec<&'a Arc<Entry>> {
+    let order = |entry: &&'a Arc<Entry>| (std::cmp::Reverse(entry.modified), &entry.path);
+    if entries.len() > count {
+        entries.select_nth_unstable_by_key(count, order);
+        entries.truncate(count);
     }
+    entries.sort_by_key(order);
+    entries
 }

@@ -1,0 +1,105 @@
+//! The arrays in which one thread scores a query's clauses.
+
+use anyhow::Result;
+use parking_lot::Mutex;
+
+use super::bm25::{Bm25, Tally};
+use super::chunk_set::ChunkSet;
+use super::forms::{Form, Forms, Nearness};
+use crate::index::{ChunkTable, Place};
+
+/// Nearness of words is judged on a clause's first occurrences in a chunk.
+const PLACES_KEPT: u32 = 32;
+
+/// The arrays are as long as the index, and allocating them for each search would leave holes in every thread's heap.
+static SPARE: Mutex<Vec<Sheet>> = Mutex::new(Vec::new());
+const MOST_SPARE: usize = 4;
+
+#[derive(Clone, Copy)]
+pub struct Occurrence {
+    pub chunk: u32,
+    /// The clause's number in the query.
+    pub clause: u8,
+    pub place: Place,
+}
+
+#[derive(Default)]
+pub struct Sheet {
+    /// By chunk id.
+    pub scores: Vec<f32>,
+    pub occurrences: Vec<Occurrence>,
+    /// The chunks that hold the clause in hand.
+    pub holding: Vec<u32>,
+    /// By chunk id, for the clause in hand.
+    tallies: Vec<Tally>,
+    /// The first chunks of the documents whose name holds it.
+    named: Vec<u32>,
+}
+
+impl Sheet {
+    pub fn blank(chunks: &ChunkTable) -> Self {
+        let mut sheet = SPARE.lock().pop().unwrap_or_default();
+        sheet.scores.resize(chunks.id_limit(), 0.0);
+        sheet.tallies.resize(chunks.id_limit(), Tally::default());
+        sheet
+    }
+
+    /// Takes a clause in hand, and returns whether it was found as it was typed. `score` must follow.
+    pub fn tally(&mut self, vocabulary: &Forms, within: &ChunkSet, clause: u8, forms: &[Form]) -> Result<bool> {
+        let Self { occurrences, holding, tallies, named, .. } = self;
+        let mut nearest = None;
+        vocabulary.for_each_match(forms, within, |form, found| {
+            let chunk = found.chunk;
+            let Some(stored) = tallies.get_mut(chunk as usize) else { return };
+            let mut tally = *stored;
+            // Without a branch, which the processor could not foresee.
+            holding.push(chunk);
+            holding.truncate(holding.len() - usize::from(!tally.is_empty()));
+            found.places(|place| {
+                tally.count(place, form.nearness);
+                if tally.in_body() <= PLACES_KEPT {
+                    occurrences.push(Occurrence { chunk, clause, place });
+                }
+            });
+            if tally.is_in_name() {
+                named.push(chunk);
+            }
+            nearest = nearest.max(Some(form.nearness));
+            *stored = tally;
+        })?;
+        Ok(nearest == Some(Nearness::Exact))
+    }
+
+    /// Adds the clause in hand to the scores. A document's name is indexed with its first chunk only; `with_names`
+    /// counts it for the others too.
+    pub fn score(&mut self, chunks: &ChunkTable, bm25: &Bm25, worth: f32, with_names: bool) {
+        let (scores, tallies) = (&mut self.scores[..], &mut self.tallies[..]);
+        for first in self.named.drain(..).filter(|_| with_names) {
+            let named = tallies[first as usize];
+            for chunk in (first + 1..).take_while(|chunk| chunks.document_id(*chunk) == first) {
+                self.holding.extend(tallies[chunk as usize].is_empty().then_some(chunk));
+                tallies[chunk as usize].take_name_from(named);
+            }
+        }
+        for chunk in self.holding.drain(..) {
+            let tally = std::mem::take(&mut tallies[chunk as usize]);
+            scores[chunk as usize] += worth * bm25.strength(tally, chunks.length(chunk));
+        }
+    }
+}
+
+impl Drop for Sheet {
+    fn drop(&mut self) {
+        let mut spare = SPARE.lock();
+        if spare.len() < MOST_SPARE {
+            self.occurrences.clear();
+            // A query such as `a*` must not set the size for good.
+            self.occurrences.shrink_to(self.scores.len() * 2);
+            self.scores.clear();
+            self.tallies.clear();
+            self.holding.clear();
+            self.named.clear();
+            spare.push(std::mem::take(self));
+        }
+    }
+}
