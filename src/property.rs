@@ -20,6 +20,9 @@ mod fuzzed {
     use std::ffi::{CString, c_char, c_int};
     use std::sync::{Mutex, OnceLock};
 
+    /// Enough for a few chunks. Longer texts reach no new code, and slow the search.
+    const LONGEST_TEXT: usize = 6000;
+
     struct Target {
         pieces: Vec<String>,
         check: fn(&str),
@@ -44,6 +47,7 @@ mod fuzzed {
             text.push_str(chunk.valid());
             text.extend(chunk.invalid().iter().map(|byte| pieces[usize::from(*byte) % pieces.len()].as_str()));
         }
+        text.truncate(text.floor_char_boundary(LONGEST_TEXT));
         INPUT.lock().unwrap().clone_from(&text);
         check(&text);
     });

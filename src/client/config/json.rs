@@ -10,6 +10,8 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 const BOM: &str = "\u{feff}";
+/// JSON has no other white space, though a comment may end in some.
+const SPACE: [char; 4] = [' ', '\t', '\n', '\r'];
 /// Stands in `plain` for a trailing comma, which tells it from a comma in a comment.
 const SPARE_COMMA: &str = "\t";
 
@@ -214,7 +216,7 @@ impl JsonText {
     fn append(&mut self, object: usize, last: Option<&Member>, name: &str, value: &Value) {
         let after = last.map_or(object + 1, |last| last.value.end);
         let close = self.next_token(after);
-        let (end, spare) = (self.text[..close].trim_ascii_end().len(), self.spare_comma(after..close));
+        let (end, spare) = (self.text[..close].trim_end_matches(SPACE).len(), self.spare_comma(after..close));
         let (name, newline, broken) = (json!(name), self.newline(), self.text[end..close].contains(['\n', '\r']));
         let member = if broken || (last.is_none() && self.text.contains('\n')) {
             let outer = self.indent_at(object);
@@ -239,7 +241,7 @@ impl JsonText {
         let following = if is_last { self.spare_comma(value.end..next) } else { Some(next) };
         following.inspect(|comma| self.splice(*comma..comma + 1, ""));
         // The white space before it goes too, unless it is what ends a comment.
-        let before = self.text[..*start].trim_ascii_end().len();
+        let before = self.text[..*start].trim_end_matches(SPACE).len();
         let ends_comment = self.plain[..before].ends_with(' ') && !self.text[value.end..].starts_with(self.newline());
         self.splice(if ends_comment { *start } else { before }..value.end, "");
         if is_last && index > 0 {

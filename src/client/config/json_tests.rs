@@ -100,7 +100,7 @@ fn odd_files_are_edited_as_javascript_reads_them() {
     assert_eq!(edited(r#"{"a":1,"b":2,"a":3}"#, &["a"], None), r#"{"b":2}"#);
     assert_eq!(edited(r#"{"h":"\ud83d","a":null}"#, &["a", "b"], Some(&json!(1))), r#"{"h":"\ud83d","a":{"b":1}}"#);
     assert_eq!(edited("// empty", &["a"], Some(&json!(1))), "// empty\n{\n  \"a\": 1\n}\n");
-    assert_eq!(meaning(&edited("{// ends here\r}", &["a"], Some(&json!(1)))), json!({"a": 1}));
+    assert_eq!(meaning(&edited("{// ends here\x0c\r}", &["a"], Some(&json!(1)))), json!({"a": 1}));
     assert!(JsonText::parse("{\"a\": []}", false).unwrap().set(&["a", "b"], Some(&json!(1))).is_err());
     for broken in ["{,}", "[]", "{\"a\":1 \"b\":2}", "{} {}", "{\"a\":1 /* }"] {
         assert!(JsonText::parse(broken, true).err().unwrap().to_string().contains("line 1 column"), "{broken}");
