@@ -24,6 +24,7 @@ pub mod private_file;
 #[cfg(test)]
 mod property;
 pub mod search;
+pub mod secret;
 pub mod service;
 pub mod state;
 pub mod tailscale;

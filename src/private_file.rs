@@ -1,6 +1,7 @@
-//! Files and folders that only their owner may read.
+//! Files and folders that only their owner may read, and writes that outlast a power cut.
 
 use std::io::Write;
+use std::os::fd::AsFd;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
 
@@ -28,9 +29,24 @@ pub fn replace(file: &Path, bytes: &[u8]) -> Result<()> {
         let folder = file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
         let mut temporary = tempfile::NamedTempFile::new_in(folder)?;
         temporary.write_all(bytes)?;
-        temporary.as_file().sync_all()?;
+        sync(&temporary)?;
         temporary.persist(file)?;
-        std::fs::File::open(folder)?.sync_all()
+        sync_at(folder)
     };
     write().with_context(|| format!("cannot write {}", file.display()))
+}
+
+/// Waits until a file, or a folder's list of names, is on the disk.
+pub fn sync(file: impl AsFd) -> std::io::Result<()> {
+    // On macOS only the full request empties the drive's cache, but SMB shares and some other volumes refuse it.
+    #[cfg(target_os = "macos")]
+    match rustix::fs::fcntl_fullfsync(&file) {
+        Err(rustix::io::Errno::NOTSUP | rustix::io::Errno::INVAL | rustix::io::Errno::NOTTY) => {}
+        outcome => return Ok(outcome?),
+    }
+    Ok(rustix::fs::fsync(file)?)
+}
+
+pub fn sync_at(path: impl AsRef<Path>) -> std::io::Result<()> {
+    sync(std::fs::File::open(path)?)
 }

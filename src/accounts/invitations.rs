@@ -3,8 +3,9 @@
 use anyhow::{Context, Result};
 use rusqlite::{Connection, OptionalExtension};
 
-use super::{Access, Accounts, Denial, Scope, Secret, passwords, sessions, users};
+use super::{Access, Accounts, Denial, Scope, passwords, sessions, users};
 use crate::health::now;
+use crate::secret::Secret;
 
 pub const INVITATION_DAYS: i64 = 7;
 

@@ -6,9 +6,10 @@ use rusqlite::{Connection, OptionalExtension};
 use serde::{Deserialize, Serialize};
 
 use super::access::{limit, narrowest};
-use super::{Access, Accounts, Scope, Secret, users};
+use super::{Access, Accounts, Scope, users};
 use crate::health::{at, now};
 use crate::paths::DocPath;
+use crate::secret::Secret;
 use crate::state::Json;
 
 pub(super) const PREFIX: &str = "alx_";

@@ -4,8 +4,9 @@ use anyhow::{Result, ensure};
 use rusqlite::{Connection, OptionalExtension};
 
 use super::keys::PREFIX;
-use super::{Access, Accounts, NewKey, Secret};
+use super::{Access, Accounts, NewKey};
 use crate::health::now;
+use crate::secret::Secret;
 use crate::state::Json;
 
 pub const PAIRING_MINUTES: i64 = 10;

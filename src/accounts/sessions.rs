@@ -7,8 +7,9 @@ use anyhow::{Result, bail, ensure};
 use rusqlite::{Connection, OptionalExtension};
 use tokio::sync::watch;
 
-use super::{Access, Accounts, Denial, Secret, passwords, users};
+use super::{Access, Accounts, Denial, passwords, users};
 use crate::health::now;
+use crate::secret::Secret;
 
 pub const SESSION_SECONDS: i64 = 30 * 86_400;
 

@@ -116,7 +116,8 @@ impl Accounts {
             let named = transaction.execute("UPDATE OR IGNORE users SET email = ? WHERE id = ?", (&email, OWNER))?;
             ensure!(
                 named == 1,
-                "{email} is another user; choose another email, or first run `alexandria user remove {email}`"
+                "{email} is another user; choose another email, or first run `alexandria user remove {}`",
+                crate::text::quote(&email)
             );
             Ok(())
         })

@@ -99,9 +99,9 @@ pub fn write(file: &Path, settings: &Settings, source: Source) -> Result<Written
         notes += 1;
     }
     archive.into_inner()?.finish()?.flush()?;
-    temporary.as_file().sync_all()?;
+    private_file::sync(&temporary)?;
     temporary.persist(&file)?;
-    File::open(folder)?.sync_all()?;
+    private_file::sync_at(folder)?;
     Ok(Written { notes, unread })
 }
 

@@ -62,7 +62,7 @@ fn restore_through(staging: &Path, settings: &Settings, file: &Path, corpus: Opt
         if data_dir.join(name).exists() {
             private_file::create_folder(&aside)?;
             fs::rename(data_dir.join(name), aside.join(name))?;
-            File::open(&aside)?.sync_all()?;
+            private_file::sync_at(&aside)?;
         }
         Ok(())
     };
@@ -86,14 +86,14 @@ fn restore_through(staging: &Path, settings: &Settings, file: &Path, corpus: Opt
             target.config.write(&settings.config_file)?;
         }
         if has_authority {
-            super::AUTHORITY.iter().try_for_each(|name| File::open(unpacked.join(name))?.sync_all())?;
+            super::AUTHORITY.iter().try_for_each(|name| private_file::sync_at(unpacked.join(name)))?;
             set_aside("tls")?;
             fs::rename(unpacked.join("tls"), data_dir.join("tls"))?;
         }
     }
     ["", "-wal", "-shm"].iter().try_for_each(|side| set_aside(&format!("{}{side}", state::FILE)))?;
     fs::rename(staging.join(state::FILE), data_dir.join(state::FILE))?;
-    File::open(data_dir)?.sync_all()?;
+    private_file::sync_at(data_dir)?;
     outcome.set_aside = aside.exists().then_some(aside);
     Ok(outcome)
 }
@@ -116,7 +116,7 @@ fn put_note(corpus: &Corpus, note: &Note, aside: &str, outcome: &mut Outcome) ->
     let mut swap = || -> io::Result<()> {
         file.write_all(&bytes)?;
         file.set_modified(UNIX_EPOCH.checked_add(Duration::from_secs(note.modified)).unwrap_or(UNIX_EPOCH))?;
-        file.sync_all()?;
+        private_file::sync(&file)?;
         if rustix::fs::statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW).is_ok() {
             let aside = note.path.parent().child(aside);
             let shelter = corpus.open_folder(&aside, true)?;
@@ -124,12 +124,12 @@ fn put_note(corpus: &Corpus, note: &Note, aside: &str, outcome: &mut Outcome) ->
             let taken = rustix::fs::statat(&shelter, name, AtFlags::SYMLINK_NOFOLLOW).is_ok();
             let kept = if taken { format!("{}-{name}", outcome.notes_written) } else { name.to_owned() };
             rustix::fs::renameat(&folder, name, &shelter, &kept)?;
-            rustix::fs::fsync(&shelter)?;
+            private_file::sync(&shelter)?;
             outcome.notes_set_aside.push(aside.child(&kept));
         }
         rustix::fs::renameat(&folder, &temporary, &folder, name)?;
         outcome.notes_written += 1;
-        Ok(rustix::fs::fsync(&folder)?)
+        private_file::sync(&folder)
     };
     swap().inspect_err(|_| _ = rustix::fs::unlinkat(&folder, &temporary, AtFlags::empty()))
 }

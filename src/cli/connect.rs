@@ -10,7 +10,7 @@ use crate::client::setup::Client;
 use crate::client::{Laptop, Pairing, Server, project_root};
 use crate::config::Settings;
 use crate::daemon::control::is_running;
-use crate::service::quote;
+use crate::text::quote;
 
 #[derive(clap::Args)]
 pub struct Arguments {

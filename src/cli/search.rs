@@ -56,6 +56,13 @@ impl Operation for Search {
     }
 }
 
+fn tool_arguments(Request { query, limit, mode, filter, .. }: &Request) -> serde_json::Value {
+    serde_json::json!({
+        "query": query, "limit": limit, "mode": mode, "folder": filter.folder, "tag": filter.tag,
+        "modified_after": filter.modified_after, "properties": filter.properties,
+    })
+}
+
 pub fn run(settings: &Settings, paired: Option<Server>, arguments: Arguments) -> Result<()> {
     let Arguments { query, limit, folder, tag, modified_after, properties, mode, json } = arguments;
     let mut filter = Filter { folder: folder.unwrap_or_default(), tag, modified_after, ..Filter::default() };
@@ -66,7 +73,7 @@ pub fn run(settings: &Settings, paired: Option<Server>, arguments: Arguments) ->
     }
     let request = Request { limit, mode, ..Request::new(&query.join(" "), filter) };
     let answer = match paired {
-        Some(server) => server.search(&request)?,
+        Some(server) => server.call_for("search_knowledge", tool_arguments(&request))?,
         None => perform(settings, Search(request))?,
     };
     if json {

@@ -11,7 +11,8 @@ use crate::config::{ConfigText, Settings};
 use crate::corpus::KnownRoots;
 use crate::daemon::{DataLock, check_corpus, control};
 use crate::health::{IndexState, Status, TailscaleState};
-use crate::service::{Job, Launch, Named, Owner, Platform, Step, homebrew_job, installed_job, quote};
+use crate::service::{Job, Launch, Named, Owner, Platform, Step, homebrew_job, installed_job};
+use crate::text::quote;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::inventory::{Declared, Inventory, Scope};
 use super::probe::Probe;
 use super::setup::NAME;
-use crate::service::quote;
+use crate::text::quote;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Verdict {

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use ureq::http::{Request, Response};
 use ureq::{AsSendBody, Body};
@@ -10,7 +11,6 @@ use ureq::{AsSendBody, Body};
 use super::Pairing;
 use super::https::{self, Https};
 use crate::health::Status;
-use crate::search::{self, Answer};
 
 pub struct Server {
     pub(super) pairing: Pairing,
@@ -93,12 +93,9 @@ impl Server {
         bail!("{}", cause.unwrap_or("the server's reply is not MCP"))
     }
 
-    pub fn search(&self, search::Request { query, limit, mode, filter, .. }: &search::Request) -> Result<Answer> {
-        let arguments = json!({
-            "query": query, "limit": limit, "mode": mode, "folder": filter.folder, "tag": filter.tag,
-            "modified_after": filter.modified_after, "properties": filter.properties,
-        });
-        serde_json::from_value(self.call("search_knowledge", arguments)?).context(OTHER_VERSION)
+    /// Calls a tool whose result this version knows the shape of.
+    pub fn call_for<T: DeserializeOwned>(&self, tool: &str, arguments: Value) -> Result<T> {
+        serde_json::from_value(self.call(tool, arguments)?).context(OTHER_VERSION)
     }
 
     pub fn status(&self) -> Result<Status> {

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::Corpus;
-use crate::formats::{clean, decode};
 use crate::paths::DocPath;
+use crate::text::{clean, decode};
 
 pub const IGNORE_FILE: &str = ".alexandriaignore";
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::Metadata;
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -10,6 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Corpus;
 use crate::paths::DocPath;
+
+pub(super) const VANISHED: &str = "the folder is empty or gone and is no longer the one that was indexed, as when its volume is not \
+                        mounted; mount it, or run `alexandria reindex` to accept it as it is";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Identity {
@@ -44,6 +48,28 @@ impl KnownRoots {
 
     pub(super) fn save(&self, data_dir: &Path) -> anyhow::Result<()> {
         crate::private_file::replace(&data_dir.join("roots.json"), &serde_json::to_vec(self)?)
+    }
+
+    /// Absent is not deleted: an empty directory in the place of another one is a volume that is not mounted.
+    pub(super) fn meet_root(&mut self, dir: &Path, identity: Identity, empty: bool) -> io::Result<()> {
+        let last = self.roots.entry(dir.to_string_lossy().into_owned()).or_default();
+        if empty && last.is_some_and(|last| last != identity) {
+            return Err(io::Error::other(VANISHED));
+        }
+        *last = (!empty).then_some(identity);
+        Ok(())
+    }
+
+    /// The same for a folder below a root.
+    pub(super) fn meet_folder(&mut self, folder: &DocPath, is_volume: bool, empty: bool) -> io::Result<()> {
+        if is_volume {
+            self.volumes.insert(folder.clone());
+        } else if empty && self.volumes.contains(folder) {
+            return Err(io::Error::other(VANISHED));
+        } else {
+            self.volumes.remove(folder);
+        }
+        Ok(())
     }
 
     /// Whether `path` lies on a nested volume that is not mounted just now.

@@ -2,6 +2,7 @@
 
 mod ignore;
 mod known;
+mod listing;
 mod scan;
 mod scopes;
 mod stamp;
@@ -16,7 +17,8 @@ use rustix::fs::{Mode, OFlags};
 
 pub use self::ignore::{IGNORE_FILE, is_clutter};
 pub use self::known::KnownRoots;
-pub use self::scan::{Scan, Scanner};
+pub use self::listing::Scan;
+pub use self::scan::Scanner;
 pub use self::scopes::Scopes;
 pub use self::stamp::Stamp;
 pub use self::watch::Hint;
@@ -73,7 +75,7 @@ impl Corpus {
         for part in parts {
             if create && rustix::fs::statat(&opened, part, rustix::fs::AtFlags::SYMLINK_NOFOLLOW).is_err() {
                 rustix::fs::mkdirat(&opened, part, Mode::from_raw_mode(0o777))?;
-                rustix::fs::fsync(&opened)?;
+                crate::private_file::sync(&opened)?;
             }
             opened = rustix::fs::openat(&opened, part, flags | OFlags::NOFOLLOW, Mode::empty())?;
         }
@@ -116,7 +118,7 @@ pub fn explain(error: &io::Error) -> String {
              Desktop and iCloud Drive"
                 .into()
         }
-        Some(rustix::io::Errno::DEADLK) => scan::EVICTED.into(),
+        Some(rustix::io::Errno::DEADLK) => listing::EVICTED.into(),
         Some(rustix::io::Errno::ACCESS) => "permission denied; let the daemon's user read it".into(),
         Some(_) => format!("it cannot be read: {error}"),
         None => error.to_string(),

@@ -1,40 +1,21 @@
 //! Lists the files within some paths. The walk always starts at the root and goes by directory listings, so ignore
 //! rules, links, absent volumes and the case of names are judged in one way for a single file and for everything.
 
-use std::collections::{BTreeMap, HashSet};
-use std::fs::{DirEntry, Metadata};
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
+use foldhash::HashSet;
 use parking_lot::Mutex;
 
-use super::ignore::{IGNORE_FILE, Rules, is_clutter};
-use super::known::{Identity, KnownRoots};
+use super::ignore::is_clutter;
+use super::known::{Identity, KnownRoots, VANISHED};
+use super::listing::{Folder, Listing, Scan};
 use super::watch::{Listener, Watch};
-use super::{Corpus, Root, Scopes, Stamp, explain};
+use super::{Corpus, Root, Scopes, explain};
 use crate::paths::DocPath;
 
-pub(super) const EVICTED: &str = "it is evicted to iCloud; choose Keep Downloaded for its folder in the Finder";
 const FOLDERS_AT_ONCE: usize = 256;
-
-#[derive(Default)]
-pub struct Scan {
-    pub files: Vec<(DocPath, Stamp)>,
-    pub problems: Vec<(DocPath, String)>,
-    /// Places that could not be looked into: what the index holds of them stays.
-    pub unseen: Scopes,
-    folders: Vec<Folder>,
-}
-
-#[derive(Clone)]
-struct Folder {
-    path: DocPath,
-    rules: Option<Arc<Rules>>,
-    /// All of it is in scope, not only the way to something below.
-    whole: bool,
-    parent_device: Option<u64>,
-}
 
 pub struct Scanner {
     corpus: Corpus,
@@ -114,7 +95,8 @@ impl Scanner {
                 parent_device: None,
             })
             .collect();
-        let (mut all, mut listed) = (Scan::default(), HashSet::new());
+        let (mut all, mut listed) = (Scan::default(), HashSet::default());
+        let listing = Listing { corpus: &self.corpus, scopes, wanted: self.wanted };
         while !level.is_empty() {
             let groups = Mutex::new(level.chunks(FOLDERS_AT_ONCE));
             let work = || {
@@ -122,7 +104,7 @@ impl Scanner {
                 while let Some(group) = { groups.lock().next() } {
                     for folder in group {
                         in_hand(&folder.path);
-                        self.visit(folder, scopes, own_data, &mut scan);
+                        self.visit(folder, &listing, own_data, &mut scan);
                     }
                 }
                 scan
@@ -174,8 +156,8 @@ impl Scanner {
         }
     }
 
-    fn visit(&self, folder: &Folder, scopes: &Scopes, own_data: Option<Identity>, scan: &mut Scan) {
-        let listed = self.list(folder, scopes, own_data, scan);
+    fn visit(&self, folder: &Folder, listing: &Listing, own_data: Option<Identity>, scan: &mut Scan) {
+        let listed = self.list(folder, listing, own_data, scan);
         if folder.parent_device.is_none() {
             let mut unavailable = self.unavailable.lock();
             let Err(error) = listed else { return drop(unavailable.remove(&folder.path)) };
@@ -189,7 +171,7 @@ impl Scanner {
         }
     }
 
-    fn list(&self, folder: &Folder, scopes: &Scopes, own_data: Option<Identity>, scan: &mut Scan) -> io::Result<()> {
+    fn list(&self, folder: &Folder, listing: &Listing, own_data: Option<Identity>, scan: &mut Scan) -> io::Result<()> {
         let dir = self.corpus.on_disk(&folder.path);
         if let Some(Err(cause)) = self.watch.as_ref().map(|watch| watch.lock().add(&folder.path, &dir)) {
             *self.watch_problem.lock() = Some(cause);
@@ -199,113 +181,15 @@ impl Scanner {
         if Some(identity) == own_data && folder.parent_device.is_some() {
             return Ok(());
         }
-        let names: Vec<_> = entries.iter().map(DirEntry::file_name).collect();
-        let empty = names.iter().all(|name| is_clutter(&folder.path, &name.to_string_lossy()));
-        self.check_present(folder, &dir, identity, empty)?;
-        let mut rules = folder.rules.clone();
-        if names.iter().any(|name| name == IGNORE_FILE) {
-            rules = Some(Rules::read(&dir, &folder.path, rules).map_err(|error| io::Error::other(explain(&error)))?);
-        }
-        for (entry, raw_name) in entries.iter().zip(&names) {
-            let name = raw_name.to_string_lossy();
-            if let Some(evicted) = name.strip_prefix('.').and_then(|name| name.strip_suffix(".icloud")) {
-                let path = folder.path.child(evicted);
-                if (self.wanted)(&path)
-                    && scopes.covers(&path)
-                    && !rules.as_ref().is_some_and(|rules| rules.ignores(&path, false))
-                {
-                    scan.keep(&path, EVICTED.into());
-                }
-            }
-            let path = folder.path.child(&name);
-            let whole = folder.whole || scopes.0.contains(&path);
-            if is_clutter(&folder.path, &name) || !(whole || scopes.lead_through(&path)) {
-                continue;
-            }
-            let Ok(kind) = entry.file_type() else { continue };
-            if rules.as_ref().is_some_and(|rules| rules.ignores(&path, kind.is_dir())) {
-                continue;
-            }
-            let relevant = kind.is_dir() || (self.wanted)(&path);
-            if relevant && raw_name.to_str().is_none() {
-                scan.problems.push((path, "its name is not valid UTF-8; rename it".into()));
-            } else if folder.path.is_root() && self.corpus.mounts.iter().any(|mount| mount.name == path) {
-                scan.problems.push((path, "a mount of the same name hides this part of the corpus; rename one".into()));
-            } else if kind.is_dir() {
-                scan.folders.push(Folder { path, rules: rules.clone(), whole, parent_device: Some(identity.device) });
-            } else if kind.is_symlink() && whole {
-                scan.problems.extend(self.explain_link(&path, relevant).map(|cause| (path, cause.into())));
-            } else if relevant && whole {
-                scan.note_file(path, entry.metadata());
-            }
-        }
-        Ok(())
-    }
-
-    /// Absent is not deleted: an empty directory in the place of another one is a volume that is not mounted.
-    fn check_present(&self, folder: &Folder, dir: &Path, identity: Identity, empty: bool) -> io::Result<()> {
-        let mut known = self.known.lock();
+        let empty = entries.iter().all(|entry| is_clutter(&folder.path, &entry.file_name().to_string_lossy()));
         match folder.parent_device {
-            None => {
-                let last = known.roots.entry(dir.to_string_lossy().into_owned()).or_default();
-                if empty && last.is_some_and(|last| last != identity) {
-                    return Err(io::Error::other(VANISHED));
-                }
-                *last = (!empty).then_some(identity);
-            }
-            Some(device) if device != identity.device => drop(known.volumes.insert(folder.path.clone())),
-            Some(_) if empty && known.volumes.contains(&folder.path) => return Err(io::Error::other(VANISHED)),
-            Some(_) => drop(known.volumes.remove(&folder.path)),
+            None => self.known.lock().meet_root(&dir, identity, empty)?,
+            Some(device) => self.known.lock().meet_folder(&folder.path, device != identity.device, empty)?,
         }
-        Ok(())
-    }
-
-    /// Links are never followed: one could carry a file past a key's folder limit.
-    fn explain_link(&self, path: &DocPath, relevant: bool) -> Option<&'static str> {
-        let Ok(target) = self.corpus.on_disk(path).canonicalize() else {
-            return Some("it is a symbolic link that is broken or loops");
-        };
-        let inside = |root: &Root| root.dir.canonicalize().is_ok_and(|dir| target.starts_with(dir));
-        (relevant || target.is_dir()).then_some(if self.corpus.roots().any(inside) {
-            "it is a symbolic link; its target is indexed under its own path"
-        } else {
-            "it is a symbolic link that leaves the corpus; add its target under [mounts] in the config"
-        })
-    }
-}
-
-const VANISHED: &str = "the folder is empty or gone and is no longer the one that was indexed, as when its volume is not \
-                        mounted; mount it, or run `alexandria reindex` to accept it as it is";
-
-impl Scan {
-    fn keep(&mut self, path: &DocPath, cause: String) {
-        self.unseen.0.insert(path.clone());
-        self.problems.push((path.clone(), cause));
-    }
-
-    fn note_file(&mut self, path: DocPath, metadata: io::Result<Metadata>) {
-        match metadata {
-            Ok(file) if is_evicted(&file) => self.keep(&path, EVICTED.into()),
-            Ok(file) if file.is_file() => self.files.push((path, Stamp::of(&file))),
-            Ok(_) => self.problems.push((path, "it is a pipe, socket or device, not a regular file".into())),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-            Err(error) => self.keep(&path, explain(&error)),
-        }
+        listing.judge(folder, identity.device, &entries, scan)
     }
 }
 
 fn identity(root: &Root) -> Option<Identity> {
     root.dir.metadata().ok().map(|dir| Identity::of(&dir))
-}
-
-/// Reading a file that macOS marks dataless would wait for its download.
-#[cfg(target_os = "macos")]
-fn is_evicted(file: &Metadata) -> bool {
-    const SF_DATALESS: u32 = 0x4000_0000;
-    std::os::macos::fs::MetadataExt::st_flags(file) & SF_DATALESS != 0
-}
-
-#[cfg(not(target_os = "macos"))]
-fn is_evicted(_: &Metadata) -> bool {
-    false
 }

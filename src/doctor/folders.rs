@@ -11,7 +11,7 @@ use super::{Finding, Installation};
 use crate::corpus::{Corpus, IGNORE_FILE, KnownRoots, explain, is_clutter};
 use crate::notes::MEMORY;
 use crate::paths::DocPath;
-use crate::service::quote;
+use crate::text::quote;
 
 /// A dead network share, or a privacy prompt that nobody sees, never answers.
 const PATIENCE: Duration = Duration::from_secs(10);

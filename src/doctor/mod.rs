@@ -10,7 +10,8 @@ use serde::Serialize;
 use crate::config::Settings;
 use crate::corpus::KnownRoots;
 use crate::health::{SemanticState, Status};
-use crate::service::{Job, Owner, installed_job, quote};
+use crate::service::{Job, Owner, installed_job};
+use crate::text::quote;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]

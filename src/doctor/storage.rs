@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::{Finding, Installation};
-use crate::service::quote;
 use crate::state;
+use crate::text::quote;
 
 const MIB: u64 = 1 << 20;
 

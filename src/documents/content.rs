@@ -49,7 +49,7 @@ impl Documents<'_> {
         if format != Format::Converted {
             let bytes = corpus::read_within(&file, &metadata, format.size_limit()).map_err(failure)?;
             return Ok(Content {
-                text: formats::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n"),
+                text: crate::text::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n"),
                 version: version_of(&bytes),
             });
         }

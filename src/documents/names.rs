@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use super::Documents;
 use crate::index::{Entry, Label};
 use crate::paths::{DocPath, split_extension};
-use crate::text::fold;
+use crate::text::{clean, fold};
 
 const LISTED: usize = 20;
 const LONGEST_NAME: usize = 2000;
@@ -47,12 +47,11 @@ impl Documents<'_> {
             entries = self.labelled(Label::Title(name))?;
         }
         // Among several, one that is spelt just so, or whose whole path was given, is the one meant.
-        let cleaned = crate::formats::clean(name);
+        let cleaned = clean(name);
         let whole_path =
             |entry: &Entry| name.contains('/') && entry.path.components().count() == name.split('/').count();
-        let just_so = |entry: &Entry| {
-            [entry.path.file_name(), entry.path.stem()].into_iter().any(|own| crate::formats::clean(own) == cleaned)
-        };
+        let just_so =
+            |entry: &Entry| [entry.path.file_name(), entry.path.stem()].into_iter().any(|own| clean(own) == cleaned);
         for closer in [&whole_path as &dyn Fn(&Entry) -> bool, &just_so] {
             let same_folder = entries.windows(2).all(|pair| pair[0].path.parent() == pair[1].path.parent());
             if (same_folder || name.contains('/')) && entries.iter().any(|entry| closer(entry)) {

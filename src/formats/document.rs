@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::convert::{self, Converted};
 use super::markdown::{Link, Outline};
 use super::properties::{self, Properties};
-use super::{Chunk, chunks, clean, decode, is_binary, without_blobs};
+use super::{Chunk, chunks, without_blobs};
 use crate::paths::DocPath;
+use crate::text::{clean, decode, is_binary};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {

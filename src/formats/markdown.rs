@@ -8,7 +8,7 @@ use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 use serde::{Deserialize, Serialize};
 
 use super::front_matter_length;
-use crate::text::name_key;
+use crate::text::{clean, name_key};
 
 const LONGEST_HEADING: usize = 300;
 
@@ -203,7 +203,7 @@ pub(super) fn join(trail: &[&Heading]) -> String {
 }
 
 fn finish(mut heading: Heading) -> Option<Heading> {
-    let text = super::clean(heading.text.trim());
+    let text = clean(heading.text.trim());
     heading.text = text[..text.floor_char_boundary(LONGEST_HEADING)].to_owned();
     (!heading.text.is_empty()).then_some(heading)
 }

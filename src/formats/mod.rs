@@ -5,7 +5,6 @@
 mod blobs;
 mod chunks;
 pub mod convert;
-mod decode;
 mod document;
 mod gist;
 mod markdown;
@@ -13,7 +12,6 @@ mod properties;
 
 pub use blobs::without_blobs;
 pub use chunks::Chunk;
-pub use decode::{clean, decode, is_binary};
 pub use document::{Document, Format, Metadata};
 pub use gist::gist;
 pub use markdown::{Heading, Link, Outline, markdown_options};

@@ -16,6 +16,7 @@ use crate::corpus::{self, Corpus, Stamp};
 use crate::documents::version_of;
 use crate::formats::Format;
 use crate::paths::DocPath;
+use crate::private_file::sync;
 use crate::state::State;
 
 /// An editor that opened the file before it was replaced may still write into it.
@@ -89,10 +90,6 @@ fn rename_to_new(from: &OwnedFd, name: &str, to: &OwnedFd, new_name: &str) -> io
     }
 }
 
-fn sync(folder: &OwnedFd) -> io::Result<()> {
-    File::from(folder.try_clone()?).sync_all()
-}
-
 fn write_new(folder: &OwnedFd, name: &str, bytes: &[u8], like: Option<&Metadata>) -> io::Result<()> {
     let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
     let mut file = File::from(rustix::fs::openat(
@@ -107,7 +104,7 @@ fn write_new(folder: &OwnedFd, name: &str, bytes: &[u8], like: Option<&Metadata>
         let _ = std::os::unix::fs::fchown(&file, Some(like.uid()), Some(like.gid()));
         file.set_permissions(like.permissions())?;
     }
-    file.sync_all()
+    sync(&file)
 }
 
 impl Disk {

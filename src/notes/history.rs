@@ -9,9 +9,10 @@ use serde::Serialize;
 
 use super::{Changed, Notes};
 use crate::accounts::Access;
-use crate::formats::{decode, without_blobs};
+use crate::formats::without_blobs;
 use crate::health::at;
 use crate::paths::DocPath;
+use crate::text::decode;
 
 const PAGE: usize = 20;
 

@@ -26,10 +26,11 @@ use crate::activity::Activity;
 use crate::config::{NotesConfig, Settings};
 use crate::corpus::KnownRoots;
 use crate::documents::{PARTIAL, version_of};
-use crate::formats::{Format, is_binary};
+use crate::formats::Format;
 use crate::index::Index;
 use crate::paths::DocPath;
 use crate::state::State;
+use crate::text::is_binary;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]

@@ -13,7 +13,7 @@ use anyhow::Result;
 
 pub use self::log::Log;
 pub use self::owner::{Named, Owner};
-pub use self::plan::{Invocation, Step, quote};
+pub use self::plan::{Invocation, Step};
 use crate::config::Settings;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]

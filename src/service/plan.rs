@@ -8,6 +8,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
+use crate::text::quote;
+
 pub enum Step {
     Write(PathBuf, String),
     Remove(PathBuf),
@@ -47,12 +49,6 @@ impl fmt::Display for Invocation {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.0.iter().map(quote).collect::<Vec<_>>().join(" "))
     }
-}
-
-/// As one word of a shell command.
-pub fn quote(word: impl AsRef<std::ffi::OsStr>) -> String {
-    let word = word.as_ref().to_string_lossy();
-    shlex::try_quote(&word).map_or_else(|_| word.to_string(), Into::into)
 }
 
 impl Step {

@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 pub use self::restoring::{Restored, SET_ASIDE, STAGING, check, prepare_restored};
 pub use self::snapshots::snapshots;
 use crate::database_file::scrub;
+use crate::text::quote;
 
 pub const FILE: &str = "state.db";
 /// Step N takes a database from version N to N + 1. A released step never changes.
@@ -164,7 +165,7 @@ fn is_corruption(error: &anyhow::Error) -> bool {
 
 fn cure(data_dir: &Path) -> String {
     match snapshots(data_dir).last() {
-        Some(latest) => format!("put its latest snapshot in place with `alexandria restore {}`", latest.display()),
+        Some(latest) => format!("put its latest snapshot in place with `alexandria restore {}`", quote(latest)),
         None => "there is no snapshot of it, so use `alexandria restore` with a backup".into(),
     }
 }

@@ -25,7 +25,7 @@ pub fn snapshots(data_dir: &Path) -> Vec<PathBuf> {
 pub(super) fn copy(connection: &Connection, target: &Path) -> Result<()> {
     crate::private_file::touch(target)?;
     connection.execute("VACUUM INTO ?", [target.to_str().context("the path is not valid UTF-8")?])?;
-    Ok(std::fs::File::open(target)?.sync_all()?)
+    Ok(crate::private_file::sync_at(target)?)
 }
 
 pub(super) fn remove_partial(data_dir: &Path) -> Result<()> {

@@ -54,7 +54,7 @@ impl Authority {
             private_file::replace(&partial.join("ca.key"), key.as_bytes())?;
             private_file::replace(&partial.join("ca.pem"), cert.as_bytes())?;
             std::fs::rename(&partial, &folder)?;
-            std::fs::File::open(data_dir)?.sync_all()?;
+            private_file::sync_at(data_dir)?;
         }
         Self::existing(data_dir)
     }

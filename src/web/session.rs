@@ -12,7 +12,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 
 use super::visit::{Visit, blocking, is_from_script, problem};
 use super::{LONGEST_FORM, Site, links};
-use crate::accounts::Secret;
+use crate::secret::Secret;
 use crate::theme::{Language, cookies};
 
 pub const SESSION: &str = "alexandria-session";

@@ -13,7 +13,8 @@ use serde::Deserialize;
 use super::session::{SESSION, is_token_of, stale_form, token_of};
 use super::visit::{Refusal, Visit, blocking, explain, problem};
 use super::{Client, Site};
-use crate::accounts::{PASSWORD_LENGTHS, SESSION_SECONDS, Secret};
+use crate::accounts::{PASSWORD_LENGTHS, SESSION_SECONDS};
+use crate::secret::Secret;
 use crate::theme::{Language, render};
 
 /// The cookie behind the sign-in form's token, which keeps another site from signing a browser in as someone else.

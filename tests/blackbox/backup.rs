@@ -113,14 +113,16 @@ fn going_back_lets_nobody_back_in_and_loses_nothing() {
 
 #[test]
 fn a_snapshot_replaces_a_database_that_cannot_be_opened() {
-    let home = Home::with(&[("a.md", "word")]);
+    let mut home = Home::with(&[("a.md", "word")]);
+    home.data = home.path().join("Application Support");
     let daemon = home.serve();
     wait_for("a snapshot", || relative_files(&home.data).into_iter().find(|file| file.ends_with("daily.db")));
     daemon.stop();
     let _ = fs::remove_file(home.data.join("state.db-wal"));
     fs::write(home.data.join("state.db"), "not a database, but someone may want it".repeat(99)).unwrap();
     let complaint = home.fail(&["key", "list"]);
-    let snapshot = complaint.split_once("`alexandria restore ").unwrap().1.split_once('`').unwrap().0;
+    let cure = complaint.split_once("`alexandria restore ").unwrap().1.split_once('`').unwrap().0;
+    let snapshot = &shlex::split(cure).unwrap()[0];
     assert_contains(&restore(&home, &[snapshot]).1, "valid again");
     assert!(home.data_holds("someone may want it") && Path::new(snapshot).exists());
     assert_eq!(home.serve().find("word"), ["a.md"]);

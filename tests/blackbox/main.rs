@@ -1,5 +1,6 @@
 //! Drives the real binary, over TLS, in a scratch home.
 
+mod architecture;
 mod harness;
 
 mod backup;

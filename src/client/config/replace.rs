@@ -65,7 +65,7 @@ pub fn replace(file: &Path, old: Option<&[u8]>, new: &str, backups: &Path) -> Re
     // The slow steps come first, to keep Claude Code waiting as little as may be.
     let mut temporary = tempfile::NamedTempFile::new_in(folder)?;
     temporary.write_all(new.as_bytes())?;
-    temporary.as_file().sync_all()?;
+    private_file::sync(&temporary)?;
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let series = format!("{}-{}-", name.trim_start_matches('.'), tag(file.as_os_str().as_encoded_bytes()));
     let backup = old.map(|bytes| back_up(bytes, backups, &series)).transpose()?;
@@ -81,7 +81,7 @@ pub fn replace(file: &Path, old: Option<&[u8]>, new: &str, backups: &Path) -> Re
         Ok(temporary.persist(&target).map(drop)?)
     };
     swap().inspect_err(|_| drop(backup.as_ref().map(fs::remove_file)))?;
-    fs::File::open(folder)?.sync_all()?;
+    private_file::sync_at(folder)?;
     drop_old_backups(backups, &series);
     Ok(backup)
 }

@@ -17,7 +17,7 @@ use parking_lot::Mutex;
 
 use super::Laptop;
 use super::config::Change;
-use crate::accounts::Secret;
+use crate::secret::Secret;
 use crate::theme::{self, Language};
 
 struct Ui {

@@ -97,7 +97,7 @@ impl Hub {
                 file.name, self.endpoint
             )));
         }
-        output.sync_all().and_then(|()| fs::rename(&partial, &blob)).with_context(|| self.unwritable())
+        crate::private_file::sync(&output).and_then(|()| fs::rename(&partial, &blob)).with_context(|| self.unwritable())
     }
 
     fn repository(&self) -> PathBuf {

@@ -6,7 +6,7 @@ use ::csv::{Reader, ReaderBuilder};
 
 use super::document::{Document, ensure_text};
 use super::grid::Grid;
-use crate::formats::decode;
+use crate::text::decode;
 
 /// In rising order of preference: a comma is the likeliest to be part of a value, as in `12,50`.
 const SEPARATORS: [u8; 4] = *b"|,;\t";

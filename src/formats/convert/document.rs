@@ -4,7 +4,7 @@ use super::Converted;
 use super::block::Block;
 use super::markdown::{self, one_line};
 use super::supervise::MIB;
-use crate::formats::is_binary;
+use crate::text::is_binary;
 
 /// Why a sound file gives no text. A reader returns it as its error, and the file stays findable by name.
 #[derive(Debug, thiserror::Error)]

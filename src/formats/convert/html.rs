@@ -6,7 +6,7 @@ use htmd::node::Node;
 
 use super::block::{self, Block, Row};
 use super::document::{Document, ensure_text};
-use crate::formats::decode;
+use crate::text::decode;
 
 const UNREAD_TAGS: &str = "head title script style noscript template nav select datalist iframe canvas svg dialog \
     annotation annotation-xml rp rt";

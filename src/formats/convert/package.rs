@@ -12,7 +12,7 @@ use super::document::{Document, NoText};
 use super::legacy;
 use super::supervise::MIB;
 use super::xml::{self, Element};
-use crate::formats::decode;
+use crate::text::decode;
 
 /// An archive is refused when it expands both past this size and by more than this ratio.
 const SUSPECT_BYTES: u64 = 128 * MIB;
