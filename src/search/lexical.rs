@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::bm25::Bm25;
 use super::chunk_set::ChunkSet;
-use super::clauses::{self, Matched, Planned, Share};
+use super::clauses::{self, Matched, Planned, Scoring};
 use super::forms::Forms;
 use super::sheet::Sheet;
 use super::{Highlighter, Scored, nearness};
@@ -40,16 +40,26 @@ pub struct Lexical {
 }
 
 impl Lexical {
-    /// Keeps the best `shortlist` chunks.
-    pub fn rank(vocabulary: &Forms, query: &Query, within: &ChunkSet, shortlist: usize) -> Result<Self> {
+    /// Keeps the best `shortlist` chunks. Unless `all_scores` are needed, the others' may be too low.
+    pub fn rank(
+        vocabulary: &Forms,
+        query: &Query,
+        within: &ChunkSet,
+        shortlist: usize,
+        all_scores: bool,
+    ) -> Result<Self> {
         let catalog = &vocabulary.snapshot.catalog;
         let (restating, others): (Vec<&Clause>, Vec<&Clause>) =
             query.clauses.iter().partition(|clause| clause.restates());
         let planned = (0..u8::MAX).zip(others);
         let planned =
             planned.map(|(number, clause)| Ok(Planned { number, clause, forms: vocabulary.of(&clause.pattern)? }));
-        let (Share { sheet, mut matched }, second_sheet) =
-            clauses::score(vocabulary, query, within, planned.collect::<Result<_>>()?)?;
+        // Skipping goes by counts of the whole index, and by a lead that no later step may take away.
+        let is_plain =
+            restating.is_empty() && query.excluded.is_empty() && !query.clauses.iter().any(|clause| clause.required);
+        let best_only = (!all_scores && within.is_all() && is_plain).then_some(shortlist / 2);
+        let Scoring { sheet, second_sheet, mut matched } =
+            clauses::score(vocabulary, query, within, planned.collect::<Result<_>>()?, best_only)?;
         matched.sort_by_key(|one| one.clause.position);
 
         let bm25 = Bm25::new(query, within);

@@ -11,6 +11,7 @@ mod highlight;
 mod lexical;
 mod nearness;
 mod sheet;
+mod skipping;
 mod spelling;
 
 use std::collections::BTreeMap;
@@ -51,7 +52,7 @@ pub struct Request {
     pub limit: usize,
     pub mode: Mode,
     pub filter: Filter,
-    /// Judges every match on nearness, to measure what the shortlist changes.
+    /// Scores every match in full and judges it on nearness, to measure what the shortcuts change.
     #[serde(skip)]
     pub exhaustive: bool,
 }
@@ -169,9 +170,10 @@ fn rank(
         return Ok(None);
     }
     let (meaning, catalog) = (index.meaning(), &snapshot.catalog);
-    let by_words = || Lexical::rank(&Forms { snapshot, visible }, query, within, request.shortlist());
-    let (lexical, affinities) = match request.mode != Mode::Keyword && !query.clauses.is_empty() && meaning.is_loaded()
-    {
+    let by_meaning = request.mode != Mode::Keyword && !query.clauses.is_empty() && meaning.is_loaded();
+    let (vocabulary, all_scores) = (Forms { snapshot, visible }, by_meaning || request.exhaustive);
+    let by_words = || Lexical::rank(&vocabulary, query, within, request.shortlist(), all_scores);
+    let (lexical, affinities) = match by_meaning {
         true => alongside(by_words, || meaning.affinities(catalog, &query.plain)),
         false => (by_words(), Ok(None)),
     };

@@ -3,9 +3,11 @@
 use anyhow::Result;
 use parking_lot::Mutex;
 
+use super::bits::Bits;
 use super::bm25::{Bm25, Tally};
 use super::chunk_set::ChunkSet;
-use super::forms::{Form, Forms, Nearness};
+use super::clauses::Planned;
+use super::forms::{Forms, Nearness};
 use crate::index::{ChunkTable, Place};
 
 /// Nearness of words is judged on a clause's first occurrences in a chunk.
@@ -21,6 +23,13 @@ pub struct Occurrence {
     /// The clause's number in the query.
     pub clause: u8,
     pub place: Place,
+}
+
+/// What the index holds of one clause.
+pub struct Found {
+    pub chunks: usize,
+    /// Whether it stands somewhere as it was typed.
+    pub has_exact: bool,
 }
 
 #[derive(Default)]
@@ -44,12 +53,23 @@ impl Sheet {
         sheet
     }
 
-    /// Takes a clause in hand, and returns whether it was found as it was typed. `score` must follow.
-    pub fn tally(&mut self, vocabulary: &Forms, within: &ChunkSet, clause: u8, forms: &[Form]) -> Result<bool> {
+    /// Takes a clause in hand; `score` must follow. Chunks that are not among the `contenders` are only counted.
+    pub fn tally(
+        &mut self,
+        vocabulary: &Forms,
+        within: &ChunkSet,
+        contenders: Option<&Bits>,
+        planned: &Planned,
+    ) -> Result<Found> {
         let Self { occurrences, holding, tallies, named, .. } = self;
-        let mut nearest = None;
-        vocabulary.for_each_match(forms, within, |form, found| {
+        let mut skipped = Bits::empty(contenders.map_or(0, |_| tallies.len()));
+        let (clause, mut has_exact) = (planned.number, false);
+        vocabulary.for_each_match(&planned.forms, within, |form, found| {
             let chunk = found.chunk;
+            has_exact |= form.nearness == Nearness::Exact;
+            if contenders.is_some_and(|contenders| !contenders.contains(chunk)) {
+                return skipped.insert(chunk);
+            }
             let Some(stored) = tallies.get_mut(chunk as usize) else { return };
             let mut tally = *stored;
             // Without a branch, which the processor could not foresee.
@@ -64,10 +84,9 @@ impl Sheet {
             if tally.is_in_name() {
                 named.push(chunk);
             }
-            nearest = nearest.max(Some(form.nearness));
             *stored = tally;
         })?;
-        Ok(nearest == Some(Nearness::Exact))
+        Ok(Found { chunks: holding.len() + skipped.count(), has_exact })
     }
 
     /// Adds the clause in hand to the scores. A document's name is indexed with its first chunk only; `with_names`
