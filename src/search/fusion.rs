@@ -17,6 +17,10 @@ const CLEAR: f32 = 0.435;
 const AFFINITY_RANGE: f32 = 0.1;
 /// Words count in full once the best chunk scores as much as this many words that no other chunk holds.
 const FULL_EVIDENCE: f32 = 2.5;
+/// Against meaning's 1: the weight of a name or of key words that are found together, and of a sentence that is found
+/// word for word.
+const KEY_WORDS_WEIGHT: f32 = 3.0;
+const QUOTATION_WEIGHT: f32 = 6.0;
 /// How many passages a doubtful answer gives.
 const DOUBTFUL_RESULTS: usize = 3;
 
@@ -27,15 +31,13 @@ pub struct Ranking {
     pub weak: bool,
 }
 
-/// How much words count against meaning's 1. Names and rare terms want words; everyday questions want meaning.
-fn weight_of_words(query: &Query, lexical: &Lexical, top: f32, coverage: f32) -> f32 {
-    if ((query.breadth == 1 || lexical.quoted) && lexical.as_typed) || (query.is_key_words() && coverage > 0.7) {
-        3.0
-    } else if lexical.has_code {
-        1.0
-    } else {
-        (top / (lexical.eligible.count as f32 + 1.0).ln() / FULL_EVIDENCE).min(1.0)
-    }
+/// How much a sentence's words count against meaning's 1. Codes, rare terms and quotations want words; everyday
+/// questions want meaning.
+fn weight_of_sentence(lexical: &Lexical, top: f32) -> f32 {
+    let evidence = top / (lexical.eligible.count as f32 + 1.0).ln() / FULL_EVIDENCE;
+    let weight = if lexical.has_code { 1.0 } else { evidence.min(1.0) };
+    let quoted = if lexical.as_typed { lexical.quoted.powi(3) } else { 0.0 };
+    weight + (QUOTATION_WEIGHT - weight) * quoted
 }
 
 /// `affinities` go by chunk id, and are NaN for a chunk that is not embedded yet.
@@ -62,7 +64,15 @@ pub fn fuse(
             let score = lexical.sheet.scores[near.chunk as usize] / top;
             chunks.extend((score > 0.0 || near.score >= RELATED).then_some(Scored { chunk: near.chunk, score }));
         }
-        let weight = if request.mode == Mode::Semantic { 0.0 } else { weight_of_words(query, lexical, top, coverage) };
+        let weight = if request.mode == Mode::Semantic {
+            0.0
+        } else if (query.breadth == 1 && lexical.as_typed) || (query.is_key_words() && coverage > 0.7) {
+            // Squared, so that meaning reorders less among those that hold all the words, and more among the rest.
+            chunks.iter_mut().for_each(|scored| scored.score *= scored.score);
+            KEY_WORDS_WEIGHT
+        } else {
+            weight_of_sentence(lexical, top)
+        };
         // A chunk that is not embedded yet is judged on its words alone.
         for scored in chunks.iter_mut().filter(|scored| !affinities[scored.chunk as usize].is_nan()) {
             let shortfall = highest.max(CLEAR) - affinities[scored.chunk as usize];

@@ -31,8 +31,8 @@ pub struct Lexical {
     pub literal: Vec<u32>,
     /// Whether a code, such as `INV-2041` or `k8s`, was asked for and found.
     pub has_code: bool,
-    /// Whether the query stands in a chunk word for word, as when a sentence is remembered.
-    pub quoted: bool,
+    /// From 0 to 1: how nearly the query stands in a chunk word for word, as when a sentence is remembered.
+    pub quoted: f32,
     /// Whether every word was found as it was typed.
     pub as_typed: bool,
     pub corrected: BTreeMap<String, String>,
@@ -70,7 +70,7 @@ impl Lexical {
             eligible: within.clone(),
             par: main().map(|one| if one.meant.is_some() { bm25.rarity(0) } else { one.worth }).sum(),
             literal: Vec::new(),
-            quoted: false,
+            quoted: 0.0,
             has_code: main()
                 .any(|one| one.has_exact && matches!(&one.clause.pattern, Pattern::Word(term) if is_code(term))),
             as_typed: main().all(|one| one.has_exact),

@@ -117,3 +117,15 @@ fn without_a_model_words_work_status_says_why_and_it_is_tried_again() {
     wait_for_state(&daemon, "ready");
     assert_eq!(daemon.find("who looks after sick pets"), ["a.md"]);
 }
+
+#[test]
+fn a_sentence_remembered_without_its_little_words_beats_passages_on_its_subject() {
+    let tart = "# Apple tart\n\nPeel the apples, roll the pastry and bake for forty minutes with butter and sugar. Meanwhile \
+                we move a disk to a safe after a backup. Serve the tart warm with cream, cinnamon and a glass of cider.";
+    let routine = "Each Friday, once the nightly copy of the server has finished and its checksums are verified, the external \
+                   drive is unplugged. We carry it off site and lock it in the fireproof safe, then bring back the older \
+                   disk for next week.";
+    let home = Home::with(&[("tart.md", tart)]);
+    (1..=6).for_each(|number| home.write(&format!("{number}.md"), format!("# Routine {number}\n\n{routine}")));
+    assert_eq!(serve(&home).find("we move disk to safe after backup")[0], "tart.md");
+}

@@ -244,3 +244,30 @@ fn filters_apply_before_the_limit_and_alone_list_the_newest() {
     }
     assert_contains(&daemon.refusal("search_knowledge", json!({"modified_after": "01/02/2027"})), "2027-01-31");
 }
+
+#[test]
+fn skipping_the_chunks_with_only_common_words_changes_no_list() {
+    let home = Home::new();
+    let mut random = fastrand::Rng::with_seed(1);
+    let shares = [("alpha", 0.5), ("bravo", 0.45), ("charlie", 0.03), ("delta", 0.02), ("echo", 0.000_5)];
+    for number in 0..500 {
+        // A title counts for every chunk, though only the first is indexed with it.
+        let mut text = format!("# {}\n\n", if number % 3 == 0 { "Alpha" } else { "Log" });
+        for _ in 0..20 {
+            text += &format!("## Part\n\n{}", "filler ".repeat(random.usize(1..30)));
+            for (word, share) in shares {
+                let times = if random.f32() < share { random.usize(1..4) } else { 0 };
+                text += &format!("{word} ").repeat(times);
+            }
+            text += "\n\n";
+        }
+        home.write(&format!("all/{number}.md"), text);
+    }
+    let daemon = home.serve();
+    for query in ["charlie alpha", "alpha bravo charlie delta", "bravo echo", "echo alpha bravo", "delta alpha zulu"] {
+        // With a filter, every match is scored.
+        let in_full = daemon.call("search_knowledge", json!({"query": query, "folder": "all"}));
+        assert_eq!(in_full["results"].as_array().unwrap().len(), 10);
+        assert_eq!(daemon.search(query), in_full, "{query}");
+    }
+}
