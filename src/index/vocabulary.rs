@@ -7,6 +7,11 @@ use rusqlite::Connection;
 use super::terms::Usage;
 use crate::text::{Languages, PART, fold};
 
+/// From this many on, terms are stemmed on two threads.
+const MANY_TERMS: usize = 2000;
+/// One statement for many rows keeps its place in the table.
+const ROWS_AT_ONCE: usize = 64;
+
 /// How the number of chunks that hold each term changes in one commit.
 #[derive(Default)]
 pub struct Changes(HashMap<Languages, HashMap<CompactString, i32>>);
@@ -22,8 +27,8 @@ pub struct Row<Count = u32> {
 }
 
 impl<Count> Row<Count> {
-    fn primary_key(&self) -> (&str, u8, &str) {
-        (&self.key, self.language, &self.term)
+    fn order(&self, other: &Self) -> std::cmp::Ordering {
+        (&self.key, self.language, &self.term).cmp(&(&other.key, other.language, &other.term))
     }
 }
 
@@ -50,24 +55,27 @@ impl Changes {
         }
     }
 
-    /// In the table's order, which makes writing them an append on a first index.
-    pub fn into_rows(self) -> Vec<Row<i32>> {
-        let mut rows = Vec::new();
-        for (languages, counts) in self.0 {
-            for (term, chunks) in counts.into_iter().filter(|(_, change)| *change != 0) {
-                let word = term.trim_start_matches(PART);
-                let folded = fold(word);
-                let row = |key: String, language| Row { key: key.into(), language, term: term.clone(), chunks };
-                for language in languages.iter().filter(|_| word.chars().all(char::is_alphabetic)) {
-                    let stem = language.stem(word);
-                    rows.extend((stem != folded).then(|| row(stem, language.number())));
-                }
-                rows.push(row(folded, 0));
-            }
-        }
-        rows.sort_unstable_by(|a, b| a.primary_key().cmp(&b.primary_key()));
+    /// The rows that change, in the table's order, which makes writing them an append on a first index.
+    fn into_rows(self) -> Vec<Row<i32>> {
+        let counts = self.0.into_iter().flat_map(|(languages, counts)| {
+            counts.into_iter().filter(|(_, change)| *change != 0).map(move |(term, change)| (term, languages, change))
+        });
+        let counts: Vec<_> = counts.collect();
+        let mut rows = if counts.len() < MANY_TERMS {
+            sorted_rows(&counts)
+        } else {
+            let (own, other) = counts.split_at(counts.len() / 2);
+            std::thread::scope(|threads| {
+                let other = threads.spawn(|| sorted_rows(other));
+                let mut rows = sorted_rows(own);
+                rows.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+                // The stable sort sees the two runs, and merges them.
+                rows.sort_by(Row::order);
+                rows
+            })
+        };
         rows.dedup_by(|next, kept| {
-            let same = next.primary_key() == kept.primary_key();
+            let same = next.order(kept).is_eq();
             kept.chunks += if same { next.chunks } else { 0 };
             same
         });
@@ -75,18 +83,48 @@ impl Changes {
     }
 }
 
-pub fn write(connection: &Connection, changes: &[Row<i32>]) -> rusqlite::Result<()> {
-    let mut add = connection.prepare_cached(
-        "INSERT INTO words VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET chunks = chunks + excluded.chunks",
-    )?;
+/// Each term has a row of its own, and one for each stem that differs from it.
+fn sorted_rows(counts: &[(CompactString, Languages, i32)]) -> Vec<Row<i32>> {
+    let mut rows = Vec::with_capacity(counts.len() * 2);
+    for (term, languages, chunks) in counts {
+        let word = term.trim_start_matches(PART);
+        let folded = fold(word);
+        let row = |key: String, language| Row { key: key.into(), language, term: term.clone(), chunks: *chunks };
+        for language in languages.iter().filter(|_| word.chars().all(char::is_alphabetic)) {
+            let stem = language.stem(word);
+            rows.extend((stem != folded).then(|| row(stem, language.number())));
+        }
+        rows.push(row(folded, 0));
+    }
+    rows.sort_unstable_by(Row::order);
+    rows
+}
+
+pub fn write(connection: &Connection, changes: Changes) -> rusqlite::Result<()> {
+    let rows = changes.into_rows();
+    let (batches, rest) = rows.as_chunks::<ROWS_AT_ONCE>();
+    add(connection, batches)?;
+    add(connection, rest.as_chunks::<1>().0)?;
     let mut drop_unused =
         connection.prepare_cached("DELETE FROM words WHERE key = ? AND language = ? AND term = ? AND chunks <= 0")?;
-    for change in changes {
-        let (key, language, term) = change.primary_key();
-        add.execute((key, language, term, change.chunks))?;
-        if change.chunks <= 0 {
-            drop_unused.execute((key, language, term))?;
+    for row in rows.iter().filter(|row| row.chunks <= 0) {
+        drop_unused.execute((row.key.as_str(), row.language, row.term.as_str()))?;
+    }
+    Ok(())
+}
+
+fn add<const N: usize>(connection: &Connection, batches: &[[Row<i32>; N]]) -> rusqlite::Result<()> {
+    let values = ["(?, ?, ?, ?)"; N].join(",");
+    let sql = format!("INSERT INTO words VALUES {values} ON CONFLICT DO UPDATE SET chunks = chunks + excluded.chunks");
+    let mut statement = connection.prepare_cached(&sql)?;
+    for batch in batches {
+        for (first, row) in (1..).step_by(4).zip(batch) {
+            statement.raw_bind_parameter(first, row.key.as_str())?;
+            statement.raw_bind_parameter(first + 1, row.language)?;
+            statement.raw_bind_parameter(first + 2, row.term.as_str())?;
+            statement.raw_bind_parameter(first + 3, row.chunks)?;
         }
+        statement.raw_execute()?;
     }
     Ok(())
 }

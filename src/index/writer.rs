@@ -121,14 +121,7 @@ impl<'a> Batch<'a> {
         let mut outdated = std::mem::take(&mut self.outdated);
         outdated.sort_unstable_by_key(|entry| entry.id);
         outdated.iter().try_for_each(|entry| self.delete(entry))?;
-        let words = std::mem::take(&mut self.words);
-        let (rows, flushed) = std::thread::scope(|threads| {
-            let stemming = threads.spawn(|| words.into_rows());
-            let flushed = self.transaction.execute("INSERT INTO chunks_fts (chunks_fts) VALUES ('flush')", []);
-            (stemming.join(), flushed)
-        });
-        flushed?;
-        vocabulary::write(&self.transaction, &rows.map_err(|_| anyhow::anyhow!("stemming failed"))?)?;
+        vocabulary::write(&self.transaction, std::mem::take(&mut self.words))?;
         self.change().generation += 1;
         self.transaction.execute("UPDATE edition SET generation = ?", [self.catalog.generation])?;
         announce(self.catalog.clone());
