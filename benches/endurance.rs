@@ -1,4 +1,4 @@
-//! The daemon at rest, under an import, and under 64 clients while files churn. By words only.
+//! The daemon at rest, under an import, under 64 clients while files churn, and while it embeds. Searches are by words.
 //!
 //! `cargo bench --bench endurance -- FOLDER [SECONDS]`
 
@@ -7,12 +7,14 @@ mod workload;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use alexandria::embed::{Source, fetch};
 use serde_json::json;
 use workload::harness::{Client, Daemon, Home};
-use workload::{Sample, percentile, proc_figure, processor_time, resident_mb, timed, until_ready};
+use workload::{Sample, percentile, proc_figure, processor_time, resident_mb, timed, until, until_ready};
 
 const CLIENTS: usize = 64;
 const IDLE: Duration = Duration::from_secs(60);
+const SAMPLING: Duration = Duration::from_secs(3);
 
 fn main() {
     let (source, seconds) = workload::arguments(600);
@@ -30,23 +32,8 @@ fn main() {
     let share = (processor_time(&daemon) - processor).as_secs_f64() / IDLE.as_secs_f64() * 100.0;
     println!("idle: {share:.3}% of a core, {} bytes written", proc_figure(&daemon, "io", "write_bytes:") - written);
 
-    let searching_during = |name: &str, work: &dyn Fn()| {
-        let done = AtomicBool::new(false);
-        let client: &Client = &daemon;
-        let mut times = std::thread::scope(|threads| {
-            let searcher = threads.spawn(|| search_until(client, &samples, &done));
-            work();
-            done.store(true, Relaxed);
-            searcher.join().unwrap()
-        });
-        println!(
-            "one client, {name}: p50 {:.2} ms, p95 {:.2} ms",
-            percentile(&mut times, 50),
-            percentile(&mut times, 95)
-        );
-    };
-    searching_during("quiet", &|| std::thread::sleep(Duration::from_secs(3)));
-    searching_during("during an import", &|| {
+    searching_during(&daemon, &samples, "quiet", || std::thread::sleep(SAMPLING));
+    searching_during(&daemon, &samples, "during an import", || {
         std::fs::rename(home.path().join("import"), home.corpus.join("import")).unwrap();
         std::thread::sleep(Duration::from_millis(100));
         until_ready(&daemon);
@@ -55,13 +42,38 @@ fn main() {
     std::thread::sleep(Duration::from_millis(100));
     until_ready(&daemon);
     crowd(&home, &daemon, &samples, Duration::from_secs(seconds as u64));
+    daemon.stop();
+
+    let model = fetch(&Source::Hub, &|_, _| {}).unwrap();
+    home.configure(&format!("[semantic]\nmodel_dir = {model:?}"));
+    let mut command = home.serving(home.command(&[]));
+    command.env_remove("ALEXANDRIA_NO_SEMANTIC");
+    let daemon = home.start(command);
+    until(|| daemon.status()["semantic"]["embedded"] != 0);
+    searching_during(&daemon, &samples, "while chunks are embedded", || std::thread::sleep(SAMPLING));
+    println!("embedding by then: {}", daemon.status()["semantic"]);
+}
+
+fn searching_during(client: &Client, samples: &[Sample], name: &str, work: impl FnOnce()) {
+    let done = AtomicBool::new(false);
+    let mut times = std::thread::scope(|threads| {
+        let searcher = threads.spawn(|| search_until(client, samples, &done));
+        work();
+        done.store(true, Relaxed);
+        searcher.join().unwrap()
+    });
+    let [p50, p95] = [50, 95].map(|percent| percentile(&mut times, percent));
+    println!("one client, {name}: p50 {p50:.2} ms, p95 {p95:.2} ms");
 }
 
 /// Any error ends the benchmark.
 fn search_until(client: &Client, samples: &[Sample], done: &AtomicBool) -> Vec<Duration> {
     let search = |sample: &Sample| {
         let reply = client
-            .try_rpc("tools/call", json!({"name": "search_knowledge", "arguments": {"query": sample.long}}))
+            .try_rpc(
+                "tools/call",
+                json!({"name": "search_knowledge", "arguments": {"query": sample.long, "mode": "keyword"}}),
+            )
             .unwrap();
         assert!(reply.body.contains("\"isError\":false"), "{}", reply.body);
     };

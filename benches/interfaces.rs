@@ -178,25 +178,15 @@ fn large_note(home: &Home, daemon: &Daemon, samples: &[Sample]) {
 }
 
 fn subcommands(home: &Home, samples: &[Sample]) {
+    // A `#` stands for the round's number.
     let run = |arguments: &[&str], rounds| {
-        measure(
-            &format!(
-                "alexandria {}",
-                arguments
-                    .iter()
-                    .take(2)
-                    .filter(|word| **word != "--" && !word.contains('#'))
-                    .copied()
-                    .collect::<Vec<_>>()
-                    .join(" ")
-            ),
-            rounds,
-            |round| {
-                let arguments: Vec<String> =
-                    arguments.iter().map(|argument| argument.replace('#', &round.to_string())).collect();
-                home.command(&arguments.iter().map(String::as_str).collect::<Vec<_>>()).output().unwrap()
-            },
-        )
+        let name: Vec<&str> = arguments.iter().copied().take_while(|word| !word.contains(['-', '#'])).collect();
+        measure(&format!("alexandria {}", name.join(" ")), rounds, |round| {
+            let arguments = arguments.iter().map(|argument| argument.replace('#', &round.to_string()));
+            let output = home.command(&[]).args(arguments).output().unwrap();
+            // The doctor's status says what it found on this machine.
+            assert!(output.status.success() || name == ["doctor"], "{}", String::from_utf8_lossy(&output.stderr));
+        })
     };
     run(&["search", "--", &samples[0].short], 20);
     for arguments in [

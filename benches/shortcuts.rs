@@ -1,4 +1,4 @@
-//! How often the top ten by words differs from judging every match, and not only a shortlist, on nearness.
+//! How often the top ten by words differs from scoring every match in full and judging it on nearness.
 //!
 //! `cargo bench --bench shortcuts -- FOLDER [QUERIES]`
 

@@ -23,9 +23,10 @@ pub struct PrepareBackup;
 
 impl Operation for PrepareBackup {
     const NAME: &str = "backup";
-    type Reply = Source;
+    /// With the absent volumes of which the index knows nothing, as after its rebuild.
+    type Reply = (Source, Vec<DocPath>);
 
-    fn run(self, library: &Library) -> Result<Source> {
+    fn run(self, library: &Library) -> Result<Self::Reply> {
         // An empty mount point would otherwise pass for a corpus with no notes.
         let (index, settings) = (&library.index, &library.settings);
         index.sync(index.corpus().roots().map(|root| root.name.child(MEMORY)).collect())?;
@@ -35,28 +36,35 @@ impl Operation for PrepareBackup {
                 bail!("the notes in {} would be missing from the backup: {cause}", root.dir.display());
             }
         }
-        let catalog = index.catalog();
-        let mut notes = catalog.within(&DocPath::default()).map(|entry| &entry.path).filter(|path| backup::holds(path));
-        if let Some(note) = notes.find(|note| known.has_vanished(index.corpus(), note)) {
-            bail!(
-                "{note} would be missing from the backup: mount its volume, or if that is gone for good, run `alexandria reindex`"
-            );
+        let (catalog, mut unknown_volumes) = (index.catalog(), Vec::new());
+        for volume in known.absent_volumes(index.corpus()) {
+            if let Some(path) = catalog.within(volume).map(|entry| &entry.path).find(|path| backup::holds(path)) {
+                bail!(
+                    "{path} would be missing from the backup: mount its volume, or if that is gone for good, run `alexandria reindex`"
+                );
+            }
+            unknown_volumes.extend(catalog.within(volume).next().is_none().then(|| volume.clone()));
         }
         library.activity.save()?;
         library.accounts.save_recent_uses()?;
-        Ok(Source {
+        let source = Source {
             state: library.state.snapshot_for_backup()?,
             corpus: settings.corpus(),
             mounts: settings.config.mounts.clone(),
             config_file: settings.config_file.clone(),
-        })
+        };
+        Ok((source, unknown_volumes))
     }
 }
 
 pub fn run(settings: &Settings, Arguments { file }: &Arguments) -> Result<()> {
     require_data(settings, "back up")?;
-    let written = perform(settings, PrepareBackup).and_then(|source| backup::write(file, settings, source));
-    let written = written.context("no backup was written")?;
+    const FAILED: &str = "no backup was written";
+    let (source, unknown_volumes) = perform(settings, PrepareBackup).context(FAILED)?;
+    let written = backup::write(file, settings, source).context(FAILED)?;
+    for volume in unknown_volumes {
+        eprintln!("warning: left out any notes in {}: its volume is not mounted", printable(volume.as_str()));
+    }
     written.unread.iter().for_each(|cause| eprintln!("warning: left out {}", printable(cause)));
     eprintln!(
         "Wrote {}: keys, people, todos, revisions, activity, the CA, the config and {} files from memory/ folders.\n\

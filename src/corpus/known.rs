@@ -72,11 +72,10 @@ impl KnownRoots {
         Ok(())
     }
 
-    /// Whether `path` lies on a nested volume that is not mounted just now.
-    pub fn has_vanished(&self, corpus: &Corpus, path: &DocPath) -> bool {
+    /// The nested volumes that are not mounted just now.
+    pub fn absent_volumes<'a>(&'a self, corpus: &'a Corpus) -> impl Iterator<Item = &'a DocPath> {
         let device = |folder: &DocPath| corpus.on_disk(folder).metadata().ok().map(|dir| dir.dev());
-        let absent = |volume: &DocPath| device(volume).is_none_or(|own| Some(own) == device(&volume.parent()));
-        self.volumes.iter().any(|volume| path.is_within(volume) && absent(volume))
+        self.volumes.iter().filter(move |volume| device(volume).is_none_or(|own| Some(own) == device(&volume.parent())))
     }
 
     pub fn was_indexed(&self, dir: &Path) -> bool {

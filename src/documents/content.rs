@@ -12,8 +12,10 @@ use crate::formats::{self, Format, Outline, convert};
 use crate::index::Entry;
 use crate::paths::DocPath;
 
-/// With its header, a page stays under the limit of one tool reply.
-pub const PAGE_CHARS: usize = 33_000;
+/// In characters. Claude Code turns a longer tool result into a file.
+pub const LONGEST_REPLY: usize = 40_000;
+const LONGEST_HEADER: usize = 7_000;
+pub const PAGE_CHARS: usize = LONGEST_REPLY - LONGEST_HEADER;
 const LONGEST_LIST: usize = 1500;
 /// Ends the version of a read that did not show the whole note, with which it cannot be replaced whole.
 pub const PARTIAL: &str = "-partial";
@@ -113,7 +115,7 @@ impl Documents<'_> {
                 ),
             );
         }
-        if header.len() > 40_000 - PAGE_CHARS {
+        if header.len() > LONGEST_HEADER {
             bail!("the path of this document is too long to serve");
         }
         Ok(Page { path: entry.path.clone(), text: [&header, "\n", body].concat() })

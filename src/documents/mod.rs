@@ -6,7 +6,7 @@ mod links;
 mod names;
 mod topics;
 
-pub use content::{Content, PAGE_CHARS, PARTIAL, Page, version_of};
+pub use content::{Content, LONGEST_REPLY, PAGE_CHARS, PARTIAL, Page, version_of};
 pub use filter::{Filter, newest, parse_moment};
 pub use links::{Linked, resolve_image};
 pub use topics::{Topics, TopicsRequest, subfolders, tag_counts, top_folders};

@@ -19,7 +19,7 @@ const MOST_HEADINGS: usize = 12;
 pub struct TopicsRequest {
     pub filter: Filter,
     /// The last path of the page before.
-    pub cursor: Option<String>,
+    pub cursor: Option<DocPath>,
 }
 
 #[derive(Debug, Serialize)]
@@ -111,7 +111,7 @@ impl Documents<'_> {
         let (folders, more_folders) = fitting(folders, BUDGETS[0], |path| path.matches('/').count());
         let (tags, more_tags) = fitting(tags, BUDGETS[1], |_| 0);
 
-        let first = entries.partition_point(|entry| Some(entry.path.as_str()) <= request.cursor.as_deref());
+        let first = entries.partition_point(|entry| Some(&entry.path) <= request.cursor.as_ref());
         let (mut documents, mut size) = (Vec::new(), 0);
         for entry in &entries[first..] {
             if size > BUDGETS[2] {

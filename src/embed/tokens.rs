@@ -15,9 +15,7 @@ pub struct Tokenizer(tokenizers::Tokenizer);
 
 impl Tokenizer {
     pub fn load(path: &Path) -> Result<Self> {
-        let tokenizer = tokenizers::from_file(path).map_err(Error::from_boxed);
-        release_freed_memory();
-        tokenizer.map(Self)
+        tokenizers::from_file(path).map(Self).map_err(Error::from_boxed)
     }
 
     /// All the tokens of `text`, without markers. A marker spelt out in the text is ordinary text.
@@ -46,16 +44,6 @@ pub fn first_window(tokens: &[u32]) -> Vec<u32> {
 
 fn marked(tokens: &[u32]) -> Vec<u32> {
     [&[START], tokens, &[END]].concat()
-}
-
-/// Parsing the vocabulary frees 150 MB of small blocks, which glibc would otherwise keep for good.
-#[allow(unsafe_code)]
-fn release_freed_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: `malloc_trim` takes no pointer, locks the heaps itself and gives back only free pages.
-    unsafe {
-        libc::malloc_trim(0);
-    }
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
 //! Loads the model and gives every chunk its vectors, in the background, newest first.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -22,11 +22,15 @@ use crate::paths::DocPath;
 const SPARE_TEXTS: usize = 5_000;
 /// While the corpus keeps changing, the queue is put in order again this often.
 const REPLAN: Duration = Duration::from_secs(1);
+/// After a failure.
+const FIRST_PAUSE: Duration = Duration::from_secs(2);
+const LONGEST_PAUSE: Duration = Duration::from_secs(600);
 
 pub struct Meaning {
     source: Option<Source>,
     file: PathBuf,
-    model: OnceLock<Model>,
+    /// Or why there is none.
+    model: Mutex<Result<Arc<Model>, String>>,
     store: Mutex<Option<Connection>>,
     vectors: RwLock<Vectors>,
     /// Download progress while loading, or the cause of a failure.
@@ -41,7 +45,7 @@ impl Meaning {
         Self {
             source: config.enabled.then(|| config.model_dir.clone().map_or(Source::Hub, Source::Folder)),
             file: settings.data_dir.join("vectors.db"),
-            model: OnceLock::new(),
+            model: Mutex::new(Err("the model is not loaded".into())),
             store: Mutex::default(),
             vectors: RwLock::default(),
             notice: Mutex::new((SemanticState::Off, None)),
@@ -51,16 +55,29 @@ impl Meaning {
     }
 
     pub fn is_loaded(&self) -> bool {
-        self.model.get().is_some()
+        self.model.lock().is_ok()
     }
 
-    /// By chunk id, how near it is to `query` in meaning; NaN when it has no vector yet. `None` without a model.
-    pub fn affinities(&self, catalog: &Catalog, query: &str) -> Result<Option<Vec<f32>>> {
-        let Some(model) = self.model.get() else { return Ok(None) };
-        let (probe, length) = model.probe(query)?;
+    fn model(&self) -> Result<Arc<Model>> {
+        self.model.lock().clone().map_err(anyhow::Error::msg)
+    }
+
+    /// The model reads its file as it works. When that fails, it is put aside and loaded again.
+    fn with_model<T>(&self, work: impl FnOnce(&Model) -> Result<T>) -> Result<T> {
+        work(&*self.model()?).inspect_err(|error| {
+            if error.chain().any(|cause| cause.is::<std::io::Error>()) {
+                *self.model.lock() = Err(format!("{error:#}"));
+                self.wake();
+            }
+        })
+    }
+
+    /// By chunk id, how near it is to `query` in meaning; NaN when it has no vector yet. `None` without a working model.
+    pub fn affinities(&self, catalog: &Catalog, query: &str) -> Option<Vec<f32>> {
+        let (probe, length) = self.with_model(|model| model.probe(query)).ok()?;
         let mut affinities = self.vectors.read().similarities(catalog, &probe);
         affinities.iter_mut().for_each(|cosine| *cosine *= length);
-        Ok(Some(affinities))
+        Some(affinities)
     }
 
     pub(super) fn wake(&self) {
@@ -78,7 +95,7 @@ impl Meaning {
         crate::database_file::scrub(connection)
     }
 
-    fn load(&self, source: &Source) -> Result<&Model> {
+    fn load(&self, source: &Source) -> Result<()> {
         let progress = |done: u64, total: u64| {
             let notice = format!("downloading the model: {} of {} MB", done / 1_000_000, total / 1_000_000);
             *self.notice.lock() = (SemanticState::Loading, Some(notice));
@@ -90,9 +107,9 @@ impl Meaning {
         (*store, *self.vectors.write()) = (Some(connection), vectors);
         release_memory();
         if let Some(model) = model {
-            let _ = self.model.set(model);
+            *self.model.lock() = Ok(Arc::new(model));
         }
-        self.model.get().ok_or_else(|| anyhow::anyhow!("the model is not loaded"))
+        Ok(())
     }
 }
 
@@ -104,22 +121,27 @@ pub(super) fn start(shared: &Arc<Shared>) {
     let shared = shared.clone();
     std::thread::spawn(move || {
         lower_priority(Priority::Embedding);
-        let (meaning, mut pause) = (&shared.meaning, Duration::from_secs(2));
+        let (meaning, mut pause) = (&shared.meaning, FIRST_PAUSE);
         while let Some(source) = &meaning.source {
-            let Err(error) = meaning.load(source).and_then(|model| follow(&shared, model)) else { return };
+            let begun = Instant::now();
+            let Err(error) = meaning.load(source).and_then(|()| follow(&shared)) else { return };
+            if begun.elapsed() > LONGEST_PAUSE {
+                pause = FIRST_PAUSE;
+            }
             let cause = format!("{error:#}");
             tracing::warn!(cause, retry_in_s = pause.as_secs(), "search by meaning is unavailable");
             *meaning.notice.lock() = (SemanticState::Unavailable, Some(cause));
             std::thread::sleep(pause);
-            pause = (pause * 2).min(Duration::from_secs(600));
+            pause = (pause * 2).min(LONGEST_PAUSE);
         }
     });
 }
 
-fn follow(shared: &Shared, model: &Model) -> Result<()> {
+fn follow(shared: &Shared) -> Result<()> {
     let meaning = &shared.meaning;
     while !shared.stopping.load(SeqCst) {
         *meaning.changed.lock() = false;
+        meaning.model()?;
         let catalog = shared.catalog();
         let mut vectors = meaning.vectors.write();
         let mut missing = vectors.link_all(&catalog.chunks);
@@ -129,7 +151,7 @@ fn follow(shared: &Shared, model: &Model) -> Result<()> {
         if !missing.is_empty() {
             missing.sort_by_cached_key(|(chunk, _)| catalog.chunks.document_of(*chunk).map(|entry| -entry.modified));
             drop(catalog);
-            embed_all(shared, model, missing)?;
+            embed_all(shared, missing)?;
             continue;
         }
         if spare > SPARE_TEXTS
@@ -144,7 +166,7 @@ fn follow(shared: &Shared, model: &Model) -> Result<()> {
     Ok(())
 }
 
-fn embed_all(shared: &Shared, model: &Model, missing: Vec<(u32, i64)>) -> Result<()> {
+fn embed_all(shared: &Shared, missing: Vec<(u32, i64)>) -> Result<()> {
     let (meaning, begun) = (&shared.meaning, Instant::now());
     let workers = std::thread::available_parallelism().map_or(1, usize::from).min(4).min(missing.len());
     let queue = Mutex::new(missing.into_iter());
@@ -163,7 +185,7 @@ fn embed_all(shared: &Shared, model: &Model, missing: Vec<(u32, i64)>) -> Result
             };
             let text = crate::formats::gist(entry.embedded_title(&stored.heading), &stored.heading, &stored.text);
             drop(snapshot);
-            let windows: Vec<Vector> = model.embed_passage(&text)?;
+            let windows: Vec<Vector> = meaning.with_model(|model| model.embed_passage(&text))?;
             // Checked under the store's lock, so that nothing is stored of a text that has just been forgotten.
             if let Some(connection) = &*meaning.store.lock()
                 && shared.catalog().chunks.text_hash(chunk) == hash

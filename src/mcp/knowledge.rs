@@ -129,7 +129,7 @@ struct TopicsArguments {
 fn list_topics(library: &Library, access: &Access, arguments: TopicsArguments) -> Result<Reply> {
     let request = TopicsRequest {
         filter: filter(&arguments.folder, &arguments.tag)?,
-        cursor: given(&arguments.cursor).map(Into::into),
+        cursor: given(&arguments.cursor).map(DocPath::parse).transpose()?,
     };
     let topics = Documents::open(&library.index, access)?.topics(&request)?;
     library.activity.record(

@@ -20,10 +20,8 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use self::tool::Tool;
 use crate::accounts::Access;
+use crate::documents::LONGEST_REPLY;
 use crate::library::Library;
-
-/// In characters. Claude Code turns a longer result into a file.
-const LONGEST_REPLY: usize = 40_000;
 
 static TOOLS: LazyLock<Vec<Tool>> =
     LazyLock::new(|| [knowledge::tools(), notes::tools(), todos::tools()].into_iter().flatten().collect());

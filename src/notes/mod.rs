@@ -161,7 +161,7 @@ impl Notes {
     /// A note written into an empty mount point would be hidden when its volume returns.
     fn is_unavailable(&self, path: &DocPath) -> bool {
         self.index.unavailable(path).is_some()
-            || KnownRoots::load(&self.data_dir).has_vanished(self.index.corpus(), path)
+            || KnownRoots::load(&self.data_dir).absent_volumes(self.index.corpus()).any(|volume| path.is_within(volume))
     }
 
     fn commit(

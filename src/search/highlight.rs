@@ -39,10 +39,10 @@ impl Highlighter {
             |number: &usize| starts[*number..].partition_point(|start| *start < starts[*number] + length * 3 / 4);
         let focus = (0..starts.len()).rev().max_by_key(density).map_or(0, |number| starts[number]);
         let mut start = text.floor_char_boundary(focus.saturating_sub(length / 5).min(text.len() - length));
-        let mut end = text.floor_char_boundary(start + length);
         if start > 0 {
             start += text[start..focus.max(start)].find([' ', '\n']).map_or(0, |space| space + 1);
         }
+        let mut end = text.floor_char_boundary(start + length);
         if end < text.len() {
             end = text[start..end]
                 .rfind([' ', '\n'])
@@ -50,5 +50,26 @@ impl Highlighter {
                 .map_or(end, |space| start + space);
         }
         [if start > 0 { "…" } else { "" }, &text[start..end], if end < text.len() { "…" } else { "" }].concat()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn for_any_text_an_excerpt_is_a_short_part_of_it() {
+        crate::property::for_strings(
+            &["7", " ", "\n", "word", "é", "日本語", "日本語日本語日本語", "😀"],
+            3000,
+            |text| {
+                let highlighter = Highlighter { terms: vec![("7".into(), false), ("w".into(), true)] };
+                for length in [5, 12, 23, 280] {
+                    let excerpt = highlighter.excerpt(text, length);
+                    let inside = excerpt.trim_matches('…');
+                    assert!(text.contains(inside) && inside.len() <= length);
+                }
+            },
+        );
     }
 }

@@ -87,7 +87,7 @@ impl Lexical {
             }
         }
         for pattern in &query.excluded {
-            lexical.exclude(vocabulary, pattern)?;
+            lexical.exclude(vocabulary, within, pattern)?;
         }
         for clause in restating {
             lexical.restate(vocabulary, query, within, clause, &matched)?;
@@ -98,9 +98,9 @@ impl Lexical {
         Ok(lexical)
     }
 
-    fn exclude(&mut self, vocabulary: &Forms, pattern: &Pattern) -> Result<()> {
+    fn exclude(&mut self, vocabulary: &Forms, within: &ChunkSet, pattern: &Pattern) -> Result<()> {
         let (snapshot, catalog) = (vocabulary.snapshot, &vocabulary.snapshot.catalog);
-        let chunks = vocabulary.chunks_holding(&vocabulary.of(pattern)?, &self.eligible)?;
+        let chunks = vocabulary.chunks_holding(&vocabulary.of(pattern)?, within)?;
         // In `openssl req -newkey`, the dash belongs to an option, and a note that holds it so is the one wanted.
         let mut spared = Vec::new();
         if let Pattern::Word(term) = pattern {
@@ -114,11 +114,10 @@ impl Lexical {
             }
             spared = holding_literal(snapshot, &matching, &format!(" -{}", fold(term)))?;
         }
-        let spared: Vec<u32> = spared.into_iter().map(|chunk| catalog.chunks.document_id(chunk)).collect();
-        for chunk in chunks {
-            if self.eligible.contains(chunk) && !spared.contains(&catalog.chunks.document_id(chunk)) {
-                catalog.chunks.document_of(chunk).inspect(|entry| self.eligible.remove(catalog, entry));
-            }
+        let document_id = |chunk: &u32| catalog.chunks.document_id(*chunk);
+        let mut settled: foldhash::HashSet<u32> = spared.iter().map(document_id).collect();
+        for chunk in chunks.iter().filter(|chunk| settled.insert(document_id(chunk))) {
+            catalog.chunks.document_of(*chunk).inspect(|entry| self.eligible.remove(catalog, entry));
         }
         Ok(())
     }

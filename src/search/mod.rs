@@ -175,10 +175,10 @@ fn rank(
     let by_words = || Lexical::rank(&vocabulary, query, within, request.shortlist(), all_scores);
     let (lexical, affinities) = match by_meaning {
         true => alongside(by_words, || meaning.affinities(catalog, &query.plain)),
-        false => (by_words(), Ok(None)),
+        false => (by_words(), None),
     };
-    let (lexical, affinities) = (lexical?, affinities?);
-    if request.mode == Mode::Semantic && !meaning.is_loaded() {
+    let lexical = lexical?;
+    if affinities.is_none() && (by_meaning || (request.mode == Mode::Semantic && !meaning.is_loaded())) {
         answer.add_note("Search by meaning is off or not ready, so words alone were used.");
     }
     let ranking = fusion::fuse(snapshot, query, &lexical, affinities.as_deref(), request)?;

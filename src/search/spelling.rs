@@ -59,7 +59,11 @@ pub fn corrected_by_stem(vocabulary: &Forms, term: &str, forms: &[Form]) -> Resu
         let same_ending = form.terms.chars().next_back() == term.chars().next_back();
         form.nearness == Nearness::Stem && same_ending && strsim::osa_distance(term, &form.terms) == 1
     };
-    let Some(meant) = forms.iter().find(is_slip) else { return Ok(None) };
-    let as_typed = vocabulary.knows_any(forms.iter().filter(|form| form.nearness > Nearness::Stem))?;
-    Ok((!as_typed && vocabulary.knows_any([meant])?).then(|| meant.terms.clone()))
+    for meant in forms.iter().filter(is_slip) {
+        if vocabulary.knows_any([meant])? {
+            let as_typed = vocabulary.knows_any(forms.iter().filter(|form| form.nearness > Nearness::Stem))?;
+            return Ok((!as_typed).then(|| meant.terms.clone()));
+        }
+    }
+    Ok(None)
 }

@@ -71,7 +71,7 @@ impl Named<'_> {
 
     /// Under sudo, runs the command again as the invoking user: root's own folders are never what was meant.
     pub fn leave_sudo(self) -> Result<()> {
-        if sudo_user().is_none() || self.data_dir.is_some() || self.config_file.is_some() {
+        if sudo_user().is_none() || self.data_dir.is_some() {
             return Ok(());
         }
         let (owner, mut again) = (Owner::find(None)?, Command::new(std::env::current_exe()?));

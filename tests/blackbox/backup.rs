@@ -211,6 +211,11 @@ fn a_backup_is_refused_while_a_nested_volume_with_notes_is_absent() {
     let mounted = "mount -t tmpfs none notes/disk && mkdir notes/disk/memory && echo word > notes/disk/memory/b.md";
     home.start(home.serving(home.confined(mounted))).settle();
     assert_contains(&home.fail(&["backup", "b"]), "disk/memory/b.md would be missing");
+    fs::remove_file(home.data.join("knowledge.db")).unwrap();
+    assert_contains(
+        &String::from_utf8_lossy(&home.command(&["backup", "b"]).output().unwrap().stderr),
+        "any notes in disk",
+    );
     home.run(&["reindex"]);
     back_up(&home, "b");
 }

@@ -109,6 +109,21 @@ fn a_deleted_or_damaged_index_is_rebuilt_running_or_not() {
 }
 
 #[test]
+fn a_damaged_index_shows_in_health_for_as_long_as_it_cannot_be_rebuilt() {
+    use std::os::unix::fs::PermissionsExt;
+    let home = Home::with(&[("a.md", "walrus")]);
+    let daemon = home.start(home.serving(home.unprivileged()));
+    daemon.settle();
+    fs::set_permissions(&home.data, fs::Permissions::from_mode(0o500)).unwrap();
+    fs::write(home.data.join("knowledge.db"), vec![0x5a; 200_000]).unwrap();
+    wait_until("the index to stall", || daemon.status()["index"]["state"] == "stalled");
+    assert_contains(&daemon.status()["faults"].to_string(), "knowledge.db");
+    fs::set_permissions(&home.data, fs::Permissions::from_mode(0o700)).unwrap();
+    wait_until("health to return", || daemon.get("/healthz").status == 200);
+    daemon.wait_to_find("walrus", &["a.md"]);
+}
+
+#[test]
 fn a_damaged_state_is_never_replaced_and_the_message_names_the_latest_snapshot() {
     let home = Home::new();
     let daemon = home.serve();

@@ -172,3 +172,13 @@ fn a_rank_picks_among_repeated_headings_unless_a_heading_is_spelt_so() {
         assert!(daemon.attempt("get_document", json!({"name": "a", "section": section})).unwrap().ends_with(end));
     }
 }
+
+#[test]
+fn topics_are_paged_through_a_stray_folder_called_tilde() {
+    let home = Home::new();
+    (0..300).for_each(|number| home.write(&format!("~/{number}.md"), format!("# {}", "long title ".repeat(9))));
+    let daemon = home.serve();
+    let first = daemon.call("list_topics", json!({}));
+    let second = daemon.call("list_topics", json!({"cursor": first["next_cursor"].as_str().unwrap()}));
+    assert!(second["documents"][0]["path"].as_str() > first["next_cursor"].as_str());
+}

@@ -1,4 +1,4 @@
-//! Keys, hosts, origins, certificates and limits.
+//! Keys, hosts, origins, certificates and folder limits.
 
 use std::fs;
 use std::io::{Read, Write};
@@ -134,29 +134,16 @@ fn a_body_past_the_limit_is_refused_before_it_is_sent() {
 }
 
 #[test]
-fn more_idle_and_dripping_connections_than_the_limit_keep_no_client_out() {
-    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-    let maximum = getrlimit(Resource::Nofile).maximum;
-    setrlimit(Resource::Nofile, Rlimit { current: Some(maximum.unwrap_or(u64::MAX).min(8192)), maximum }).unwrap();
-    let home = Home::with(&[("a.md", "word")]);
-    let daemon = home.serve();
-    let mut idle: Vec<_> = (0..1100).map(|_| TcpStream::connect(("127.0.0.1", daemon.port)).unwrap()).collect();
-    idle.iter_mut().skip(600).for_each(|stream| stream.write_all(b"GET / HT").unwrap());
-    assert_eq!(Client::new(daemon.port, &home.data.join("tls/ca.pem"), daemon.key.as_deref()).find("word"), ["a.md"]);
-    assert_eq!(idle[0].read(&mut [0]).unwrap(), 0, "the oldest made room");
-}
-
-#[test]
 fn a_folder_limited_key_cannot_tell_what_lies_outside() {
     let inside = [
         ("clients/acme/plan.md", "---\ntags: [shared]\n---\nbudget alpha alpha [[secret]] [[twin]]"),
-        ("clients/acme/notes.md", "budget beta beta déploie"),
+        ("clients/acme/notes.md", "budget beta beta déploie mangeais"),
         ("clients/acme/bad.md", "---\na: [\n---\n"),
     ];
     let outside = [
         (
             "clients/acme-bis/secret.md",
-            "---\ntags: [shared, hush]\naliases: [covert]\n---\n# Plan\nzebrafish budgie alpha [[plan]] [[notes]] déployée",
+            "---\ntags: [shared, hush]\naliases: [covert]\n---\n# Plan\nzebrafish budgie alpha [[plan]] [[notes]] déployée mangas",
         ),
         ("twin.md", "alpha alpha alpha budget"),
         ("broken.md", "---\na: [\n---\n"),
@@ -177,6 +164,7 @@ fn a_folder_limited_key_cannot_tell_what_lies_outside() {
             "plan",
             "budget -zebrafish",
             "deployee",
+            "mangais",
         ] {
             seen.push(format!("{:?} {}", limited.find(query), limited.search(query)["corrected"]));
         }

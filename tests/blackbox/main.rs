@@ -12,6 +12,7 @@ mod documents;
 mod door;
 mod files;
 mod first_run;
+mod limits;
 mod mcp_config;
 mod meaning;
 mod notes;

@@ -129,3 +129,25 @@ fn a_sentence_remembered_without_its_little_words_beats_passages_on_its_subject(
     (1..=6).for_each(|number| home.write(&format!("{number}.md"), format!("# Routine {number}\n\n{routine}")));
     assert_eq!(serve(&home).find("we move disk to safe after backup")[0], "tart.md");
 }
+
+#[test]
+fn words_go_on_when_the_models_file_fails_and_meaning_returns_with_it() {
+    let home = Home::with(&[("a.md", "The backup disk is replaced every Friday.")]);
+    let (folder, original) = (home.path().join("model"), model_dir());
+    fs::create_dir(&folder).unwrap();
+    let copy = |name: &str| fs::copy(original.join(name), folder.join(name)).unwrap();
+    copy("tokenizer.json");
+    copy("model.safetensors");
+    home.configure(&format!("[semantic]\nmodel_dir = {folder:?}"));
+    let daemon = start(&home);
+    wait_for_state(&daemon, "ready");
+
+    fs::write(folder.join("model.safetensors"), "").unwrap();
+    let answer = daemon.search("backup");
+    assert_eq!(answer["results"][0]["path"], "a.md");
+    assert_contains(answer["note"].as_str().unwrap(), "words alone");
+    wait_for_state(&daemon, "unavailable");
+    copy("model.safetensors");
+    wait_for_state(&daemon, "ready");
+    assert_eq!(daemon.find("quand change-t-on le disque de sauvegarde ?"), ["a.md"]);
+}

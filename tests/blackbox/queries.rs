@@ -111,6 +111,7 @@ fn phrases_exclusions_and_prefixes_work() {
     {
         assert_eq!(daemon.find(typed), ["a.md"], "{typed}");
     }
+    assert_eq!(daemon.find("\"not exact\" -drafts"), [""; 0]);
     for typed in ["kube*", "deplo*", "\"kubernetes deploiement\""] {
         assert_eq!(daemon.find(typed), ["c.md"], "{typed}");
     }

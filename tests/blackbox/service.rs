@@ -164,7 +164,7 @@ fn under_sudo_the_invoking_user_s_data_folder_is_meant() {
         crate::harness::said(command.args(arguments), succeeds)
     };
     assert_contains(&sudo(&["forget", "acme"], false), "nothing to forget");
-    sudo(&["key", "create", "laptop"], true);
+    sudo(&["key", "create", "laptop", "--config", "config.toml"], true);
     assert_contains(&home.run(&["key", "list", "--data-dir", "ada/.local/share/alexandria"]), "laptop");
     assert!(!home.path().join(".local").exists());
 }

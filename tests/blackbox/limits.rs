@@ -1,0 +1,75 @@
+//! What is too large, too many or too slow is refused, and the daemon goes on.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
+use crate::harness::{Client, Home, wait_until};
+
+#[cfg(target_os = "linux")]
+#[test]
+fn input_far_past_each_limit_is_refused_under_a_memory_cap() {
+    use serde_json::json;
+
+    use crate::harness::assert_contains;
+
+    const CAP: u64 = 256 << 20;
+    let home = Home::with(&[("a.md", "word")]);
+    for name in ["huge.md", "huge.pdf"] {
+        std::fs::File::create(home.corpus.join(name)).unwrap().set_len(CAP * 8).unwrap();
+    }
+    let daemon = home.start(home.serving(home.confined(&format!("ulimit -d {}", CAP >> 10))));
+    daemon.settle();
+    let problems = daemon.status()["index"]["problems"].take();
+    assert_contains(problems[0]["reason"].as_str().unwrap(), "32 MiB");
+    assert_contains(problems[1]["reason"].as_str().unwrap(), "200 MiB");
+    assert_contains(&daemon.refusal("search_knowledge", json!({"query": "word ".repeat(700_000)})), "2000 characters");
+    assert_contains(&daemon.refusal("search_knowledge", json!({"query": "word", "limit": 1u64 << 40})), "1 to 50");
+
+    // A body that does not say its length, and would not fit.
+    let mut stream = TcpStream::connect(("127.0.0.1", daemon.port)).unwrap();
+    let mut sender = stream.try_clone().unwrap();
+    let head = format!(
+        "POST /mcp HTTP/1.1\r\nhost: localhost\r\nx-api-key: {}\r\ncontent-type: application/json\r\n\
+         transfer-encoding: chunked\r\n\r\n{:x}\r\n",
+        daemon.key.as_ref().unwrap(),
+        CAP * 2
+    );
+    let mut status = [0; 12];
+    std::thread::scope(|threads| {
+        // It ends with an error once the daemon has hung up.
+        threads
+            .spawn(move || std::io::copy(&mut head.as_bytes().chain(std::io::repeat(b' ').take(CAP * 2)), &mut sender));
+        stream.read_exact(&mut status).unwrap();
+    });
+    assert_eq!(&status, b"HTTP/1.1 413");
+    assert_eq!(daemon.find("word"), ["a.md"]);
+}
+
+#[test]
+fn a_handshake_or_headers_that_drip_without_end_are_cut_off() {
+    let home = Home::new();
+    let daemon = home.serve();
+    // The second announces a TLS record of 16 kB.
+    let mut dripping = Vec::from([&b"GET / HTTP/1.1\r\nx-slow: "[..], &[0x16, 3, 1, 0x3f, 0xff]].map(|start| {
+        let mut stream = TcpStream::connect(("127.0.0.1", daemon.port)).unwrap();
+        stream.write_all(start).unwrap();
+        stream
+    }));
+    wait_until("both connections to be closed", || {
+        dripping.retain_mut(|stream| stream.write_all(b"a").is_ok());
+        dripping.is_empty()
+    });
+}
+
+#[test]
+fn more_idle_and_dripping_connections_than_the_limit_keep_no_client_out() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    setrlimit(Resource::Nofile, Rlimit { current: Some(maximum.unwrap_or(u64::MAX).min(8192)), maximum }).unwrap();
+    let home = Home::with(&[("a.md", "word")]);
+    let daemon = home.serve();
+    let mut idle: Vec<_> = (0..1100).map(|_| TcpStream::connect(("127.0.0.1", daemon.port)).unwrap()).collect();
+    idle.iter_mut().skip(600).for_each(|stream| stream.write_all(b"GET / HT").unwrap());
+    assert_eq!(Client::new(daemon.port, &home.data.join("tls/ca.pem"), daemon.key.as_deref()).find("word"), ["a.md"]);
+    assert_eq!(idle[0].read(&mut [0]).unwrap(), 0, "the oldest made room");
+}
