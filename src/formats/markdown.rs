@@ -4,13 +4,15 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use percent_encoding::percent_decode_str;
-use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
 use serde::{Deserialize, Serialize};
 
 use super::front_matter_length;
-use crate::text::{clean, name_key};
+use crate::text::clean;
 
 const LONGEST_HEADING: usize = 300;
+/// In bytes. The parser's tree takes up to 80 times the text, so a longer text is parsed piece by piece.
+const PIECE: usize = 1 << 20;
 
 pub fn markdown_options() -> Options {
     Options::ENABLE_TABLES
@@ -56,25 +58,71 @@ pub struct Outline {
     /// Each link with the source text that holds its destination.
     pub links: Vec<(Link, Range<usize>)>,
     pub tags: Vec<String>,
-    length: usize,
+    pub(super) length: usize,
+}
+
+/// The last block of a piece, which may go on in the next.
+#[derive(Default)]
+struct LastBlock {
+    start: usize,
+    is_fenced: bool,
+    /// How many headings, links and tags come before it.
+    counts: [usize; 3],
 }
 
 impl Outline {
     pub fn read(text: &str) -> Self {
-        let text = &*as_meant(text);
-        let skipped = front_matter_length(text);
-        let mut outline = Self { links: wikilinks(&text[..skipped]), length: text.len(), ..Self::default() };
-        let mut parser = Parser::new_ext(&text[skipped..], markdown_options()).into_offset_iter();
+        Self::read_in_pieces(&as_meant(text), PIECE)
+    }
+
+    fn read_in_pieces(text: &str, piece: usize) -> Self {
+        let (mut start, mut length) = (front_matter_length(text), piece);
+        let mut outline = Self { links: wikilinks(&text[..start]), length: text.len(), ..Self::default() };
+        let is_whole = text.len() - start <= piece;
+        loop {
+            let end = start + first_lines(&text[start..], length);
+            let last = outline.read_piece(text, start..end, is_whole);
+            if end == text.len() {
+                return outline;
+            }
+            let block = text[start..last.start.max(start)].rfind('\n').map_or(start, |line_end| start + line_end + 1);
+            // A table, list or paragraph that fills the piece is simply cut. Code must not be: it would pass for prose.
+            if block == start && !last.is_fenced {
+                (start, length) = (end, piece);
+                continue;
+            }
+            outline.headings.truncate(last.counts[0]);
+            outline.links.truncate(last.counts[1]);
+            outline.tags.truncate(last.counts[2]);
+            (start, length) = (block, if block == start { length * 2 } else { piece });
+        }
+    }
+
+    fn read_piece(&mut self, text: &str, piece: Range<usize>, is_whole: bool) -> LastBlock {
+        let in_text = |place: &Range<usize>| place.start + piece.start..place.end + piece.start;
+        let mut parser = Parser::new_ext(&text[piece.clone()], markdown_options()).into_offset_iter();
+        // What uses a definition may be in another piece.
+        for (_, definition) in parser.reference_definitions().iter().filter(|_| !is_whole) {
+            self.links.extend(Link::read(&definition.dest, false).map(|link| (link, in_text(&definition.span))));
+        }
         let (mut heading, mut in_code, mut in_link) = (None::<Heading>, false, false);
+        let (mut last, mut depth) = (LastBlock::default(), 0);
         while let Some((event, place)) = parser.next() {
-            let place = place.start + skipped..place.end + skipped;
+            let place = in_text(&place);
+            if let (Event::Start(tag), 0) = (&event, depth) {
+                let is_fenced = matches!(tag, Tag::CodeBlock(CodeBlockKind::Fenced(_)));
+                let counts = [self.headings.len(), self.links.len(), self.tags.len()];
+                last = LastBlock { start: place.start, is_fenced, counts };
+            }
+            depth += i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
             match event {
                 Event::Start(Tag::Heading { level, .. }) => {
                     // A heading may follow a list marker, as in Logseq.
-                    let start = memchr::memrchr(b'\n', &text.as_bytes()[..place.start]).map_or(skipped, |at| at + 1);
+                    let start =
+                        memchr::memrchr(b'\n', &text.as_bytes()[..place.start]).map_or(piece.start, |at| at + 1);
                     heading = Some(Heading { level: level as u8, text: String::new(), place: start..place.end });
                 }
-                Event::End(TagEnd::Heading(_)) => outline.headings.extend(heading.take().and_then(finish)),
+                Event::End(TagEnd::Heading(_)) => self.headings.extend(heading.take().and_then(finish)),
                 Event::Start(Tag::CodeBlock(_)) => in_code = true,
                 Event::End(TagEnd::CodeBlock) => in_code = false,
                 Event::Start(
@@ -86,29 +134,27 @@ impl Outline {
                         continue;
                     };
                     if wiki && text[..place.start].ends_with('#') {
-                        outline.tags.push(link.target.clone());
+                        self.tags.push(link.target.clone());
                     }
                     let definition = (!id.is_empty()).then(|| parser.reference_definitions().get(&id)).flatten();
-                    let place = definition.map_or(place, |found| found.span.start + skipped..found.span.end + skipped);
-                    outline.links.push((link, place));
+                    let place = definition.map_or(place, |found| in_text(&found.span));
+                    self.links.push((link, place));
                 }
                 Event::End(TagEnd::Link | TagEnd::Image) => in_link = false,
-                Event::Text(ref piece) | Event::Code(ref piece) => {
+                Event::Text(ref words) | Event::Code(ref words) => {
                     if let Some(heading) = &mut heading {
-                        heading.text.push_str(piece);
+                        heading.text.push_str(words);
                     }
                     if !in_code && !in_link && matches!(event, Event::Text(_)) {
                         let marks = memchr::memchr_iter(b'#', &text.as_bytes()[place.clone()]);
-                        outline
-                            .tags
-                            .extend(marks.filter_map(|at| inline_tag(text, place.start + at)).map(str::to_owned));
+                        self.tags.extend(marks.filter_map(|at| inline_tag(text, place.start + at)).map(str::to_owned));
                     }
                 }
                 Event::SoftBreak | Event::HardBreak => heading.iter_mut().for_each(|heading| heading.text.push(' ')),
                 _ => {}
             }
         }
-        outline
+        last
     }
 
     /// Each heading with the headings above it, outermost first.
@@ -119,57 +165,12 @@ impl Outline {
             Some(trail.clone())
         })
     }
+}
 
-    /// The one section that `name` means, with its subsections. `name` is a heading, a trail (`A > B`), or the
-    /// `Slide 3` of `Slide 3: Title`; `Name (2)` picks among repeated headings.
-    pub fn section(&self, name: &str) -> anyhow::Result<(&Heading, Range<usize>)> {
-        let mut found = self.named(name);
-        // Names match without their punctuation, but `Notes (2)` is the second `Notes` sooner than `Notes 2`.
-        if !found.iter().any(|(_, trail)| trail.ends_with(')'))
-            && let Some((name, rank)) = name.trim_end().strip_suffix(')').and_then(|name| name.rsplit_once('('))
-            && let Some(rank) = rank.parse::<usize>().ok().and_then(|rank| rank.checked_sub(1))
-            && let Some(ranked) = self.named(name).into_iter().nth(rank)
-        {
-            found = vec![ranked];
-        }
-        let listed = |trails: Vec<String>| format!("{:?}", &trails[..trails.len().min(40)]);
-        match found[..] {
-            [(number, _)] => {
-                let heading = &self.headings[number];
-                let next = self.headings[number + 1..].iter().find(|next| next.level <= heading.level);
-                Ok((heading, heading.place.start..next.map_or(self.length, |next| next.place.start)))
-            }
-            [] => anyhow::bail!(
-                "no section is called {name:?}; the headings are {}",
-                listed(self.headings.iter().map(|heading| heading.text.clone()).collect())
-            ),
-            _ => anyhow::bail!(
-                "the section {name:?} is ambiguous: it matches {}; give its trail, or its rank as in \"{name} (2)\"",
-                listed(found.into_iter().map(|(_, trail)| trail).collect())
-            ),
-        }
-    }
-
-    fn named(&self, name: &str) -> Vec<(usize, String)> {
-        let keys = |trail: &str| trail.split(" > ").map(name_key).collect::<Vec<_>>();
-        let wanted = keys(name.trim_start_matches(['#', ' ']));
-        let readings: [fn(&str) -> &str; 3] = [
-            |text| text,
-            |text| text.split_once(':').map_or(text, |(label, _)| label),
-            |text| text.split_once(':').map_or(text, |(_, title)| title),
-        ];
-        for reading in readings {
-            let matches = |trail: &[&Heading]| {
-                trail.iter().flat_map(|heading| keys(reading(&heading.text))).collect::<Vec<_>>().ends_with(&wanted)
-            };
-            let trails = self.trails().enumerate().filter(|(_, trail)| matches(trail));
-            let found: Vec<_> = trails.map(|(number, trail)| (number, join(&trail))).collect();
-            if !found.is_empty() {
-                return found;
-            }
-        }
-        Vec::new()
-    }
+/// The length of the start of `text` that fits in `most` bytes, in whole lines where it has any.
+fn first_lines(text: &str, most: usize) -> usize {
+    let head = &text[..text.floor_char_boundary(most)];
+    if head.len() == text.len() { head.len() } else { head.rfind('\n').map_or(head.len(), |line_end| line_end + 1) }
 }
 
 /// `text` with what the parser would misread replaced by as many bytes, which keeps places.
@@ -232,6 +233,29 @@ fn inline_tag(text: &str, at: usize) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_text_read_in_pieces_has_the_outline_of_the_whole() {
+        let blocks = [
+            "# Heading\n".into(),
+            "Underlined\nheading\n---\n".into(),
+            "A [[link]] and\na #tag.\n".into(),
+            "> quoted [label](b.md)\n".into(),
+            "    # indented code\n".into(),
+            format!("```\n{}```\n", "# comment [[no link]]\n\n".repeat(20)),
+            format!("| a | b |\n|---|---|\n{}", "| [[cell]] | é |\n".repeat(30)),
+            "- item #listed\n".repeat(30) + "\nAfter.\n",
+        ];
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..200 {
+            // A paragraph between them keeps blocks from joining into one that no piece holds.
+            let text: String = (0..20).map(|_| format!("{}\nThen:\n\n", random.choice(&blocks).unwrap())).collect();
+            let pieces = Outline::read_in_pieces(&text, random.usize(60..400));
+            assert_eq!(format!("{pieces:?}"), format!("{:?}", Outline::read(&text)));
+        }
+        let far = Outline::read_in_pieces(&format!("[see][far]\n\n{}[far]: c.md\n", "words\n\n".repeat(50)), 100);
+        assert_eq!(far.links[0].0.target, "c.md");
+    }
 
     #[test]
     fn a_link_in_front_matter_starts_at_its_last_opening() {

@@ -9,6 +9,7 @@ mod document;
 mod gist;
 mod markdown;
 mod properties;
+mod sections;
 
 pub use blobs::without_blobs;
 pub use chunks::Chunk;
