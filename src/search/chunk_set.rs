@@ -55,7 +55,6 @@ impl ChunkSet {
 
     /// The `count` members with the highest `scores` (by chunk id) above `floor`, with only a few from one document.
     pub fn best(&self, catalog: &Catalog, scores: &[f32], mut floor: f32, count: usize) -> Vec<Scored> {
-        const BLOCK: usize = 32;
         let cut = |kept: &mut Vec<Scored>, start: usize, count: usize| {
             if kept.len() - start > count {
                 kept[start..].select_nth_unstable_by(count - 1, best_first);
@@ -63,28 +62,38 @@ impl ChunkSet {
             }
         };
         let (mut kept, mut document, mut start) = (Vec::new(), 0, 0);
-        for (first, block) in (0..).step_by(BLOCK).zip(scores.chunks(BLOCK)) {
-            // Without a branch, so that whole blocks are compared at once.
-            if !block.iter().fold(false, |any, score| any | (*score > floor)) {
-                continue;
-            }
-            for (chunk, &score) in (first..).zip(block) {
-                if score > floor && self.contains(chunk) {
-                    let owner = catalog.chunks.document_id(chunk);
-                    if owner != document {
-                        cut(&mut kept, start, PASSAGES_PER_DOCUMENT);
-                        if kept.len() / 2 > count {
-                            cut(&mut kept, 0, count);
-                            floor = kept[count - 1].score;
-                        }
-                        (document, start) = (owner, kept.len());
+        for_each_above(scores, floor, |chunk, score| {
+            if self.contains(chunk) {
+                let owner = catalog.chunks.document_id(chunk);
+                if owner != document {
+                    cut(&mut kept, start, PASSAGES_PER_DOCUMENT);
+                    if kept.len() / 2 > count {
+                        cut(&mut kept, 0, count);
+                        floor = kept[count - 1].score;
                     }
-                    kept.push(Scored { chunk, score });
+                    (document, start) = (owner, kept.len());
                 }
+                kept.push(Scored { chunk, score });
             }
-        }
+            floor
+        });
         cut(&mut kept, start, PASSAGES_PER_DOCUMENT);
         cut(&mut kept, 0, count);
         kept
+    }
+}
+
+/// Visits the chunks whose score is above `floor`, in order. `visit` returns the floor from there on.
+pub fn for_each_above(scores: &[f32], mut floor: f32, mut visit: impl FnMut(u32, f32) -> f32) {
+    const BLOCK: usize = 16;
+    // Ids come in whole pages, so no score is left over.
+    for (first, block) in (0..).step_by(BLOCK).zip(scores.as_chunks::<BLOCK>().0) {
+        // Without a branch, so that the whole block is compared at once.
+        let mut above = block.iter().enumerate().fold(0u16, |bits, (at, score)| bits | u16::from(*score > floor) << at);
+        while above != 0 {
+            let at = above.trailing_zeros();
+            floor = visit(first + at, block[at as usize]);
+            above &= above - 1;
+        }
     }
 }

@@ -163,7 +163,7 @@ fn halves(mut planned: Vec<Planned>) -> [Vec<Planned>; 2] {
         *total = total.saturating_add(cost(&one));
         share.push(one);
     }
-    if other_cost < THREAD_COST * 2 {
+    if other_cost < THREAD_COST * 3 {
         own.append(&mut other);
     }
     [own, other]

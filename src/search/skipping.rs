@@ -2,7 +2,7 @@
 
 use super::bits::Bits;
 use super::bm25::Bm25;
-use super::chunk_set::ChunkSet;
+use super::chunk_set::{ChunkSet, for_each_above};
 use super::clauses::Planned;
 use crate::index::Catalog;
 
@@ -43,10 +43,12 @@ pub fn contenders(
     let reach = STRENGTH * common.iter().map(|one| worth(one, bm25)).sum::<f32>();
     let leaders = within.best(catalog, scores, reach, count);
     let last = leaders.iter().map(|scored| scored.score).reduce(f32::min).filter(|_| leaders.len() == count)?;
-    let mut contenders = Bits::of(scores, |score| *score > last - reach);
-    // A document's name is indexed with its first chunk.
-    for chunk in contenders.clone().iter() {
+    let (mut contenders, floor) = (Bits::empty(scores.len()), last - reach);
+    for_each_above(scores, floor, |chunk, _| {
+        contenders.insert(chunk);
+        // A document's name is indexed with its first chunk.
         contenders.insert(catalog.chunks.document_id(chunk));
-    }
+        floor
+    });
     Some(contenders)
 }
