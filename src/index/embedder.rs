@@ -72,10 +72,11 @@ impl Meaning {
         })
     }
 
-    /// By chunk id, how near it is to `query` in meaning; NaN when it has no vector yet. `None` without a working model.
-    pub fn affinities(&self, catalog: &Catalog, query: &str) -> Option<Vec<f32>> {
+    /// By chunk id, how near it is to `query` in meaning; NaN when it has no vector yet, or is not among the `few`.
+    /// `None` without a working model.
+    pub fn affinities(&self, catalog: &Catalog, query: &str, few: Option<&[u32]>) -> Option<Vec<f32>> {
         let (probe, length) = self.with_model(|model| model.probe(query)).ok()?;
-        let mut affinities = self.vectors.read().similarities(catalog, &probe);
+        let mut affinities = self.vectors.read().similarities(&catalog.chunks, &probe, few);
         affinities.iter_mut().for_each(|cosine| *cosine *= length);
         Some(affinities)
     }

@@ -83,15 +83,25 @@ impl Vectors {
         missing
     }
 
-    /// By chunk id, the cosine of its best window with `query`; NaN where it has no vector.
-    pub fn similarities(&self, catalog: &Catalog, query: &Vector) -> Vec<f32> {
+    /// By chunk id, the cosine of its best window with `query`; NaN where it has no vector, or is not among the `few`.
+    pub fn similarities(&self, chunks: &ChunkTable, query: &Vector, few: Option<&[u32]>) -> Vec<f32> {
+        let windows = |chunk, hash| {
+            self.span(chunk, hash).map_or(0..0, |span| span.start as usize..(span.start + span.count) as usize)
+        };
+        let mut by_chunk = vec![f32::NAN; chunks.id_limit()];
+        if let Some(few) = few {
+            for &chunk in few {
+                let cosines =
+                    self.all[windows(chunk, chunks.text_hash(chunk))].iter().map(|window| query.similarity(window));
+                by_chunk[chunk as usize] = cosines.fold(f32::NAN, f32::max);
+            }
+            return by_chunk;
+        }
         let mut cosines = Vec::new();
         embed::similarities(query, &self.all, &mut cosines);
-        let best =
-            |span: &Span| cosines[span.start as usize..][..span.count as usize].iter().fold(f32::NAN, |a, b| a.max(*b));
-        let mut by_chunk = Vec::with_capacity(catalog.chunks.id_limit());
-        let hashes = catalog.chunks.text_hashes();
-        hashes.for_each(|(chunk, hash)| by_chunk.push(self.span(chunk, hash).map_or(f32::NAN, best)));
+        chunks.text_hashes().for_each(|(chunk, hash)| {
+            by_chunk[chunk as usize] = cosines[windows(chunk, hash)].iter().copied().fold(f32::NAN, f32::max);
+        });
         by_chunk
     }
 }

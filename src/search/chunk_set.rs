@@ -8,6 +8,9 @@ use crate::accounts::Access;
 use crate::documents::Filter;
 use crate::index::{Catalog, Entry, Snapshot};
 
+/// How many times slower vectors are read here and there than in a row.
+const SCATTERED_COST: usize = 8;
+
 /// Word statistics are taken within such a set, so that a ranking tells nothing of the documents outside it.
 #[derive(Clone)]
 pub struct ChunkSet {
@@ -40,6 +43,14 @@ impl ChunkSet {
     #[inline]
     pub fn contains(&self, chunk: u32) -> bool {
         self.bits.as_ref().is_none_or(|bits| bits.contains(chunk))
+    }
+
+    /// Its members, if they are so few that looking each one's vectors up is quicker than going through all of them.
+    pub fn few(&self, catalog: &Catalog) -> Option<Vec<u32>> {
+        self.bits
+            .as_ref()
+            .filter(|bits| bits.count() * SCATTERED_COST < catalog.chunk_count)
+            .map(|bits| bits.iter().collect())
     }
 
     pub fn keep_only(&mut self, catalog: &Catalog, chunks: &[u32]) {

@@ -174,7 +174,7 @@ fn rank(
     let (vocabulary, all_scores) = (Forms { snapshot, visible }, by_meaning || request.exhaustive);
     let by_words = || Lexical::rank(&vocabulary, query, within, request.shortlist(), all_scores);
     let (lexical, affinities) = match by_meaning {
-        true => alongside(by_words, || meaning.affinities(catalog, &query.plain)),
+        true => alongside(by_words, || meaning.affinities(catalog, &query.plain, within.few(catalog).as_deref())),
         false => (by_words(), None),
     };
     let lexical = lexical?;

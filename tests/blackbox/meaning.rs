@@ -56,6 +56,11 @@ fn the_sample_corpus_is_searched_by_meaning_within_every_constraint() {
         assert_eq!(daemon.search(query)["results"], json!([]), "{query}");
     }
 
+    // So few chunks pass this filter that their vectors are looked up one by one.
+    let best = |arguments: Value| daemon.call("search_knowledge", arguments)["results"][0].take();
+    let question = json!({"query": "medical imaging", "mode": "semantic"});
+    assert_eq!(best(json!({"query": question["query"], "mode": "semantic", "folder": lucie})), best(question));
+
     let limited = daemon.with_key(Some(&home.key("norvent", &["--folder", "clients/norvent-logistics"])));
     let excluded = [
         limited.find("medical imaging"),
