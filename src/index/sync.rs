@@ -20,6 +20,10 @@ const LONGEST_DEBOUNCE: Duration = Duration::from_millis(50);
 const TICK: Duration = Duration::from_secs(1);
 /// A bulk import gives way to newer events after this long.
 const SLICE: Duration = Duration::from_millis(400);
+/// Now and then a merge rewrites the whole index. A change waits for one step, of this many pages of 4 kB, and the log
+/// is emptied after this many steps.
+const MERGED_PAGES: u32 = 500;
+const STEPS_PER_LOG: u32 = 32;
 
 pub type Reply = Sender<Result<(), String>>;
 
@@ -238,13 +242,19 @@ impl SyncLoop {
     /// Each of FTS5's segments costs every search a lookup, so they are merged: one step, then until other work comes.
     fn merge_segments(&mut self) {
         let (connection, shared) = (&self.reconciler.connection, &self.reconciler.shared);
+        let mut steps = 0;
         while self.unmerged && self.reconciler.backlog.is_empty() && !shared.stopping.load(SeqCst) {
             let before = connection.total_changes();
             // A failure here or below loses nothing, and the next commit reports its cause.
-            let merged = connection.execute("INSERT INTO chunks_fts (chunks_fts, rank) VALUES ('merge', 500)", []);
+            let merged =
+                connection.execute("INSERT INTO chunks_fts (chunks_fts, rank) VALUES ('merge', ?)", [MERGED_PAGES]);
             self.unmerged = merged.is_ok() && connection.total_changes() - before >= 2;
             if shared.queued.load(SeqCst) > 0 {
                 break;
+            }
+            steps += 1;
+            if steps % STEPS_PER_LOG == 0 {
+                self.reconciler.checkpoint_if_due();
             }
         }
     }
