@@ -78,16 +78,15 @@ impl Access {
 pub(super) fn narrowest(one: Option<Vec<DocPath>>, other: Option<Vec<DocPath>>) -> Option<Vec<DocPath>> {
     let mut folders = match (one, other) {
         (Some(one), Some(other)) => {
-            let inside = |folder: &&DocPath, others: &[DocPath]| others.iter().any(|other| folder.is_within(other));
-            let from_one = one.iter().filter(|folder| inside(folder, &other));
-            from_one.chain(other.iter().filter(|folder| inside(folder, &one))).cloned().collect()
+            let from_one = one.iter().filter(|folder| folder.is_in_any(&other));
+            from_one.chain(other.iter().filter(|folder| folder.is_in_any(&one))).cloned().collect()
         }
         (one, other) => one.or(other)?,
     };
     folders.sort_by_key(|folder| folder.components().count());
     let mut outermost: Vec<DocPath> = Vec::new();
     for folder in folders {
-        if !outermost.iter().any(|outer| folder.is_within(outer)) {
+        if !folder.is_in_any(&outermost) {
             outermost.push(folder);
         }
     }

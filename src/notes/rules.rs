@@ -50,7 +50,7 @@ impl Notes {
             c.is_control()
                 || matches!(c, '\\' | '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}')
         };
-        let cause = if !self.writable_folders(access).iter().any(|folder| path.parent().is_within(folder)) {
+        let cause = if !path.parent().is_in_any(&self.writable_folders(access)) {
             "it is outside the writable folders"
         } else if path.components().any(|name| name.starts_with('.') || name == "node_modules") {
             "hidden files and folders are never written"

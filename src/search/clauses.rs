@@ -59,11 +59,12 @@ pub struct Scoring<'a> {
 pub fn score<'a>(
     vocabulary: &Forms,
     query: &Query,
+    bm25: &Bm25,
     within: &ChunkSet,
     mut planned: Vec<Planned<'a>>,
     best_only: Option<usize>,
 ) -> Result<Scoring<'a>> {
-    let (catalog, bm25) = (&vocabulary.snapshot.catalog, &Bm25::new(query, within));
+    let catalog = &vocabulary.snapshot.catalog;
     let mut scoring = Scoring { sheet: Sheet::blank(&catalog.chunks), second_sheet: None, matched: Vec::new() };
     let mut common = best_only.map_or_else(Vec::new, |_| skipping::take_common(&mut planned, bm25));
     let (mut round, mut twin) = (Round { query, bm25, within, contenders: None }, None);

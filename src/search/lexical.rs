@@ -48,7 +48,7 @@ impl Lexical {
         shortlist: usize,
         all_scores: bool,
     ) -> Result<Self> {
-        let catalog = &vocabulary.snapshot.catalog;
+        let (catalog, bm25) = (&vocabulary.snapshot.catalog, &Bm25::new(query, within));
         let (restating, others): (Vec<&Clause>, Vec<&Clause>) =
             query.clauses.iter().partition(|clause| clause.restates());
         let planned = (0..u8::MAX).zip(others);
@@ -59,10 +59,9 @@ impl Lexical {
             restating.is_empty() && query.excluded.is_empty() && !query.clauses.iter().any(|clause| clause.required);
         let best_only = (!all_scores && within.is_all() && is_plain).then_some(shortlist / 2);
         let Scoring { sheet, second_sheet, mut matched } =
-            clauses::score(vocabulary, query, within, planned.collect::<Result<_>>()?, best_only)?;
+            clauses::score(vocabulary, query, bm25, within, planned.collect::<Result<_>>()?, best_only)?;
         matched.sort_by_key(|one| one.clause.position);
 
-        let bm25 = Bm25::new(query, within);
         let main = || matched.iter().filter(|one| one.clause.is_main());
         let mut lexical = Self {
             sheet,
@@ -90,7 +89,7 @@ impl Lexical {
             lexical.exclude(vocabulary, within, pattern)?;
         }
         for clause in restating {
-            lexical.restate(vocabulary, query, within, clause, &matched)?;
+            lexical.restate(vocabulary, query, bm25, within, clause, &matched)?;
         }
         lexical.best = lexical.eligible.best(catalog, &lexical.sheet.scores, 0.0, shortlist);
         let sheets: Vec<&Sheet> = [&lexical.sheet].into_iter().chain(&second_sheet).collect();
@@ -127,6 +126,7 @@ impl Lexical {
         &mut self,
         vocabulary: &Forms,
         query: &Query,
+        bm25: &Bm25,
         within: &ChunkSet,
         clause: &Clause,
         matched: &[Matched],
@@ -136,7 +136,7 @@ impl Lexical {
         let chunks = vocabulary.chunks_holding(&forms, within)?;
         let positions = clause.position..clause.position + terms.len() as u32;
         let parts = matched.iter().filter(|part| positions.contains(&part.clause.position)).map(|part| part.worth);
-        let worth = parts.sum::<f32>().max(Bm25::new(query, within).rarity(chunks.len()) / 2.0);
+        let worth = parts.sum::<f32>().max(bm25.rarity(chunks.len()) / 2.0);
         let mut lift = |chunks: &[u32], factor: f32| {
             chunks.iter().for_each(|chunk| self.sheet.scores[*chunk as usize] += worth * factor)
         };

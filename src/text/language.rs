@@ -46,10 +46,6 @@ const FRENCH_MARKS: [&str; 12] =
 pub struct Language(u8);
 
 impl Language {
-    pub fn index(self) -> usize {
-        usize::from(self.0)
-    }
-
     /// From 1: the vocabulary keeps 0 for unstemmed words.
     pub fn number(self) -> u8 {
         self.0 + 1
@@ -57,7 +53,7 @@ impl Language {
 
     /// The stem of a term, folded.
     pub fn stem(self, term: &str) -> String {
-        fold(&Stemmer::new(KNOWN[self.index()].1).stem(term))
+        fold(&Stemmer::new(KNOWN[usize::from(self.0)].1).stem(term))
     }
 }
 

@@ -130,7 +130,7 @@ impl Query {
         let has_operator = wanted.iter().any(|piece| piece.quoted || piece.text.ends_with('*'));
         if terms.len() > 1 && !has_operator && (only_little || (query.little > 0 && terms.len() <= LONGEST_EXPRESSION))
         {
-            query.add(Pattern::Phrase(terms), EXPRESSION_WEIGHT, 0, false);
+            query.add(Pattern::Phrase(terms.clone()), EXPRESSION_WEIGHT, 0, false);
         }
         if only_little {
             little.fill(false);
@@ -148,7 +148,7 @@ impl Query {
         for (piece, position, telling) in telling_pieces {
             query.add_piece(piece, position as u32, &little[position.min(little.len())..], telling, wanted.len());
         }
-        query.add_whole_numbers(&terms_of(&plain));
+        query.add_whole_numbers(&terms);
         query.clauses.sort_by_key(|clause| !clause.required);
         query.clauses.truncate(MOST_CLAUSES);
         query.excluded = negated.iter().take(MOST_CLAUSES).map(exclusion).collect();

@@ -1,6 +1,5 @@
 //! A note's revisions, with their diffs, and restoring one.
 
-use anyhow::{Context, Result};
 use askama::Template;
 use axum::extract::{Path, Query};
 use axum::response::{Redirect, Response};
@@ -12,7 +11,6 @@ use super::links;
 use super::visit::Visit;
 use crate::documents::Documents;
 use crate::notes::History;
-use crate::paths::DocPath;
 use crate::theme::{Language, render};
 
 /// In bytes.
@@ -50,10 +48,6 @@ fn diff_lines(diff: &str) -> Vec<(&'static str, &str)> {
     classed.skip_while(|(class, _)| *class == "gap").collect()
 }
 
-fn visible_path(visit: &Visit, typed: &str) -> Result<DocPath> {
-    DocPath::parse(typed).ok().filter(|path| visit.access.sees(path)).context(visit.no_such_document())
-}
-
 pub async fn show(
     Extension(visit): Extension<Visit>,
     Path(path): Path<String>,
@@ -62,7 +56,7 @@ pub async fn show(
     visit
         .answer(move |visit| {
             let (library, access) = (visit.library(), &visit.access);
-            let path = visible_path(visit, &path)?;
+            let path = visit.visible_path(&path)?;
             let history = library.notes.history(access, &path, paging.before, LONGEST_DIFF)?;
             let documents = Documents::open(&library.index, access)?;
             let entry = documents.at(&history.path);
@@ -82,7 +76,7 @@ pub async fn restore(
 ) -> Response {
     visit
         .answer(move |visit| {
-            let path = visible_path(visit, &path)?;
+            let path = visit.visible_path(&path)?;
             let changed = visit.library().notes.restore(&visit.access, &path, form.revision)?;
             Ok(Redirect::to(&links::reader(&changed.path)))
         })

@@ -9,7 +9,6 @@ use axum::response::Response;
 use super::visit::Visit;
 use crate::corpus;
 use crate::formats::Format;
-use crate::paths::DocPath;
 
 /// An SVG file may hold scripts. Opened by itself, it runs none and has no origin.
 const POLICY: &str = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'";
@@ -19,7 +18,7 @@ pub async fn show(Extension(visit): Extension<Visit>, Path(path): Path<String>) 
         .answer(move |visit| {
             let index = &visit.library().index;
             // Only what the scan found, so that ignored and hidden files stay out of reach.
-            let known = DocPath::parse(&path).ok().filter(|path| visit.access.sees(path) && index.has_image(path));
+            let known = Some(visit.visible_path(&path)?).filter(|path| index.has_image(path));
             let path = known.context(visit.no_such_document())?;
             let (file, metadata) = index.corpus().open(&path).context(visit.no_such_document())?;
             let bytes = corpus::read_within(&file, &metadata, Format::Image.size_limit())?;

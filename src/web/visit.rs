@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use askama::Template;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
@@ -10,6 +10,7 @@ use axum::response::{IntoResponse, Response};
 use super::{Client, Site};
 use crate::accounts::{Access, Denial, PASSWORD_LENGTHS, Scope};
 use crate::library::Library;
+use crate::paths::DocPath;
 use crate::theme::{Language, render};
 use crate::todos;
 
@@ -134,6 +135,11 @@ impl Visit {
 
     pub fn is_admin(&self) -> bool {
         self.access.scope == Scope::Admin
+    }
+
+    /// The path in an address, if it lies in the caller's folders.
+    pub fn visible_path(&self, typed: &str) -> Result<DocPath> {
+        DocPath::parse(typed).ok().filter(|path| self.access.sees(path)).context(self.no_such_document())
     }
 
     /// The same for what is not there and for what lies outside the caller's folders.
