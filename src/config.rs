@@ -4,6 +4,7 @@ mod edit;
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -62,11 +63,12 @@ pub struct NotesConfig {
     pub writable: Vec<DocPath>,
     /// 0 keeps revisions for ever.
     pub revision_days: u32,
+    pub history_mib_per_key: NonZeroU32,
 }
 
 impl Default for NotesConfig {
     fn default() -> Self {
-        Self { writable: Vec::new(), revision_days: 365 }
+        Self { writable: Vec::new(), revision_days: 365, history_mib_per_key: const { NonZeroU32::new(1024).unwrap() } }
     }
 }
 

@@ -3,17 +3,16 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
-use parking_lot::RwLock;
+use anyhow::Result;
+use parking_lot::{Mutex, RwLock};
 
-use crate::accounts::{Access, Accounts, Scope};
+use crate::accounts::{Access, Accounts};
 use crate::activity::{self, Activity};
 use crate::config::Settings;
 use crate::documents::{Documents, Page};
 use crate::health::{Status, TlsStatus};
-use crate::index::Index;
-use crate::notes::{self, Notes};
-use crate::paths::DocPath;
+use crate::index::{Departure, Index};
+use crate::notes::{Notes, moves};
 use crate::search::{self, Answer};
 use crate::state::State;
 use crate::todos::{self, Todos};
@@ -27,8 +26,10 @@ pub struct Library {
     pub accounts: Accounts,
     pub activity: Arc<Activity>,
     pub index: Arc<Index>,
-    pub notes: Notes,
-    pub todos: Todos,
+    pub(crate) notes: Notes,
+    pub(crate) todos: Todos,
+    /// Those that are not recorded yet. Held while they are being recorded.
+    departures: Mutex<Vec<Departure>>,
     /// Kept up to date by the daemon.
     pub tls: RwLock<TlsStatus>,
     opened: Instant,
@@ -39,11 +40,12 @@ impl Library {
     pub fn open(settings: Settings) -> Result<Self> {
         let state = Arc::new(State::open(&settings.data_dir)?);
         let index = Arc::new(Index::open(&settings)?);
-        let activity = Arc::new(Activity::new(state.clone(), &settings.config.activity));
+        let activity = Arc::new(Activity::new(state.clone(), &settings.config.activity)?);
         Ok(Self {
             accounts: Accounts::new(state.clone()),
             notes: Notes::new(state.clone(), index.clone(), activity.clone(), &settings),
             todos: Todos::new(state.clone(), index.clone(), activity.clone()),
+            departures: Mutex::default(),
             tls: RwLock::default(),
             opened: Instant::now(),
             settings,
@@ -51,6 +53,44 @@ impl Library {
             activity,
             index,
         })
+    }
+
+    /// Up to date with the moves that the index has seen.
+    pub fn notes(&self) -> &Notes {
+        self.follow_moves();
+        &self.notes
+    }
+
+    /// Up to date with the moves that the index has seen.
+    pub fn todos(&self) -> &Todos {
+        self.follow_moves();
+        &self.todos
+    }
+
+    /// Records where documents went, and has the todos that link to them follow. After a failure, the next call tries again.
+    pub fn follow_moves(&self) {
+        let mut departures = self.departures.lock();
+        departures.extend(self.index.take_departures());
+        if departures.is_empty() {
+            return;
+        }
+        match self.record_departures(&departures) {
+            Ok(()) => *departures = Vec::new(),
+            Err(error) => tracing::warn!(error = format!("{error:#}"), "cannot record where documents were moved"),
+        }
+    }
+
+    fn record_departures(&self, departures: &[Departure]) -> Result<()> {
+        let moved: Vec<_> = departures.iter().filter_map(|gone| Some((&gone.from, gone.to.as_ref()?))).collect();
+        if !moved.is_empty() {
+            let users = self.state.write(|transaction| {
+                moved.iter().try_for_each(|(from, to)| moves::record(transaction, from, to))?;
+                todos::follow_moves(transaction, &moved)
+            })?;
+            users.into_iter().for_each(|user| self.todos.announce_change(user));
+        }
+        let vanished = departures.iter().filter(|gone| gone.to.is_none());
+        self.notes.look_for_vanished(&vanished.map(|gone| (&gone.from, Some(gone.file))).collect::<Vec<_>>())
     }
 
     /// Searches, and puts that on the record.
@@ -95,26 +135,5 @@ impl Library {
             semantic: self.index.semantic_status(access.folders()),
             tls: self.tls.read().clone(),
         }
-    }
-
-    /// Erases what the data folder still holds of a folder or file that was removed from the corpus.
-    pub fn forget(&self, access: &Access, path: &DocPath) -> Result<()> {
-        access.require(Scope::Admin)?;
-        ensure!(!path.is_root(), "name a folder or file of the corpus to forget");
-        self.index.sync(vec![path.clone()])?;
-        self.index.settle()?;
-        let left = self.index.catalog().within(path).count();
-        ensure!(
-            left == 0,
-            "{left} documents under {path} are still indexed; remove them from the corpus first (if their volume is gone for good, \
-             run `alexandria reindex`)"
-        );
-        self.activity.save()?;
-        self.notes.stop_watching(path);
-        self.state.erase_everywhere(|connection| {
-            todos::erase(connection, path)?;
-            notes::erase(connection, path).and_then(|()| activity::erase(connection, path))
-        })?;
-        self.index.scrub()
     }
 }

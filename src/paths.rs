@@ -4,9 +4,12 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
+
+/// In bytes. More than any system opens by its name.
+const LONGEST_TYPED: usize = 8192;
 
 /// A file or folder inside the corpus: relative, `/`-separated, with no `.` or `..`. Empty for the corpus itself.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
@@ -16,6 +19,11 @@ pub struct DocPath(Arc<str>);
 impl DocPath {
     /// Reads a path as a caller typed it. `./` and doubled or trailing slashes are dropped.
     pub fn parse(typed: &str) -> Result<Self> {
+        ensure!(typed.len() <= LONGEST_TYPED, "a path is at most {LONGEST_TYPED} bytes long");
+        Self::parse_any_length(typed)
+    }
+
+    fn parse_any_length(typed: &str) -> Result<Self> {
         if typed.starts_with('/') || typed.starts_with("~/") {
             bail!("{typed:?} is an absolute path; give it relative to the corpus, such as \"clients/acme\"");
         }
@@ -112,8 +120,9 @@ impl Serialize for DocPath {
 impl TryFrom<String> for DocPath {
     type Error = anyhow::Error;
 
-    fn try_from(typed: String) -> Result<Self> {
-        Self::parse(&typed)
+    /// What was stored must be read back, whatever its length.
+    fn try_from(stored: String) -> Result<Self> {
+        Self::parse_any_length(&stored)
     }
 }
 

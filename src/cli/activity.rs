@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 
 use super::output;
 use crate::accounts::Access;
-use crate::activity::{ActivityFilter, Event, SEARCH};
+use crate::activity::{ActivityFilter, Event};
 use crate::config::Settings;
 use crate::daemon::control::{Operation, perform};
 use crate::library::Library;
@@ -38,7 +38,7 @@ pub fn run(settings: &Settings, arguments: Arguments) -> Result<()> {
         return output::json(&events);
     }
     let row = |mut event: Event| {
-        let missed = event.action == SEARCH && event.paths.is_empty();
+        let missed = event.is_miss();
         event.paths.retain(|path| path.as_str() != event.subject);
         let more = event.paths.split_off(event.paths.len().min(3)).len();
         let result = if missed {

@@ -1,33 +1,75 @@
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::output::printable;
 use crate::accounts::Access;
 use crate::config::Settings;
 use crate::daemon::control::{Operation, perform, require_data};
+use crate::forget::{Counts, Forgotten, Leftover, forget};
 use crate::library::Library;
 use crate::paths::DocPath;
+use crate::text::quote;
 
 #[derive(Serialize, Deserialize, clap::Args)]
 pub struct Forget {
     /// The folder or file, relative to the corpus; remove it from there first
     path: DocPath,
+    /// Also erase the todo with this id (may be repeated)
+    #[arg(long = "todo", value_name = "ID")]
+    todos: Vec<String>,
 }
 
 impl Operation for Forget {
     const NAME: &str = "forget";
-    type Reply = ();
+    type Reply = Forgotten;
 
-    fn run(self, library: &Library) -> Result<()> {
-        library.forget(&Access::operator(), &self.path)
+    fn run(self, library: &Library) -> Result<Forgotten> {
+        forget(library, &Access::operator(), &self.path, &self.todos)
     }
 }
 
-pub fn run(settings: &Settings, forget: Forget) -> Result<()> {
+/// What it is, and the command that removes it.
+fn describe(leftover: &Leftover, forgotten: &DocPath) -> (String, String) {
+    let forget = |path: &DocPath| format!("alexandria forget {}", quote(path.as_str()));
+    match leftover {
+        Leftover::Key { name, user } => {
+            let user = user.as_ref().map_or(String::new(), |email| format!(" --user {}", quote(email)));
+            (format!("the key {name:?}"), format!("alexandria key revoke {}{user}", quote(name)))
+        }
+        Leftover::Person { email } => {
+            (format!("the person {email}"), format!("alexandria user remove {}", quote(email)))
+        }
+        Leftover::Todo { id, title } => (format!("the todo {title:?}"), format!("{} --todo {id}", forget(forgotten))),
+        Leftover::Note { path, file: Some(file) } => {
+            (format!("the note {path}"), format!("rm {} && {}", quote(file), forget(path)))
+        }
+        Leftover::Note { path, file: None } => (format!("the history of {path}"), forget(path)),
+    }
+}
+
+pub fn run(settings: &Settings, arguments: Forget) -> Result<()> {
     require_data(settings, "forget")?;
-    perform(settings, forget)?;
-    eprintln!(
-        "Erased from the index, vectors, revisions, activity and snapshots. Backups made earlier still hold it: delete or replace \
-         them. Todos and keys that name it are yours to remove."
-    );
+    let path = arguments.path.clone();
+    let Forgotten { erased, copies, former_names, near_names, leftovers } = perform(settings, arguments)?;
+    if !erased.is_empty() {
+        let Counts { revisions, events, moves, links, todos } = erased;
+        eprintln!(
+            "Erased {revisions} revisions, {events} events, {moves} moves, {links} todos' links and {todos} todos from state.db \
+             and its {copies} snapshots, and scrubbed the index and the vectors."
+        );
+        former_names.iter().for_each(|name| eprintln!("That includes its former name {}.", printable(name.as_str())));
+        eprintln!("Backups made earlier still hold it: delete or replace them.");
+    }
+    if !leftovers.is_empty() {
+        eprintln!("These still concern it:");
+    }
+    for (what, command) in leftovers.iter().map(|leftover| describe(leftover, &path)) {
+        eprintln!("  {}\n      {}", printable(&what), printable(&command));
+    }
+    if erased.is_empty() {
+        let near =
+            if near_names.is_empty() { String::new() } else { format!("; near names: {}", near_names.join(", ")) };
+        bail!("no revision, event or todo matches {path}, so only the index and the vectors were scrubbed{near}");
+    }
     Ok(())
 }

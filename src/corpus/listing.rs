@@ -4,7 +4,7 @@ use std::fs::{DirEntry, Metadata};
 use std::io;
 use std::sync::Arc;
 
-use super::ignore::{IGNORE_FILE, Rules, is_clutter};
+use super::ignore::{IGNORE_FILE, Rules, is_clutter, is_ignore_file};
 use super::{Corpus, Root, Scopes, Stamp, explain};
 use crate::paths::DocPath;
 
@@ -39,11 +39,12 @@ pub(super) struct Listing<'a> {
 
 impl Listing<'_> {
     /// `device` is the one that `folder` lies on.
-    pub fn judge(&self, folder: &Folder, device: u64, entries: &[DirEntry], scan: &mut Scan) -> io::Result<()> {
+    pub fn judge(&self, folder: &Folder, device: u64, entries: &[DirEntry], scan: &mut Scan) {
         let mut rules = folder.rules.clone();
-        if entries.iter().any(|entry| entry.file_name() == IGNORE_FILE) {
+        if entries.iter().any(|entry| is_ignore_file(&entry.file_name())) {
             let own = Rules::read(&self.corpus.on_disk(&folder.path), &folder.path, rules);
-            rules = Some(own.map_err(|error| io::Error::other(explain(&error)))?);
+            scan.problems.extend(own.problem.clone().map(|problem| (folder.path.child(IGNORE_FILE), problem)));
+            rules = Some(own);
         }
         let ignores = |path: &DocPath, is_folder| rules.as_ref().is_some_and(|rules| rules.ignores(path, is_folder));
         for entry in entries {
@@ -74,7 +75,6 @@ impl Listing<'_> {
                 scan.note_file(path, entry.metadata());
             }
         }
-        Ok(())
     }
 
     /// Links are never followed: one could carry a file past a key's folder limit.

@@ -15,12 +15,12 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags};
 
-pub use self::ignore::{IGNORE_FILE, is_clutter};
+pub use self::ignore::{IGNORE_FILE, Ignoring, is_clutter};
 pub use self::known::KnownRoots;
 pub use self::listing::Scan;
 pub use self::scan::Scanner;
 pub use self::scopes::Scopes;
-pub use self::stamp::Stamp;
+pub use self::stamp::{FileId, Stamp};
 pub use self::watch::Hint;
 use crate::config::Settings;
 use crate::paths::DocPath;
@@ -60,7 +60,7 @@ impl Corpus {
         (&root.dir, path.components().skip(usize::from(!root.name.is_root())))
     }
 
-    fn on_disk(&self, path: &DocPath) -> PathBuf {
+    pub fn on_disk(&self, path: &DocPath) -> PathBuf {
         let (dir, parts) = self.inside(path);
         let mut place = dir.to_owned();
         place.extend(parts);

@@ -186,7 +186,8 @@ impl Scanner {
             None => self.known.lock().meet_root(&dir, identity, empty)?,
             Some(device) => self.known.lock().meet_folder(&folder.path, device != identity.device, empty)?,
         }
-        listing.judge(folder, identity.device, &entries, scan)
+        listing.judge(folder, identity.device, &entries, scan);
+        Ok(())
     }
 }
 

@@ -1,5 +1,6 @@
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
+use std::time::UNIX_EPOCH;
 
 /// What a file's metadata says of its content: equal stamps mean that it need not be read again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,5 +22,18 @@ impl Stamp {
         let tick_ms = if file.ctime_nsec() % 10_000_000 == 0 { 2000 } else { 5 };
         let age_ms = jiff::Timestamp::now().as_millisecond() - (file.ctime() * 1000 + file.ctime_nsec() / 1_000_000);
         if age_ms.abs() < tick_ms { Self::UNSURE } else { Self::of(file) }
+    }
+}
+
+/// What stays the same when a file is renamed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FileId(pub i64);
+
+impl FileId {
+    /// Inode numbers are reused, so a time goes with it: the file's birth, or its last change where none is kept.
+    pub fn of(file: &Metadata) -> Self {
+        let time = file.created().or(file.modified()).ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        let nanoseconds = time.unwrap_or_default().as_nanos();
+        Self(xxhash_rust::xxh3::xxh3_64_with_seed(&nanoseconds.to_le_bytes(), file.ino()) as i64)
     }
 }

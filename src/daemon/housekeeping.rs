@@ -17,7 +17,7 @@ pub fn start(library: Arc<Library>) {
     std::thread::spawn(move || {
         for second in 0u64.. {
             let due = |period: u64, offset: u64| second % period == offset;
-            chore("look after notes", library.notes.look_after());
+            chore("look after notes", library.notes().look_after());
             if due(3, 2) {
                 library.state.retry_after_failure();
                 chore("save activity", library.activity.save());
@@ -36,6 +36,7 @@ pub fn start(library: Arc<Library>) {
 
 /// Saves what is held in memory, before the process ends.
 pub fn save(library: &Library) {
+    library.follow_moves();
     chore("save activity", library.activity.save());
     chore("save when keys were used", library.accounts.save_recent_uses());
 }

@@ -25,8 +25,8 @@ use crate::tls::Certificates;
 pub fn run(settings: Settings, dispatch: Dispatch) -> Result<()> {
     check_corpus(&settings)?;
     let _lock = DataLock::take_for_daemon(&settings.data_dir)?;
-    // Tools run on the blocking pool, which leaves little for the async thread to do.
-    let runtime = tokio::runtime::Builder::new_current_thread().max_blocking_threads(16).enable_all().build()?;
+    // Tools run on the blocking pool, within their lanes, which leaves little for the async thread to do.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(serve(settings, dispatch));
     // A read that hangs must not hold up the stop.
     runtime.shutdown_background();

@@ -4,9 +4,8 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 use anyhow::{Result, anyhow, bail, ensure};
-use sha2::{Digest, Sha256};
 
-use super::Documents;
+use super::{Documents, Version, version_of, whole_lines};
 use crate::corpus::{self, Stamp};
 use crate::formats::{self, Format, Outline, convert};
 use crate::index::Entry;
@@ -17,12 +16,6 @@ pub const LONGEST_REPLY: usize = 40_000;
 const LONGEST_HEADER: usize = 7_000;
 pub const PAGE_CHARS: usize = LONGEST_REPLY - LONGEST_HEADER;
 const LONGEST_LIST: usize = 1500;
-/// Ends the version of a read that did not show the whole note, with which it cannot be replaced whole.
-pub const PARTIAL: &str = "-partial";
-
-pub fn version_of(bytes: &[u8]) -> String {
-    data_encoding::HEXLOWER.encode(&Sha256::digest(bytes)[..16])
-}
 
 pub struct Content {
     /// Markdown or plain text, with `\n` line ends and with its blobs.
@@ -72,10 +65,11 @@ impl Documents<'_> {
         let Content { text, version } = self.content(entry)?;
         let shown = formats::without_blobs(&text);
         let section = section.filter(|section| !section.trim().is_empty()).or(linked_section);
-        let part = match section {
-            Some(section) => &shown[Outline::read(&shown).section(section)?.1],
-            None => &shown[..],
+        let place = match section {
+            Some(section) => Outline::read(&shown).section(section)?.1,
+            None => 0..shown.len(),
         };
+        let part = &shown[place.clone()];
         let total = part.chars().count();
         ensure!(offset == 0 || offset < total, "offset {offset} is past the end: there are {total} characters");
         let byte_at = |text: &str, chars: usize| text.char_indices().nth(chars).map_or(text.len(), |(at, _)| at);
@@ -85,7 +79,8 @@ impl Documents<'_> {
             body = body.rfind('\n').filter(|end| *end > body.len() / 2).map_or(body, |end| &body[..=end]);
         }
         let has_blobs = matches!(shown, Cow::Owned(_));
-        let partial = if has_blobs || body.len() < shown.len() { PARTIAL } else { "" };
+        let start = place.end - rest.len();
+        let lines = (has_blobs || body.len() < shown.len()).then(|| whole_lines(&shown, start..start + body.len()));
 
         let mut header = String::new();
         let mut line = |key: &str, value: &str| {
@@ -94,7 +89,7 @@ impl Documents<'_> {
             }
         };
         line("path", entry.path.as_str());
-        line("version", &(version + partial));
+        line("version", &Version { hash: version, lines }.to_string());
         line("title", &entry.title);
         line("modified", &crate::health::at(entry.modified).to_string());
         line("problem", entry.problem.as_deref().unwrap_or_default());

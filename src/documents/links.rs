@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use foldhash::HashMap;
 
 use super::Documents;
 use crate::accounts::Access;
@@ -29,6 +30,44 @@ fn preference<'a>(source: &DocPath, path: &'a DocPath) -> impl Ord + use<'a> {
     (Format::of(path) != Some(Format::Markdown), std::cmp::Reverse(shared), path.components().count(), path)
 }
 
+/// The documents that one link may mean, arranged so that finding a source's `preference` reads none of the others.
+/// A thousand notes may link to `index`, and ten thousand be called so.
+pub(super) struct Namesakes {
+    /// By folder, the id of the one that is preferred within it.
+    best_within: HashMap<String, u32>,
+}
+
+/// `a/b.md`, then `a`, then the root.
+fn upwards(path: &DocPath) -> impl Iterator<Item = &str> {
+    let path = path.as_str();
+    [path].into_iter().chain(path.rmatch_indices('/').map(|(end, _)| &path[..end])).chain([""])
+}
+
+impl Namesakes {
+    fn new(entries: &[&Arc<Entry>]) -> Self {
+        let mut entries = entries.to_vec();
+        let is_note = |entry: &&Arc<Entry>| Format::of(&entry.path) == Some(Format::Markdown);
+        if entries.iter().any(is_note) {
+            entries.retain(is_note);
+        }
+        entries.sort_by_cached_key(|entry| (entry.path.components().count(), entry.path.clone()));
+        let mut best_within = HashMap::default();
+        for entry in entries {
+            for folder in upwards(&entry.path) {
+                if best_within.contains_key(folder) {
+                    break;
+                }
+                best_within.insert(folder.to_owned(), entry.id);
+            }
+        }
+        Self { best_within }
+    }
+
+    fn nearest_to(&self, source: &DocPath) -> Option<u32> {
+        upwards(source).find_map(|folder| self.best_within.get(folder)).copied()
+    }
+}
+
 pub fn resolve_image(index: &Index, access: &Access, source: &DocPath, link: &Link) -> Option<DocPath> {
     let mut namesakes = index.images_named(link.target.rsplit('/').next()?);
     namesakes.retain(|path| access.sees(path));
@@ -45,18 +84,23 @@ impl Documents<'_> {
                 return Ok(Some(entry));
             }
         }
-        let mut entries = if link.target.starts_with(['.', '/']) {
+        if link.target.starts_with(['.', '/']) {
             let Some(place) = places(self.index, source, link).next() else { return Ok(None) };
             let mut entries = self.ending_with(place.as_str())?;
             entries.retain(|entry| entry.path.components().count() == place.components().count());
-            entries
-        } else {
-            self.ending_with(&link.target)?
-        };
-        if entries.is_empty() && link.wiki {
-            entries = self.labelled(Label::Title(&link.target))?;
+            if !entries.is_empty() || !link.wiki {
+                return Ok(entries.into_iter().min_by_key(|entry| preference(source, &entry.path)));
+            }
         }
-        Ok(entries.into_iter().min_by_key(|entry| preference(source, &entry.path)))
+        let mut known = self.namesakes.borrow_mut();
+        if !known.contains_key(link) {
+            let mut entries = self.ending_with(&link.target)?;
+            if entries.is_empty() && link.wiki {
+                entries = self.labelled(Label::Title(&link.target))?;
+            }
+            known.insert(link.clone(), Namesakes::new(&entries));
+        }
+        Ok(known[link].nearest_to(source).and_then(|id| self.snapshot.catalog.chunks.document_of(id)))
     }
 
     pub fn links(&self, entry: &Entry) -> Result<Linked<'_>> {
@@ -72,11 +116,11 @@ impl Documents<'_> {
         for name in &names {
             candidates.extend(self.labelled(*name)?);
         }
+        let terms: foldhash::HashSet<String> = names.iter().map(|name| name.term()).collect();
         let mut incoming = Vec::new();
         for source in distinct(candidates, entry) {
             for link in self.snapshot.metadata(source)?.links {
-                let label = Label::link_to(&link.target);
-                if names.iter().any(|name| name.same_as(label))
+                if terms.contains(&Label::link_to(&link.target).term())
                     && self.follow(&source.path, &link)?.is_some_and(|target| target.id == entry.id)
                 {
                     incoming.push(source);

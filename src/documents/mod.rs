@@ -5,13 +5,20 @@ mod filter;
 mod links;
 mod names;
 mod topics;
+mod version;
 
-pub use content::{Content, LONGEST_REPLY, PAGE_CHARS, PARTIAL, Page, version_of};
+pub use content::{Content, LONGEST_REPLY, PAGE_CHARS, Page};
 pub use filter::{Filter, newest, parse_moment};
 pub use links::{Linked, resolve_image};
 pub use topics::{Topics, TopicsRequest, subfolders, tag_counts, top_folders};
+pub use version::{Version, version_of, whole_lines};
+
+use std::cell::RefCell;
+
+use foldhash::HashMap;
 
 use crate::accounts::Access;
+use crate::formats::Link;
 use crate::index::{Index, Snapshot};
 
 /// The documents that one caller sees, at one moment.
@@ -19,10 +26,11 @@ pub struct Documents<'a> {
     index: &'a Index,
     pub snapshot: Snapshot<'a>,
     access: &'a Access,
+    namesakes: RefCell<HashMap<Link, links::Namesakes>>,
 }
 
 impl<'a> Documents<'a> {
     pub fn open(index: &'a Index, access: &'a Access) -> anyhow::Result<Self> {
-        Ok(Self { index, snapshot: index.snapshot()?, access })
+        Ok(Self { index, snapshot: index.snapshot()?, access, namesakes: RefCell::default() })
     }
 }

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use super::Documents;
 use crate::index::{Entry, Label};
 use crate::paths::{DocPath, split_extension};
-use crate::text::{clean, fold};
+use crate::text::{clean, fold, near};
 
 const LISTED: usize = 20;
 const LONGEST_NAME: usize = 2000;
@@ -97,27 +97,14 @@ impl Documents<'_> {
 
     fn suggestions(&self, name: &str) -> String {
         let wanted = fold(split_extension(name.rsplit('/').next().unwrap_or(name)).0);
-        let likeness = |own: &str| {
-            let own = fold(own);
-            let (shorter, longer) = (own.len().min(wanted.len()), own.len().max(wanted.len()));
-            if wanted.len() >= 3 && own.contains(&wanted) {
-                0.7 + 0.3 * shorter as f64 / longer as f64
-            } else if shorter * 3 >= longer * 2 {
-                strsim::normalized_levenshtein(&own, &wanted)
-            } else {
-                0.0
-            }
-        };
         let entries = self
             .access
             .parts_of(&DocPath::default())
             .into_iter()
             .flat_map(|folder| self.snapshot.catalog.within(&folder));
-        let scored =
-            entries.map(|entry| (likeness(entry.path.stem()).max(likeness(&entry.title)), entry.path.as_str()));
-        let mut near: Vec<_> = scored.filter(|(likeness, _)| *likeness >= 0.6).collect();
-        near.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let near: Vec<_> = near.into_iter().take(5).map(|(_, path)| path).collect();
+        let likeness =
+            |entry: &Entry| near::likeness(&wanted, entry.path.stem()).max(near::likeness(&wanted, &entry.title));
+        let near = near::nearest(entries.map(|entry| (likeness(entry), entry.path.as_str())));
         if near.is_empty() {
             "find it with search_knowledge or list_topics".into()
         } else {

@@ -1,6 +1,7 @@
 //! Puts together what one file holds.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,13 @@ use super::properties::{self, Properties};
 use super::{Chunk, chunks, without_blobs};
 use crate::paths::DocPath;
 use crate::text::{clean, decode, is_binary};
+
+/// In one document, each counted once. Past these, the text is still indexed.
+const MOST_TAGS: usize = 2000;
+const MOST_LINKS: usize = 20_000;
+const MOST_PROPERTIES: usize = 5000;
+/// In bytes. No path is longer.
+const LONGEST_LINK: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -71,7 +79,7 @@ impl Document {
 
     pub fn from_converted(path: &DocPath, converted: Converted) -> Self {
         let mut document = Self::from_markdown(path, &converted.markdown, converted.title);
-        document.problem = converted.problem;
+        document.problem = converted.problem.or(document.problem);
         document
     }
 
@@ -83,10 +91,14 @@ impl Document {
         };
         let outline = Outline::read(&text);
         let chunks = chunks::cut(&text, &outline);
-        let (properties, problem) = match properties::read(&text) {
+        let (mut properties, mut problem) = match properties::read(&text) {
             Ok(properties) => (properties, None),
             Err(problem) => (Properties::new(), Some(problem)),
         };
+        if properties.len() > MOST_PROPERTIES {
+            properties.truncate(MOST_PROPERTIES);
+            problem = Some(too_many("property values", MOST_PROPERTIES));
+        }
         let values = |keys: &'static [&str]| {
             properties.iter().filter(|(key, _)| keys.contains(&key.as_str())).map(|(_, value)| value)
         };
@@ -106,13 +118,18 @@ impl Document {
             values(&["tags", "tag"]).flat_map(|tags| properties::items(tags)).flat_map(|tags| tags.split(" #"));
         let declared = declared.map(bare).filter(|tag| !tag.is_empty());
         let inline = outline.tags.iter().map(String::as_str).filter(|_| !converted);
-        let mut tags: Vec<String> = declared.chain(inline).map(|tag| one_line(&tag.to_lowercase())).collect();
-        tags.sort();
-        tags.dedup();
-
-        let mut links: Vec<Link> = outline.links.into_iter().filter(|_| !converted).map(|(link, _)| link).collect();
-        links.sort();
-        links.dedup();
+        let (tags, has_more_tags) =
+            first_distinct(declared.chain(inline).map(|tag| one_line(&tag.to_lowercase())), MOST_TAGS);
+        let links = outline.links.into_iter().map(|(link, _)| link);
+        let (links, has_more_links) =
+            first_distinct(links.filter(|link| !converted && link.target.len() <= LONGEST_LINK), MOST_LINKS);
+        if has_more_tags {
+            problem = Some(too_many("tags", MOST_TAGS));
+        } else if has_more_links {
+            problem = Some(too_many("links", MOST_LINKS));
+        } else if outline.is_cut_short && !converted {
+            problem = Some("it has too many links or tags; the last ones are searched as text only".into());
+        }
 
         let aliases =
             values(&properties::ALIASES).map(|alias| one_line(bare(alias))).filter(|alias| !alias.is_empty()).collect();
@@ -126,6 +143,22 @@ impl Document {
             problem,
         }
     }
+}
+
+/// The first `most` different items, sorted, and whether there are others.
+fn first_distinct<T: Ord>(items: impl Iterator<Item = T>, most: usize) -> (Vec<T>, bool) {
+    let mut distinct = BTreeSet::new();
+    for item in items {
+        if distinct.len() == most && !distinct.contains(&item) {
+            return (distinct.into_iter().collect(), true);
+        }
+        distinct.insert(item);
+    }
+    (distinct.into_iter().collect(), false)
+}
+
+fn too_many(things: &str, most: usize) -> String {
+    format!("it has more than {most} {things}; the others are searched as text only")
 }
 
 /// Logseq writes `/` as `___` in a file's name, and `?` or `:` as in an address.

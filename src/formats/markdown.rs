@@ -11,6 +11,8 @@ use super::front_matter_length;
 use crate::text::clean;
 
 const LONGEST_HEADING: usize = 300;
+/// Of links and of tags, repeats included.
+const MOST_MARKS: usize = 200_000;
 /// In bytes. The parser's tree takes up to 80 times the text, so a longer text is parsed piece by piece.
 const PIECE: usize = 1 << 20;
 
@@ -31,7 +33,7 @@ pub struct Heading {
 }
 
 /// A link to something in the corpus, as written.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Link {
     /// Without its `#heading`.
     pub target: String,
@@ -58,6 +60,8 @@ pub struct Outline {
     /// Each link with the source text that holds its destination.
     pub links: Vec<(Link, Range<usize>)>,
     pub tags: Vec<String>,
+    /// It has more links or tags than are listed.
+    pub is_cut_short: bool,
     pub(super) length: usize,
 }
 
@@ -82,6 +86,9 @@ impl Outline {
         loop {
             let end = start + first_lines(&text[start..], length);
             let last = outline.read_piece(text, start..end, is_whole);
+            outline.is_cut_short |= outline.links.len().max(outline.tags.len()) > MOST_MARKS;
+            outline.links.truncate(MOST_MARKS);
+            outline.tags.truncate(MOST_MARKS);
             if end == text.len() {
                 return outline;
             }

@@ -6,6 +6,7 @@ use serde_json::Value;
 const LONGEST_FRONT_MATTER: usize = 256 << 10;
 /// Each item of a list holds a copy of its key.
 const LONGEST_KEY: usize = 200;
+const MOST_YAML_NODES: usize = 20_000;
 pub const ALIASES: [&str; 2] = ["aliases", "alias"];
 
 /// Keys in lower case; a list gives one pair for each item.
@@ -100,7 +101,11 @@ pub fn items(list: &str) -> Vec<&str> {
 /// YAML takes `no` for false and `1.10` for 1.1, so such values are read a second time, as text.
 fn yaml(text: &str) -> Result<Value, serde_saphyr::Error> {
     // A commit such as `12e45678` looks like an infinite number.
-    let options = serde_saphyr::options! { non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString };
+    let options = serde_saphyr::options! {
+        non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString,
+        // Aliases may repeat a value, but not make more of them than could have been written out.
+        budget: serde_saphyr::budget! { max_nodes: MOST_YAML_NODES, max_total_scalar_bytes: LONGEST_FRONT_MATTER },
+    };
     let mut value = serde_saphyr::from_str_with_options(text, options.clone())?;
     if is_typed(&value) {
         // Where this fails, the values of the first reading stay.

@@ -22,6 +22,7 @@ use self::door::refusal;
 pub use self::listener::{bind, serve};
 use self::metrics::Metrics;
 use crate::accounts::Access;
+use crate::lanes::Lane;
 use crate::library::Library;
 use crate::tls::Certificates;
 use crate::{mcp, web};
@@ -69,19 +70,15 @@ async fn nothing_here(headers: HeaderMap) -> Response {
 async fn call_mcp(State(app): State<Arc<App>>, mut request: Request) -> Response {
     // Replies are always JSON, so `*/*`, as curl sends it, is as good as what the specification asks for.
     request.headers_mut().insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-    app.mcp.handle(request).await.into_response()
+    mcp::with_short_error(app.mcp.handle(request).await.into_response()).await
 }
 
-/// Runs work that may wait on a disk or a lock away from the async threads.
-async fn blocking<T: IntoResponse + Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Response {
-    let outcome = tokio::task::spawn_blocking(work).await;
-    outcome
-        .map_err(|_| refusal(StatusCode::INTERNAL_SERVER_ERROR, "this request met a bug in Alexandria"))
-        .into_response()
+async fn answer<T: IntoResponse + Send + 'static>(lane: Lane, work: impl FnOnce() -> T + Send + 'static) -> Response {
+    lane.run(work).await.map_err(|bug| refusal(StatusCode::INTERNAL_SERVER_ERROR, &bug.to_string())).into_response()
 }
 
 async fn health(State(app): State<Arc<App>>) -> Response {
-    blocking(move || match app.library.faults(&Access::operator()).is_empty() {
+    answer(Lane::Health, move || match app.library.faults(&Access::operator()).is_empty() {
         true => (StatusCode::OK, Json(json!({"status": "ok"}))),
         false => (StatusCode::SERVICE_UNAVAILABLE, Json(json!({"status": "degraded"}))),
     })
@@ -89,7 +86,7 @@ async fn health(State(app): State<Arc<App>>) -> Response {
 }
 
 async fn status(State(app): State<Arc<App>>, Extension(access): Extension<Access>) -> Response {
-    blocking(move || Json(app.library.status(&access))).await
+    answer(Lane::reads(&access), move || Json(app.library.status(&access))).await
 }
 
 async fn metrics(State(app): State<Arc<App>>, Extension(access): Extension<Access>) -> Response {
@@ -100,5 +97,5 @@ async fn metrics(State(app): State<Arc<App>>, Extension(access): Extension<Acces
         );
     }
     let kind = [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")];
-    blocking(move || (kind, app.metrics.render(&app.library.status(&access)))).await
+    answer(Lane::reads(&access), move || (kind, app.metrics.render(&app.library.status(&access)))).await
 }

@@ -10,8 +10,9 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
-use super::{App, blocking, refusal};
+use super::{App, answer, refusal};
 use crate::accounts::{Access, PAIRING_MINUTES};
+use crate::lanes::Lane;
 
 /// In bytes. Anyone may send one, and parsed JSON takes many times its size.
 const LONGEST_REQUEST: usize = 1024;
@@ -34,7 +35,7 @@ pub async fn redeem(State(app): State<Arc<App>>, body: Body) -> Response {
         tracing::info!(key = name, "paired");
         Ok(Json(json!({"name": name, "key": key.reveal(), "ca": ca})).into_response())
     };
-    blocking(move || {
+    answer(Lane::Pairing, move || {
         exchange().unwrap_or_else(|error| {
             tracing::error!(error = format!("{error:#}"), "cannot pair");
             refusal(StatusCode::SERVICE_UNAVAILABLE, "no key could be made; the server's log says why")
@@ -47,7 +48,7 @@ pub async fn redeem(State(app): State<Arc<App>>, body: Body) -> Response {
 pub async fn take_over(app: &Arc<App>, access: &Access) {
     let Some(key) = access.key.filter(|key| app.library.accounts.is_taking_over(*key)) else { return };
     let library = app.library.clone();
-    if let Ok(Err(error)) = tokio::task::spawn_blocking(move || library.accounts.take_over(key)).await {
+    if let Ok(Err(error)) = Lane::writes(access).run(move || library.accounts.take_over(key)).await {
         tracing::warn!(error = format!("{error:#}"), "cannot revoke a replaced key; the next request tries again");
     }
 }

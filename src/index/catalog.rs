@@ -8,9 +8,12 @@ use immutable_chunkmap::map::MapS;
 use rusqlite::Connection;
 
 use super::chunk_table::{ChunkRecord, ChunkTable, recorded_length};
-use crate::corpus::Stamp;
+use crate::corpus::{FileId, Stamp};
 use crate::paths::DocPath;
 use crate::text::Languages;
+
+/// Each database counts from a random multiple of this.
+pub(super) const GENERATIONS_PER_DATABASE: i64 = 1 << 30;
 
 #[derive(Clone, Debug, Default)]
 pub struct Entry {
@@ -24,6 +27,7 @@ pub struct Entry {
     pub modified: i64,
     pub problem: Option<Box<str>>,
     pub stamp: Stamp,
+    pub(super) file: FileId,
     pub(super) hash: i64,
     pub(super) has_own_title: bool,
     pub(super) tags: Box<str>,
@@ -64,7 +68,7 @@ impl Catalog {
         let generation = connection.query_row("SELECT generation FROM edition", [], |row| row.get(0))?;
         let mut catalog = Self { generation, ..Self::default() };
         let mut statement = connection.prepare(
-            "SELECT id, path, stamp, hash, modified, title, tags, languages, problem, chunks, has_own_title FROM documents",
+            "SELECT id, path, stamp, hash, modified, title, tags, languages, problem, chunks, has_own_title, file FROM documents",
         )?;
         let mut rows = statement.query([])?;
         while let Some(row) = rows.next()? {
@@ -82,10 +86,16 @@ impl Catalog {
                 languages: Languages(row.get(7)?),
                 problem: row.get(8)?,
                 has_own_title: row.get(10)?,
+                file: FileId(row.get(11)?),
             };
             catalog.insert(entry, records);
         }
         Ok(catalog)
+    }
+
+    /// Whether nothing was committed since the database was created.
+    pub(super) fn is_new(&self) -> bool {
+        self.generation % GENERATIONS_PER_DATABASE == 0
     }
 
     pub fn get(&self, path: &DocPath) -> Option<&Arc<Entry>> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use rusqlite::{Connection, ErrorCode};
 
-use super::catalog::Catalog;
+use super::catalog::{Catalog, GENERATIONS_PER_DATABASE};
 use super::fts;
 
 const SCHEMA: &str = include_str!("schema.sql");
@@ -59,13 +59,19 @@ pub fn open(file: &Path) -> Result<(Connection, Catalog)> {
     .with_context(|| format!("cannot open {}", file.display()))
 }
 
+/// Whether the file is whole, and still holds that generation.
+pub fn is_sound(file: &Path, generation: i64) -> bool {
+    let sql = "SELECT 1 FROM pragma_quick_check(1), edition WHERE quick_check = 'ok' AND generation = ?";
+    connect(file).and_then(|connection| connection.prepare(sql)?.exists([generation])).unwrap_or(false)
+}
+
 pub fn recreate(file: &Path) -> Result<(Connection, Catalog)> {
     remove(file)?;
     let mut connection = connect_to_write(file)?;
     let transaction = connection.transaction()?;
     transaction.execute_batch(SCHEMA)?;
     // Random, so that a reader of the old file never matches a catalog of the new one.
-    let generation = i64::from(getrandom::u32()?) << 30;
+    let generation = i64::from(getrandom::u32()?) * GENERATIONS_PER_DATABASE;
     transaction.execute("INSERT INTO edition VALUES (?, ?)", (format(), generation))?;
     transaction.commit()?;
     let catalog = Catalog::load(&connection)?;

@@ -9,10 +9,8 @@ use super::reading::{self, Outcome};
 use super::vocabulary::Changes;
 use super::{Request, Shared};
 use crate::corpus::Stamp;
+use crate::formats::convert;
 use crate::paths::DocPath;
-
-/// Two, so that one file that hangs does not hold up the others.
-const WORKERS: usize = 2;
 
 pub struct Extracted {
     pub path: DocPath,
@@ -37,7 +35,7 @@ pub fn request(queue: &SharedQueue, shared: &Arc<Shared>, path: DocPath, ticket:
         return;
     }
     locked.waiting.push_back((path, ticket));
-    if locked.workers < WORKERS {
+    if locked.workers < convert::MOST_AT_ONCE {
         locked.workers += 1;
         let (queue, shared) = (queue.clone(), shared.clone());
         std::thread::spawn(move || work(&queue, &shared));

@@ -125,9 +125,14 @@ impl Match<'_> {
     }
 }
 
-struct Visitor<F> {
+/// Asking costs as much as a few matches do.
+const MATCHES_BETWEEN_CHECKS: usize = 4096;
+
+struct Visitor<'a, F> {
     phrase: usize,
     visit: F,
+    visited: usize,
+    go_on: &'a dyn Fn() -> bool,
 }
 
 /// Goes through the matches of the query that FTS5 has in hand, and gives SQLite's result code.
@@ -138,17 +143,24 @@ thread_local! {
 }
 
 /// Calls `visit` for every match of each phrase of `expression`, phrase by phrase, in the order of chunk ids.
-/// The loop runs inside FTS5, which spares each match a round through SQLite's virtual machine.
-pub fn for_each_match<F: FnMut(Match)>(connection: &Connection, expression: &str, visit: F) -> rusqlite::Result<()> {
+/// The loop runs inside FTS5, which spares each match a round through SQLite's virtual machine. It ends early
+/// once `go_on` says so.
+pub fn for_each_match<F: FnMut(Match)>(
+    connection: &Connection,
+    expression: &str,
+    visit: F,
+    go_on: &dyn Fn() -> bool,
+) -> rusqlite::Result<()> {
     let mut statement = connection.prepare_cached("SELECT each_match(chunks_fts) FROM chunks_fts(?) LIMIT 1")?;
-    let mut visitor = Visitor { phrase: 0, visit };
+    let mut visitor = Visitor { phrase: 0, visit, visited: 0, go_on };
     let mut walk: Walk = &mut |api, context| {
         let Some((count, query)) = api.xPhraseCount.zip(api.xQueryPhrase) else { return ffi::SQLITE_ERROR };
         // SAFETY: `context` is FTS5's own, and `one_match` takes the visitor for the type that it is.
-        let mut codes = (0..unsafe { count(context) }).map(|phrase| unsafe {
-            visitor.phrase = phrase as usize;
-            query(context, phrase, (&raw mut visitor).cast(), Some(one_match::<F>))
-        });
+        let mut codes =
+            (0..unsafe { count(context) }).take_while(|phrase| *phrase == 0 || go_on()).map(|phrase| unsafe {
+                visitor.phrase = phrase as usize;
+                query(context, phrase, (&raw mut visitor).cast(), Some(one_match::<F>))
+            });
         codes.find(|code| *code != ffi::SQLITE_OK).unwrap_or(ffi::SQLITE_OK)
     };
     let outer = WALK.replace((&raw mut walk).cast());
@@ -181,6 +193,10 @@ unsafe extern "C" fn one_match<F: FnMut(Match)>(
     // SAFETY: `for_each_match` passed its live visitor, and FTS5 a context that stands on a row.
     let (api, visitor, chunk) =
         unsafe { (&*api, &mut *visitor.cast::<Visitor<F>>(), (*api).xRowid.map_or(0, |id| id(context))) };
+    visitor.visited += 1;
+    if visitor.visited % MATCHES_BETWEEN_CHECKS == 0 && !(visitor.go_on)() {
+        return ffi::SQLITE_DONE;
+    }
     let found = Match { phrase: visitor.phrase, chunk: chunk as u32, api, context };
     catch_unwind(AssertUnwindSafe(|| (visitor.visit)(found))).map_or(ffi::SQLITE_ERROR, |()| ffi::SQLITE_OK)
 }

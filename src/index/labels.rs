@@ -29,12 +29,8 @@ impl<'a> Label<'a> {
         Self::LinkTo(target.rsplit('/').next().unwrap_or(target))
     }
 
-    pub fn same_as(self, other: Label) -> bool {
-        self.term() == other.term()
-    }
-
     /// Starts with `=`, which no word does.
-    pub(super) fn term(self) -> String {
+    pub fn term(self) -> String {
         let (kind, text) = match self {
             Self::FileName(name) => (0, fold(name)),
             Self::Title(title) => (1, name_key(title)),

@@ -2,9 +2,11 @@
 //!
 //! One thread writes (`sync`, `reconcile`, `writer`). Everyone else reads through a `Snapshot`.
 
+mod budget;
 mod catalog;
 mod chunk_table;
 mod database;
+mod departures;
 mod embedder;
 mod extraction;
 mod fts;
@@ -14,6 +16,7 @@ mod process;
 mod reading;
 mod reconcile;
 mod report;
+mod restless;
 mod snapshot;
 mod sync;
 mod terms;
@@ -31,9 +34,11 @@ use anyhow::{Context, Result, anyhow};
 use parking_lot::Mutex;
 use rusqlite::Connection;
 
+pub use self::budget::{Budget, TooCostly};
 pub use self::catalog::{Catalog, Entry};
 pub use self::chunk_table::ChunkTable;
 pub use self::database::connect;
+pub use self::departures::Departure;
 pub use self::embedder::Meaning;
 pub use self::fts::{Match, Place};
 pub use self::labels::Label;
@@ -63,6 +68,7 @@ struct Shared {
     readers: Mutex<Vec<Connection>>,
     report: Mutex<Report>,
     images: Mutex<images::Images>,
+    departures: Mutex<Vec<Departure>>,
     meaning: Meaning,
     requests: Sender<Request>,
     /// Requests that are not done yet.
@@ -84,6 +90,7 @@ impl Index {
             readers: Mutex::default(),
             report: Mutex::default(),
             images: Mutex::default(),
+            departures: Mutex::default(),
             meaning: Meaning::new(settings),
             requests,
             queued: AtomicUsize::new(0),
@@ -141,6 +148,11 @@ impl Index {
 
     pub fn catalog(&self) -> Arc<Catalog> {
         self.shared.catalog()
+    }
+
+    /// The documents that have left their paths since the last call, oldest first.
+    pub fn take_departures(&self) -> Vec<Departure> {
+        std::mem::take(&mut self.shared.departures.lock())
     }
 
     /// Returns once the index holds these notes as they are on disk.

@@ -8,7 +8,7 @@ use super::catalog::Entry;
 use super::chunk_table::{ChunkRecord, chunk_record};
 use super::terms::{self, Terms};
 use super::vocabulary::Changes;
-use crate::corpus::{self, Corpus, Stamp};
+use crate::corpus::{self, Corpus, FileId, Stamp};
 use crate::formats::convert::{self, Converted};
 use crate::formats::{Document, Format};
 use crate::paths::DocPath;
@@ -19,6 +19,7 @@ pub enum Outcome {
     Unchanged {
         stamp: Stamp,
         modified: i64,
+        file: FileId,
     },
     /// Left out of the index until its stamp changes.
     Skipped {
@@ -31,7 +32,7 @@ pub enum Outcome {
 }
 
 pub struct Parsed {
-    /// Its id and its count of words are set when it enters the catalog.
+    /// Its id is set when it enters the catalog.
     pub entry: Entry,
     pub document: Document,
     pub metadata_json: String,
@@ -68,7 +69,7 @@ fn attempt(corpus: &Corpus, path: &DocPath, indexed: Option<i64>, words: &mut Ch
         None => hash_and_rewind(&mut file)?,
     } as i64;
     if indexed == Some(hash) {
-        return Ok(Outcome::Unchanged { stamp, modified });
+        return Ok(Outcome::Unchanged { stamp, modified, file: FileId::of(&metadata) });
     }
     let document = match bytes.map(|bytes| Document::from_bytes(path, &bytes)) {
         Some(Ok(document)) => document,
@@ -89,15 +90,18 @@ fn attempt(corpus: &Corpus, path: &DocPath, indexed: Option<i64>, words: &mut Ch
     let terms = Terms::new(path, &document.title, &tags, &document.metadata, chunks.clone());
     let distinct = terms.distinct();
     let languages = terms::languages(&document.text[crate::formats::front_matter_length(&document.text)..], &distinct);
+    let too_many_words = (distinct.len() == terms::MOST_DISTINCT_TERMS)
+        .then_some("it has too many different words; the last ones are found only as they are spelt");
     let entry = Entry {
         id: 0,
         chunk_count: document.chunks.len() as u32,
-        word_count: 0,
+        word_count: terms.lengths.iter().sum::<usize>() as u32,
         path: path.clone(),
         title: document.title.as_str().into(),
         modified,
-        problem: document.problem.as_deref().or(conflict(path)).map(Into::into),
+        problem: document.problem.as_deref().or(conflict(path)).or(too_many_words).map(Into::into),
         stamp,
+        file: FileId::of(&metadata),
         hash,
         has_own_title: document.has_own_title,
         tags: tags.into(),

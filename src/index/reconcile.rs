@@ -8,6 +8,7 @@ use std::sync::mpsc::sync_channel;
 use anyhow::Result;
 use rusqlite::Connection;
 
+use super::departures::Turnover;
 use super::extraction::{self, Extracted, SharedQueue};
 use super::reading::{self, Outcome};
 use super::vocabulary::Changes;
@@ -33,12 +34,13 @@ pub struct Reconciler {
     gone: Vec<DocPath>,
     pub extracted: Vec<Extracted>,
     skipped: BTreeMap<DocPath, Stamp>,
+    unexplained: Turnover,
 }
 
 impl Reconciler {
     pub fn new(shared: Arc<Shared>, connection: Connection, scanner: Scanner) -> Self {
-        let (extractions, backlog, gone, extracted, skipped) = Default::default();
-        Self { shared, connection, scanner, extractions, backlog, gone, extracted, skipped }
+        let (extractions, backlog, gone, extracted, skipped, unexplained) = Default::default();
+        Self { shared, connection, scanner, extractions, backlog, gone, extracted, skipped, unexplained }
     }
 
     pub fn pending(&self) -> usize {
@@ -53,9 +55,10 @@ impl Reconciler {
         let (catalog, unavailable) = (shared.catalog(), self.scanner.unavailable());
         scan.files.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         let found: HashSet<&DocPath, foldhash::fast::RandomState> = scan.files.iter().map(|(path, _)| path).collect();
+        let ignoring = std::cell::RefCell::new(shared.corpus.ignoring());
         let is_gone = |path: &DocPath| {
             !found.contains(path)
-                && !scan.unseen.covers(path)
+                && (!scan.unseen.covers(path) || ignoring.borrow_mut().covers(path))
                 && !unavailable.contains_key(&shared.corpus.root_of(path).name)
         };
         let indexed = scopes.outermost().flat_map(|scope| catalog.exactly_within(scope)).map(|entry| &entry.path);
@@ -104,7 +107,7 @@ impl Reconciler {
             let mut problem = None;
             match outcome {
                 Outcome::Parsed(parsed) => batch.add(parsed)?,
-                Outcome::Unchanged { stamp, modified } => batch.restamp(path, *stamp, *modified)?,
+                Outcome::Unchanged { stamp, modified, file } => batch.restamp(path, *stamp, *modified, *file)?,
                 Outcome::Deferred(cause) => problem = Some((Stamp::UNSURE, cause)),
                 Outcome::Skipped { stamp, cause } => {
                     batch.remove(path);
@@ -176,6 +179,10 @@ impl Reconciler {
             Ok(())
         })?;
         self.backlog.drain(..next.into_inner().min(most));
+        let busy = !self.backlog.is_empty() || !self.extractions.lock().awaited.is_empty();
+        // Before the commit: whoever sees a document at its new path can then learn where it was.
+        let departures = self.unexplained.observe(std::mem::take(&mut batch.turnover), busy);
+        shared.departures.lock().extend(departures);
         if let Some(committed) = batch.commit(|announced| *shared.catalogs.lock() = [catalog, announced])? {
             shared.publish(committed);
         }

@@ -15,6 +15,7 @@ CREATE TABLE documents (
     languages INTEGER NOT NULL,
     problem TEXT,
     has_own_title INTEGER NOT NULL, -- rather than its file's name
+    file INTEGER NOT NULL,  -- by which it is known after a rename
     chunks BLOB NOT NULL    -- for each chunk, its length in words (2 bytes) and its text's hash (8 bytes)
 ) STRICT;
 

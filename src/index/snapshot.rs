@@ -8,7 +8,7 @@ use rusqlite::Connection;
 use super::catalog::{Catalog, Entry};
 use super::fts::{self, Match};
 use super::vocabulary::{self, Row};
-use super::{Label, Shared, database};
+use super::{Budget, Label, Shared, database};
 use crate::formats::Metadata;
 
 const IDLE_READERS: usize = 4;
@@ -17,6 +17,8 @@ pub struct Snapshot<'a> {
     pub catalog: Arc<Catalog>,
     connection: Option<Connection>,
     shared: &'a Shared,
+    /// Once it is spent, every read fails.
+    pub budget: Option<Budget>,
 }
 
 pub struct StoredChunk {
@@ -40,7 +42,7 @@ impl<'a> Snapshot<'a> {
             let (connection, generation) = shared.checked(begin().map_err(Into::into))?;
             let catalog = shared.catalogs.lock().iter().find(|catalog| catalog.generation == generation).cloned();
             if let Some(catalog) = catalog {
-                return Ok(Self { catalog, connection: Some(connection), shared });
+                return Ok(Self { catalog, connection: Some(connection), shared, budget: None });
             }
         }
         shared.checked(Err(rusqlite::Error::QueryReturnedNoRows.into()))
@@ -48,17 +50,26 @@ impl<'a> Snapshot<'a> {
 
     /// The same view for another thread; `None` when the index has changed since.
     pub fn twin(&self) -> Result<Option<Self>> {
-        Ok(Some(Self::take(self.shared)?).filter(|twin| twin.catalog.generation == self.catalog.generation))
+        let mut twin = Self::take(self.shared)?;
+        twin.budget = self.budget.as_ref().map(Budget::share);
+        Ok(Some(twin).filter(|twin| twin.catalog.generation == self.catalog.generation))
     }
 
     fn read<T>(&self, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         let Some(connection) = &self.connection else { bail!("the index is closed") };
+        self.check_budget()?;
         self.shared.checked(read(connection))
+    }
+
+    fn check_budget(&self) -> Result<()> {
+        Ok(self.budget.as_ref().map_or(Ok(()), Budget::check)?)
     }
 
     /// `expression` is FTS5 phrases joined by `OR`.
     pub fn for_each_match(&self, expression: &str, visit: impl FnMut(Match)) -> Result<()> {
-        self.read(|connection| Ok(fts::for_each_match(connection, expression, visit)?))
+        let go_on = || self.check_budget().is_ok();
+        self.read(|connection| Ok(fts::for_each_match(connection, expression, visit, &go_on)?))?;
+        self.check_budget()
     }
 
     /// The vocabulary's rows with this key.

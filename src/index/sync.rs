@@ -9,6 +9,7 @@ use anyhow::Result;
 
 use super::extraction::Extracted;
 use super::reconcile::Reconciler;
+use super::restless::Restless;
 use super::{database, process};
 use crate::corpus::Scopes;
 use crate::database_file;
@@ -44,6 +45,8 @@ pub enum Request {
 #[derive(Default)]
 struct Work {
     hints: Scopes,
+    /// Someone waits for these.
+    awaited: Vec<DocPath>,
     scan: bool,
     rebuild: bool,
     scrub: bool,
@@ -51,8 +54,12 @@ struct Work {
     requests: usize,
 }
 
-/// Inode, size and modification time.
-type FileMark = (u64, u64, Option<SystemTime>);
+#[derive(Clone, Copy)]
+struct FileMark {
+    inode: u64,
+    size: u64,
+    modified: Option<SystemTime>,
+}
 
 pub struct SyncLoop {
     reconciler: Reconciler,
@@ -66,6 +73,7 @@ pub struct SyncLoop {
     /// Commits have left a log to empty and memory to give back.
     untidy: bool,
     left_as: Option<FileMark>,
+    restless: Restless,
 }
 
 impl SyncLoop {
@@ -80,6 +88,7 @@ impl SyncLoop {
             unmerged: true,
             untidy: false,
             left_as: None,
+            restless: Restless::default(),
         }
     }
 
@@ -89,7 +98,7 @@ impl SyncLoop {
         while !shared.stopping.load(SeqCst) {
             self.left_as = self.file_mark();
             let mut work = self.gather();
-            if work.requests == 0 && !work.scan && self.reconciler.backlog.is_empty() {
+            if work.requests == 0 && work.hints.0.is_empty() && !work.scan && self.reconciler.backlog.is_empty() {
                 self.tidy();
                 continue;
             }
@@ -112,7 +121,7 @@ impl SyncLoop {
                 report.last_sync = Some(crate::health::now());
                 report.last_scan = if work.scan { report.last_sync } else { report.last_scan };
             }
-            (report.pending, report.in_hand) = (self.reconciler.pending(), None);
+            (report.pending, report.in_hand) = (self.reconciler.pending() + self.restless.waiting(), None);
             shared.queued.fetch_sub(work.requests, SeqCst);
             drop(report);
             for reply in work.replies.drain(..) {
@@ -125,7 +134,16 @@ impl SyncLoop {
     }
 
     fn file_mark(&self) -> Option<FileMark> {
-        self.reconciler.shared.file.metadata().ok().map(|file| (file.ino(), file.len(), file.modified().ok()))
+        let file = self.reconciler.shared.file.metadata().ok()?;
+        Some(FileMark { inode: file.ino(), size: file.len(), modified: file.modified().ok() })
+    }
+
+    /// Only this thread writes the file. A new time alone may come from `touch` or a backup program, and is looked into.
+    fn was_tampered_with(&self) -> bool {
+        let (Some(before), Some(now)) = (self.left_as, self.file_mark()) else { return true };
+        let shared = &self.reconciler.shared;
+        (before.inode, before.size) != (now.inode, now.size)
+            || (before.modified != now.modified && !database::is_sound(&shared.file, shared.catalog().generation))
     }
 
     fn gather(&mut self) -> Work {
@@ -148,8 +166,9 @@ impl SyncLoop {
         if self.reconciler.scanner.roots_changed() {
             work.scan = true;
         }
-        // Only this thread writes the file, so any other change to it is damage.
-        self.damaged |= self.left_as.is_none() || self.file_mark() != self.left_as;
+        self.restless.hold_back(&mut work.hints, &self.reconciler.shared.catalog());
+        work.hints.0.extend(work.awaited.drain(..));
+        self.damaged = self.damaged || self.was_tampered_with();
         work.rebuild |= self.damaged && (self.failures == 0 || Instant::now() >= self.next_scan);
         work.scan |= work.rebuild || Instant::now() >= self.next_scan;
         work
@@ -163,7 +182,7 @@ impl SyncLoop {
             Request::Damaged => return self.damaged = true,
             Request::Overflow => return work.scan = true,
             Request::Sync(paths, reply) => {
-                work.hints.0.extend(paths);
+                work.awaited.extend(paths);
                 reply
             }
             Request::Reindex(reply) => {

@@ -9,6 +9,10 @@ use crate::formats::Metadata;
 use crate::paths::DocPath;
 use crate::text::{Languages, SAME_PLACE, push_terms};
 
+/// How many terms one document adds to the vocabulary. Further ones, as in a dump of identifiers, are found as they are
+/// spelt only.
+pub const MOST_DISTINCT_TERMS: usize = 150_000;
+
 pub struct Terms {
     buffer: String,
     rows: Vec<[Range<usize>; 4]>,
@@ -66,10 +70,14 @@ impl Terms {
             for words in [body, heading, name] {
                 let mut start = 0;
                 for end in term_ends(words.as_bytes()) {
-                    let usage = usages.entry(&words[start..end]).or_default();
+                    let term = &words[start..end];
+                    start = end + 1;
+                    if usages.len() == MOST_DISTINCT_TERMS && !usages.contains_key(term) {
+                        continue;
+                    }
+                    let usage = usages.entry(term).or_default();
                     usage.occurrences += 1;
                     usage.chunks += u32::from(std::mem::replace(&mut usage.last_chunk, number) != number);
-                    start = end + 1;
                 }
             }
         }

@@ -6,10 +6,11 @@ use anyhow::Result;
 use rusqlite::{Connection, Transaction};
 
 use super::catalog::{Catalog, Entry};
+use super::departures::Turnover;
 use super::reading::Parsed;
 use super::terms::Terms;
 use super::vocabulary::{self, Changes};
-use crate::corpus::Stamp;
+use crate::corpus::{FileId, Stamp};
 use crate::formats::Format;
 use crate::paths::DocPath;
 
@@ -21,13 +22,25 @@ pub struct Batch<'a> {
     outdated: Vec<Arc<Entry>>,
     next_id: u32,
     changed: bool,
+    /// Of the first index, whose documents were there all along.
+    is_first: bool,
     pub words: Changes,
+    pub turnover: Turnover,
 }
 
 impl<'a> Batch<'a> {
     pub fn begin(connection: &'a mut Connection, catalog: Arc<Catalog>) -> Result<Self> {
         let transaction = connection.transaction()?;
-        Ok(Self { transaction, catalog, outdated: Vec::new(), next_id: 1, changed: false, words: Changes::default() })
+        Ok(Self {
+            is_first: catalog.is_new(),
+            transaction,
+            catalog,
+            outdated: Vec::new(),
+            next_id: 1,
+            changed: false,
+            words: Changes::default(),
+            turnover: Turnover::default(),
+        })
     }
 
     fn change(&mut self) -> &mut Catalog {
@@ -36,17 +49,24 @@ impl<'a> Batch<'a> {
     }
 
     pub fn remove(&mut self, path: &DocPath) {
-        if self.catalog.get(path).is_some() {
-            let entry = self.change().unlist(path);
-            self.outdated.extend(entry);
+        if let Some(entry) = self.unlist(path) {
+            self.turnover.left.push(entry.as_ref().into());
         }
     }
 
-    pub fn restamp(&mut self, path: &DocPath, stamp: Stamp, modified: i64) -> Result<()> {
-        if let Some(entry) = self.catalog.get(path).filter(|entry| (entry.stamp, entry.modified) != (stamp, modified)) {
-            let entry = Entry { stamp, modified, ..Entry::clone(entry) };
-            let sql = "UPDATE documents SET stamp = ?, modified = ? WHERE id = ?";
-            self.transaction.prepare_cached(sql)?.execute((stamp.0, modified, entry.id))?;
+    fn unlist(&mut self, path: &DocPath) -> Option<Arc<Entry>> {
+        self.catalog.get(path)?;
+        let entry = self.change().unlist(path);
+        self.outdated.extend(entry.clone());
+        entry
+    }
+
+    pub fn restamp(&mut self, path: &DocPath, stamp: Stamp, modified: i64, file: FileId) -> Result<()> {
+        let differs = |entry: &&Arc<Entry>| (entry.stamp, entry.modified, entry.file) != (stamp, modified, file);
+        if let Some(entry) = self.catalog.get(path).filter(differs) {
+            let entry = Entry { stamp, modified, file, ..Entry::clone(entry) };
+            let sql = "UPDATE documents SET stamp = ?, modified = ?, file = ? WHERE id = ?";
+            self.transaction.prepare_cached(sql)?.execute((stamp.0, modified, file.0, entry.id))?;
             self.change().update(entry);
         }
         Ok(())
@@ -54,11 +74,13 @@ impl<'a> Batch<'a> {
 
     pub fn add(&mut self, parsed: &Parsed) -> Result<()> {
         let Parsed { entry, document, metadata_json, terms, records } = parsed;
-        self.remove(&entry.path);
+        if self.unlist(&entry.path).is_none() && !self.is_first {
+            self.turnover.came.push(entry.into());
+        }
         let entry = Entry { id: self.catalog.chunks.free_run(self.next_id, records.len()), ..entry.clone() };
         self.next_id = entry.chunks().end;
         let sql = |sql| self.transaction.prepare_cached(sql);
-        sql("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
+        sql("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
             entry.id,
             &entry.path,
             entry.stamp.0,
@@ -69,6 +91,7 @@ impl<'a> Batch<'a> {
             entry.languages.0,
             &entry.problem,
             entry.has_own_title,
+            entry.file.0,
             records.as_flattened(),
         ))?;
         let converted = (Format::of(&entry.path) == Some(Format::Converted)).then_some(&document.text);

@@ -1,6 +1,7 @@
 //! How is the core offered to an agent? One file for each group of tools.
 
 mod arguments;
+mod errors;
 mod instructions;
 mod knowledge;
 mod notes;
@@ -18,9 +19,11 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
+pub use self::errors::with_short_error;
 use self::tool::Tool;
 use crate::accounts::Access;
 use crate::documents::LONGEST_REPLY;
+use crate::lanes::Lane;
 use crate::library::Library;
 
 static TOOLS: LazyLock<Vec<Tool>> =
@@ -54,15 +57,19 @@ fn find(name: &str) -> Option<&'static Tool> {
 }
 
 impl Server {
-    /// Runs `work` for the caller, away from the async thread.
-    async fn blocking<T: Send + 'static>(
+    /// Runs `work` for the caller in its turn, unless the client leaves first.
+    async fn run<T: Send + 'static>(
         &self,
         context: &RequestContext<RoleServer>,
+        lane: fn(&Access) -> Lane,
         work: impl FnOnce(&Library, &Access) -> T + Send + 'static,
     ) -> Result<T, ErrorData> {
         let (library, access) = (self.0.clone(), caller(context)?.clone());
-        let outcome = tokio::task::spawn_blocking(move || work(&library, &access)).await;
-        outcome.map_err(|_| ErrorData::internal_error("this call met a bug in Alexandria", None))
+        let done = lane(&access).run(move || work(&library, &access));
+        match context.ct.run_until_cancelled(done).await {
+            Some(outcome) => outcome.map_err(|bug| ErrorData::internal_error(bug.to_string(), None)),
+            None => Err(ErrorData::internal_error("the call was cancelled", None)),
+        }
     }
 }
 
@@ -77,11 +84,13 @@ impl ServerHandler for Server {
         request: InitializeRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<InitializeResult, ErrorData> {
-        Ok(self.negotiate_initialize(&request)?.with_instructions(self.blocking(&context, instructions::write).await?))
+        Ok(self
+            .negotiate_initialize(&request)?
+            .with_instructions(self.run(&context, Lane::reads, instructions::write).await?))
     }
 
     async fn discover(&self, context: RequestContext<RoleServer>) -> Result<DiscoverResult, ErrorData> {
-        let info = self.get_info().with_instructions(self.blocking(&context, instructions::write).await?);
+        let info = self.get_info().with_instructions(self.run(&context, Lane::reads, instructions::write).await?);
         Ok(DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), info))
     }
 
@@ -107,6 +116,7 @@ impl ServerHandler for Server {
         let tool = find(&request.name)
             .ok_or_else(|| ErrorData::invalid_params("there is no such tool; see tools/list", None))?;
         let arguments = request.arguments.unwrap_or_default();
-        Ok(self.blocking(&context, move |library, access| tool.call(library, access, arguments)).await?.into())
+        let lane = if tool.only_reads(&arguments) { Lane::reads } else { Lane::writes };
+        Ok(self.run(&context, lane, move |library, access| tool.call(library, access, arguments)).await?.into())
     }
 }

@@ -35,13 +35,14 @@ pub fn tools() -> Vec<Tool> {
             Effect::Changes,
             "List a note's revisions with diffs, or restore one, also after a deletion.",
             note_history,
-        ),
+        )
+        .changing_only_with("restore"),
     ]
 }
 
 fn parse(library: &Library, access: &Access, typed: &str) -> Result<DocPath> {
     DocPath::parse(typed).map_err(|cause| {
-        anyhow!("{cause}. Markdown notes may be written under {}", library.notes.describe_writable(access))
+        anyhow!("{cause}. Markdown notes may be written under {}", library.notes().describe_writable(access))
     })
 }
 
@@ -62,7 +63,7 @@ struct WriteArguments {
 fn write_note(library: &Library, access: &Access, arguments: WriteArguments) -> Result<Reply> {
     let (section, version) = (given(&arguments.section), given(&arguments.version));
     let write = Write { content: &arguments.content, mode: arguments.mode.unwrap_or_default(), section, version };
-    json(library.notes.write(access, &parse(library, access, &arguments.path)?, &write)?)
+    json(library.notes().write(access, &parse(library, access, &arguments.path)?, &write)?)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -75,7 +76,7 @@ struct EditArguments {
 }
 
 fn edit_note(library: &Library, access: &Access, arguments: EditArguments) -> Result<Reply> {
-    json(library.notes.edit(access, &parse(library, access, &arguments.path)?, &arguments.old, &arguments.new)?)
+    json(library.notes().edit(access, &parse(library, access, &arguments.path)?, &arguments.old, &arguments.new)?)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -86,11 +87,10 @@ struct MoveArguments {
 }
 
 fn move_note(library: &Library, access: &Access, arguments: MoveArguments) -> Result<Reply> {
-    json(library.notes.move_note(
-        access,
-        &parse(library, access, &arguments.path)?,
-        &parse(library, access, &arguments.to)?,
-    )?)
+    let (from, to) = (parse(library, access, &arguments.path)?, parse(library, access, &arguments.to)?);
+    let moved = library.notes().move_note(access, &from, &to)?;
+    library.follow_moves();
+    json(moved)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -100,7 +100,7 @@ struct DeleteArguments {
 }
 
 fn delete_note(library: &Library, access: &Access, arguments: DeleteArguments) -> Result<Reply> {
-    json(library.notes.delete(access, &parse(library, access, &arguments.path)?)?)
+    json(library.notes().delete(access, &parse(library, access, &arguments.path)?)?)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -116,7 +116,7 @@ struct HistoryArguments {
 fn note_history(library: &Library, access: &Access, arguments: HistoryArguments) -> Result<Reply> {
     let path = parse(library, access, &arguments.path)?;
     match arguments.restore {
-        Some(id) => json(library.notes.restore(access, &path, id.0 as i64)?),
-        None => json(library.notes.history(access, &path, arguments.before.map(|id| id.0 as i64), LONGEST_DIFF)?),
+        Some(id) => json(library.notes().restore(access, &path, id.0 as i64)?),
+        None => json(library.notes().history(access, &path, arguments.before.map(|id| id.0 as i64), LONGEST_DIFF)?),
     }
 }

@@ -45,14 +45,15 @@ struct Page {
 fn list_todos(library: &Library, access: &Access, arguments: ListArguments) -> Result<Reply> {
     let ListArguments { status, priority, search, cursor } = arguments;
     let filter = TodoFilter { status, priority, search: search.unwrap_or_default() };
-    let Listing { mut todos, total, more } = library.todos.list(access, &filter, given(&cursor), PAGE)?;
+    let Listing { mut todos, total, next } = library.todos().list(access, &filter, given(&cursor), PAGE)?;
     library.activity.record(access, "todos listed", "", []);
-    let (listed, mut size) = (todos.len(), 100);
-    todos.retain(|todo| {
+    let mut size = 100;
+    let overflows = |todo: &Todo| {
         size += serde_json::to_string(todo).map_or(0, |text| text.chars().count() + 1);
-        size <= LONGEST_REPLY
-    });
-    let next_cursor = todos.last().filter(|_| more || todos.len() < listed).map(Todo::cursor);
+        size > LONGEST_REPLY
+    };
+    let left_out = todos.split_off(todos.iter().position(overflows).unwrap_or(todos.len()));
+    let next_cursor = left_out.first().or(next.as_ref()).map(Todo::cursor);
     json(Page { todos, total, next_cursor })
 }
 
@@ -72,7 +73,7 @@ struct CreateArguments {
 
 fn create_todo(library: &Library, access: &Access, arguments: CreateArguments) -> Result<Reply> {
     let CreateArguments { title, priority, status, description, due, note } = arguments;
-    json(library.todos.create(access, &Edit { title: Some(title), status, priority, description, due, note })?)
+    json(library.todos().create(access, &Edit { title: Some(title), status, priority, description, due, note })?)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -84,7 +85,7 @@ struct MoveArguments {
 
 fn move_todo(library: &Library, access: &Access, arguments: MoveArguments) -> Result<Reply> {
     let edit = Edit { status: Some(arguments.new_status), ..Edit::default() };
-    json(library.todos.update(access, &arguments.todo_id, &edit)?)
+    json(library.todos().update(access, &arguments.todo_id, &edit)?)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -103,7 +104,7 @@ fn update_todo(library: &Library, access: &Access, arguments: UpdateArguments) -
     let UpdateArguments { todo_id, title, priority, status, description, due, note } = arguments;
     let edit = Edit { title, status, priority, description, due, note };
     ensure!(edit != Edit::default(), "nothing to change; give title, priority, status, description, due or note");
-    json(library.todos.update(access, &todo_id, &edit)?)
+    json(library.todos().update(access, &todo_id, &edit)?)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -113,7 +114,7 @@ struct DeleteArguments {
 }
 
 fn delete_todo(library: &Library, access: &Access, arguments: DeleteArguments) -> Result<Reply> {
-    let mut todo = serde_json::to_value(library.todos.delete(access, &arguments.todo_id)?)?;
+    let mut todo = serde_json::to_value(library.todos().delete(access, &arguments.todo_id)?)?;
     todo["deleted"] = true.into();
     json(todo)
 }

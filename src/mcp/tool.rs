@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::errors::shortened;
 use crate::accounts::{Access, Scope};
 use crate::library::Library;
 
@@ -45,6 +46,8 @@ type Run = Box<dyn Fn(&Library, &Access, Value) -> Result<Reply> + Send + Sync>;
 pub struct Tool {
     pub definition: rmcp::model::Tool,
     pub scope: Scope,
+    /// Without this argument, a call changes nothing.
+    changing_argument: Option<&'static str>,
     run: Run,
 }
 
@@ -61,6 +64,7 @@ impl Tool {
         Self {
             definition: rmcp::model::Tool::new(name, description, schema::<A>()).with_annotations(annotations),
             scope: if effect == Effect::Reads { Scope::Read } else { Scope::Write },
+            changing_argument: None,
             run: Box::new(move |library, access, arguments| {
                 let arguments = serde_path_to_error::deserialize(arguments)
                     .map_err(|error| anyhow!("bad arguments for {name}: {error}"))?;
@@ -75,6 +79,15 @@ impl Tool {
         self
     }
 
+    pub fn changing_only_with(self, argument: &'static str) -> Self {
+        Self { changing_argument: Some(argument), ..self }
+    }
+
+    pub fn only_reads(&self, arguments: &JsonObject) -> bool {
+        let is_left_out = |name| arguments.get(name).is_none_or(Value::is_null);
+        self.scope == Scope::Read || self.changing_argument.is_some_and(is_left_out)
+    }
+
     /// A tool that is hidden from the list can still be named, so the scope is checked here.
     pub fn call(&self, library: &Library, access: &Access, mut arguments: JsonObject) -> CallToolResult {
         arguments.retain(|_, value| !value.is_null());
@@ -84,11 +97,7 @@ impl Tool {
                 result.structured_content = structured;
                 result
             }
-            Err(error) => {
-                let mut message = format!("{error:#}");
-                message.truncate(message.floor_char_boundary(super::LONGEST_REPLY / 4));
-                CallToolResult::error(vec![ContentBlock::text(message)])
-            }
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(shortened(&format!("{error:#}")))]),
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Puts bytes in the corpus atomically and durably, and keeps whatever they displace.
 
-use std::fs::{File, Metadata};
+use std::fs::{File, Metadata, Permissions};
 use std::io::{self, ErrorKind, Seek, Write};
 use std::os::fd::OwnedFd;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -11,6 +11,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use rustix::fs::{AtFlags, Mode, OFlags, RenameFlags};
 use rustix::io::Errno;
 
+use super::NewState;
 use super::revisions::{self, Record};
 use crate::corpus::{self, Corpus, Stamp};
 use crate::documents::version_of;
@@ -35,6 +36,10 @@ impl OnDisk {
         file.rewind()?;
         let bytes = corpus::read_within(&file, &metadata, Format::Markdown.size_limit())?;
         Ok(Self { version: version_of(&bytes), bytes, file, metadata })
+    }
+
+    pub fn mode(&self) -> u32 {
+        self.metadata.mode() & 0o777
     }
 
     pub fn check_unlocked(&self, path: &DocPath) -> Result<()> {
@@ -90,19 +95,19 @@ fn rename_to_new(from: &OwnedFd, name: &str, to: &OwnedFd, new_name: &str) -> io
     }
 }
 
-fn write_new(folder: &OwnedFd, name: &str, bytes: &[u8], like: Option<&Metadata>) -> io::Result<()> {
+/// The file takes the owner and mode of the one that it is `like`, or else `mode`, or else the system's default.
+fn write_new(folder: &OwnedFd, name: &str, bytes: &[u8], like: Option<&Metadata>, mode: Option<u32>) -> io::Result<()> {
     let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-    let mut file = File::from(rustix::fs::openat(
-        folder,
-        name,
-        flags,
-        Mode::from_raw_mode(if like.is_some() { 0o600 } else { 0o666 }),
-    )?);
+    let mode = like.map(Metadata::mode).or(mode);
+    let first_mode = Mode::from_raw_mode(if mode.is_some() { 0o600 } else { 0o666 });
+    let mut file = File::from(rustix::fs::openat(folder, name, flags, first_mode)?);
     file.write_all(bytes)?;
     if let Some(like) = like {
         // Only root may give a file away; otherwise it stays ours, with the same mode.
         let _ = std::os::unix::fs::fchown(&file, Some(like.uid()), Some(like.gid()));
-        file.set_permissions(like.permissions())?;
+    }
+    if let Some(mode) = mode {
+        file.set_permissions(Permissions::from_mode(mode))?;
     }
     sync(&file)
 }
@@ -121,15 +126,17 @@ impl Disk {
         }
     }
 
-    /// Puts `bytes` in the place of `current`, or deletes it. True when someone else's save was displaced; it is kept.
-    pub fn put(&mut self, path: &DocPath, current: Option<OnDisk>, bytes: Option<&[u8]>) -> Result<bool> {
+    /// Puts `new` in the place of `current`. True when someone else's save was displaced; it is kept.
+    pub fn put(&mut self, path: &DocPath, current: Option<OnDisk>, new: &NewState) -> Result<bool> {
         let like = current.as_ref().map(|current| &current.metadata);
         current.iter().try_for_each(|current| current.check_unlocked(path))?;
         let folder = self.corpus.open_folder(&path.parent(), true).map_err(|error| failure(path, error))?;
         let (name, temporary) = (path.file_name(), temporary_name(path));
         let swap = || -> io::Result<()> {
-            let Some(bytes) = bytes else { return Ok(rustix::fs::renameat(&folder, name, &folder, &temporary)?) };
-            write_new(&folder, &temporary, bytes, like)?;
+            let NewState::Written { bytes, mode } = new else {
+                return Ok(rustix::fs::renameat(&folder, name, &folder, &temporary)?);
+            };
+            write_new(&folder, &temporary, bytes, like, *mode)?;
             if like.is_none() {
                 return rename_to_new(&folder, &temporary, &folder, name);
             }
@@ -154,7 +161,7 @@ impl Disk {
         let displaced = corpus::open_in(&folder, &temporary).and_then(OnDisk::read).ok();
         let raced = displaced.as_ref().filter(|displaced| displaced.version != current.version);
         // If it cannot be recorded now, the file stays under its temporary name until it can.
-        if revisions::record(&self.state, raced.map(|displaced| Record::found(path, &displaced.bytes))).is_ok() {
+        if revisions::record(&self.state, None, raced.map(|displaced| Record::found(path, &displaced.bytes))).is_ok() {
             let _ = rustix::fs::unlinkat(&folder, &temporary, AtFlags::empty());
         }
         let raced = raced.is_some();
@@ -188,7 +195,7 @@ impl Disk {
         let Ok(folder) = self.corpus.open_folder(&path.parent(), false) else { return Ok(()) };
         let Ok(left) = corpus::open_in(&folder, &temporary_name(path)).and_then(OnDisk::read) else { return Ok(()) };
         if !revisions::holds_start(&self.state, path, &left.bytes)? {
-            revisions::record(&self.state, [Record::found(path, &left.bytes)])?;
+            revisions::record(&self.state, None, [Record::found(path, &left.bytes)])?;
         }
         Ok(rustix::fs::unlinkat(&folder, temporary_name(path), AtFlags::empty())?)
     }
@@ -210,7 +217,7 @@ impl Disk {
             {
                 let saved = Some(Record::found(&displaced.path, &now.bytes))
                     .filter(|_| now.version != displaced.version && !now.bytes.is_empty());
-                revisions::record(&self.state, saved)?;
+                revisions::record(&self.state, None, saved)?;
                 (displaced.version, displaced.stamp) = (now.version, stamp);
             }
         }

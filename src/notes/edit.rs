@@ -6,7 +6,7 @@ use std::ops::Range;
 use anyhow::{Context, Result, bail, ensure};
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
-use crate::documents::PAGE_CHARS;
+use crate::documents::{PAGE_CHARS, whole_lines};
 use crate::formats::{Outline, without_blobs};
 use crate::paths::DocPath;
 
@@ -57,15 +57,16 @@ pub fn append(text: &str, section: Option<&str>, content: &str) -> Result<String
     Ok(splice(text, at..at, &content))
 }
 
-/// Replaces the note, or what stands under one heading. Refuses to replace more than the caller can have read.
-pub fn replace(text: &str, section: Option<&str>, content: &str, read_in_part: bool) -> Result<String> {
+/// Replaces the note, or what stands under one heading. Refuses to replace more than the caller can have read:
+/// `known_lines`, if they read only some.
+pub fn replace(text: &str, section: Option<&str>, content: &str, known_lines: Option<&Range<usize>>) -> Result<String> {
     let unread = |part: &str| {
         let part = part.replace("\r\n", "\n");
         part.chars().count() > PAGE_CHARS || matches!(without_blobs(&part), Cow::Owned(_))
     };
     let Some(name) = section else {
         ensure!(
-            !read_in_part && !unread(text),
+            known_lines.is_none() && !unread(text),
             "only part of this note was read (one page or section, or without its embedded data), so replacing it whole would \
              lose the rest; replace one section, or use edit_note"
         );
@@ -78,6 +79,12 @@ pub fn replace(text: &str, section: Option<&str>, content: &str, read_in_part: b
         "this section is too long to read at once, or holds embedded data; use edit_note"
     );
     let end = end_of_content(text, place.clone());
+    let replaced = whole_lines(text, place.start..end);
+    ensure!(
+        known_lines.is_none_or(|known| known.start <= replaced.start && replaced.end <= known.end),
+        "this version comes from a read that did not show all of that section, so replacing it would lose the rest; \
+         read that section, or use edit_note"
+    );
     let content = content.trim_matches(['\r', '\n']);
     // A nested Logseq heading is indented, and on its own would be read as code.
     let nested = text[heading.place.start..].starts_with([' ', '\t']);
@@ -92,6 +99,21 @@ pub fn replace(text: &str, section: Option<&str>, content: &str, read_in_part: b
     let had_gap = start == end || text[start..end].starts_with(['\r', '\n']);
     let opening = [if text[..start].ends_with('\n') { "" } else { "\n" }, if had_gap { "\n" } else { "" }].concat();
     Ok(splice(text, start..end, &format!("{opening}{content}\n")))
+}
+
+/// Where the `known` lines of `before` stand in `after`, with what was written among them. None are known any more
+/// after a change above them.
+pub fn lines_after_change(known: Range<usize>, before: &str, after: &str) -> Range<usize> {
+    let shared = before.bytes().zip(after.bytes()).take_while(|(old, new)| old == new).count();
+    let first_changed = whole_lines(before, 0..before.floor_char_boundary(shared)).end;
+    let count = |text: &str| whole_lines(text, 0..text.len()).end;
+    if first_changed > known.end {
+        known
+    } else if first_changed >= known.start {
+        known.start..(known.end + count(after)).saturating_sub(count(before))
+    } else {
+        0..0
+    }
 }
 
 /// `text` without the differences that an agent cannot see, piece by piece, each with where it starts. A piece is one
@@ -159,13 +181,13 @@ mod tests {
     #[test]
     fn a_nested_heading_that_comes_back_with_its_section_is_not_doubled() {
         let text = "- ## A\n\t- ### B\n\t\t- old\n\t- ### C\n";
-        assert_eq!(replace(text, Some("B"), "\t- ### B\n\t\t- new\n", true).unwrap(), text.replace("old", "new"));
+        assert_eq!(replace(text, Some("B"), "\t- ### B\n\t\t- new\n", None).unwrap(), text.replace("old", "new"));
     }
 
     #[test]
     fn a_lone_carriage_return_ends_a_line() {
         let text = "# A\rkept\r# B\rold\r";
-        assert_eq!(replace(text, Some("B"), "# B\nnew", true).unwrap(), "# A\rkept\r# B\nnew\n");
+        assert_eq!(replace(text, Some("B"), "# B\nnew", None).unwrap(), "# A\rkept\r# B\nnew\n");
         assert_eq!(substitute(text, "B\nold", "C").unwrap(), "# A\rkept\r# C\r");
     }
 
@@ -185,7 +207,7 @@ mod tests {
                 return;
             }
             for changed in
-                [append(&text, Some("Here"), "new"), replace(&text, Some("Here"), "new", true)].into_iter().flatten()
+                [append(&text, Some("Here"), "new"), replace(&text, Some("Here"), "new", None)].into_iter().flatten()
             {
                 assert!(changed.starts_with(before) && changed.ends_with(after) && changed.contains("new\r\n"));
             }

@@ -1,13 +1,14 @@
 //! Lists, compares and restores revisions. A revision is seen by those who see the path that it was written under.
 
+use std::ops::ControlFlow::{Break, Continue};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
-use rusqlite::OptionalExtension;
 use serde::Serialize;
 
-use super::{Changed, Notes};
+use super::revisions::{self, Stored};
+use super::{Changed, NewState, Notes};
 use crate::accounts::Access;
 use crate::formats::without_blobs;
 use crate::health::at;
@@ -15,9 +16,12 @@ use crate::paths::DocPath;
 use crate::text::decode;
 
 const PAGE: usize = 20;
+/// For a note that comes back and whose own mode is not known.
+const PRIVATE_MODE: u32 = 0o600;
 
 #[derive(Debug, Serialize)]
 pub struct Revision {
+    /// Its number among the revisions of this path.
     pub id: i64,
     pub time: Timestamp,
     /// `found` marks a text that a person saved; `deleted` holds the text that was deleted.
@@ -56,7 +60,7 @@ impl Notes {
     /// While a volume is away its ignore rules cannot be read, so only the index tells what may be shown.
     fn shows_history(&self, access: &Access, path: &DocPath) -> bool {
         access.sees(path)
-            && !self.index.corpus().ignores(path)
+            && !self.index.corpus().ignoring().covers(path)
             && (self.index.catalog().get(path).is_some() || !self.is_unavailable(path))
     }
 
@@ -73,43 +77,40 @@ impl Notes {
         if !self.shows_history(access, &history.path) {
             return Ok(history);
         }
-        self.look_after()?;
-        self.state.read(|connection| {
-            let mut statement = connection.prepare(
-                "SELECT id, time, action, author, other_path, version, bytes FROM revisions JOIN contents USING (version)
-                 WHERE path = ? AND id < ? ORDER BY id DESC",
-            )?;
-            let mut rows = statement.query((&history.path, before.unwrap_or(i64::MAX)))?;
-            // A diff needs the row after its own, so each revision waits here for one round.
-            let mut newer: Option<(Revision, Vec<u8>)> = None;
-            loop {
-                let row = rows.next()?;
-                let bytes: Vec<u8> = row.map(|row| row.get(6)).transpose()?.unwrap_or_default();
-                if let Some((mut revision, own)) = newer.take() {
-                    let was_gone = row.map(|row| row.get::<_, String>(2)).transpose()?.is_some_and(|action| is_removal(&action));
-                    revision.diff = match revision.action.as_str() {
-                        "deleted" => diff(&own, &[], longest_diff),
-                        _ => diff(if was_gone { &[] } else { &bytes }, &own, longest_diff),
-                    };
-                    history.revisions.push(revision);
-                }
-                let Some(row) = row else { return Ok(()) };
-                if history.revisions.len() == PAGE {
-                    history.next_before = history.revisions.last().map(|revision| revision.id);
-                    return Ok(());
-                }
-                let revision = Revision {
-                    id: row.get(0)?,
-                    time: at(row.get(1)?),
-                    action: row.get(2)?,
-                    key: row.get(3)?,
-                    other_path: row.get::<_, Option<DocPath>>(4)?.filter(|other| self.shows_history(access, other)),
-                    version: row.get(5)?,
-                    diff: String::new(),
-                };
-                newer = Some((revision, bytes));
+        let last_hidden = self.last_hidden_revision(&history.path)?;
+        let describe = |revision: Stored, bytes: &[u8], earlier: &[u8]| Revision {
+            diff: if revision.action == "deleted" {
+                diff(bytes, &[], longest_diff)
+            } else {
+                diff(earlier, bytes, longest_diff)
+            },
+            id: revision.number,
+            time: revision.time,
+            action: revision.action,
+            key: revision.author,
+            other_path: revision.other_path.filter(|other| self.shows_history(access, other)),
+            version: revision.version,
+        };
+        // A diff needs the revision before, so each one waits here for a round.
+        let mut newer: Option<(Stored, Vec<u8>)> = None;
+        let visit = |revision: Stored, bytes: &[u8]| {
+            if revision.id <= last_hidden {
+                return Break(());
             }
-        })?;
+            if let Some((newer, newer_bytes)) = newer.take() {
+                history.revisions.push(describe(newer, &newer_bytes, if revision.is_removal() { &[] } else { bytes }));
+            }
+            if history.revisions.len() == PAGE {
+                history.next_before = history.revisions.last().map(|revision| revision.id);
+                return Break(());
+            }
+            if before.is_none_or(|before| revision.number < before) {
+                newer = Some((revision, bytes.to_vec()));
+            }
+            Continue(())
+        };
+        self.state.read(|connection| revisions::walk(connection, &history.path, visit))?;
+        history.revisions.extend(newer.map(|(first, bytes)| describe(first, &bytes, &[])));
         self.activity.record(access, "history", history.path.as_str(), [&history.path]);
         Ok(history)
     }
@@ -128,17 +129,16 @@ impl Notes {
     }
 
     /// Puts a revision's bytes back. What is there now becomes a revision in turn.
-    pub fn restore(&self, access: &Access, path: &DocPath, id: i64) -> Result<Changed> {
+    pub fn restore(&self, access: &Access, path: &DocPath, number: i64) -> Result<Changed> {
         self.change(access, path, "restored", |path, _| {
-            let sql = "SELECT bytes FROM revisions JOIN contents USING (version) WHERE path = ? AND id = ?";
-            let bytes = self
-                .state
-                .read(|connection| Ok(connection.query_row(sql, (path, id), |row| row.get(0)).optional()?))?;
-            bytes.map(Some).with_context(|| format!("{path} has no revision {id}; note_history lists them"))
+            let last_hidden = self.last_hidden_revision(path)?;
+            self.state.read(|connection| {
+                let is_wanted = |revision: &Stored| revision.number == number && revision.id > last_hidden;
+                let (_, bytes) = revisions::find(connection, path, is_wanted)?
+                    .with_context(|| format!("{path} has no revision {number}; note_history lists them"))?;
+                let mode = revisions::latest(connection, path)?.and_then(|(latest, _)| latest.mode);
+                Ok(NewState::Written { bytes, mode: Some(mode.unwrap_or(PRIVATE_MODE)) })
+            })
         })
     }
-}
-
-fn is_removal(action: &str) -> bool {
-    matches!(action, "deleted" | "moved away")
 }

@@ -5,8 +5,10 @@
 mod disk;
 mod edit;
 mod history;
+mod ignored;
+pub mod moves;
 mod moving;
-mod revisions;
+pub mod revisions;
 mod rules;
 
 use std::path::PathBuf;
@@ -19,13 +21,12 @@ use serde::{Deserialize, Serialize};
 use self::disk::{Disk, OnDisk};
 pub use self::history::{History, Revision};
 use self::revisions::Record;
-pub use self::revisions::erase;
 pub use self::rules::MEMORY;
 use crate::accounts::Access;
 use crate::activity::Activity;
 use crate::config::{NotesConfig, Settings};
 use crate::corpus::KnownRoots;
-use crate::documents::{PARTIAL, version_of};
+use crate::documents::{Version, version_of};
 use crate::formats::Format;
 use crate::index::Index;
 use crate::paths::DocPath;
@@ -62,6 +63,29 @@ pub struct Changed {
     pub warnings: Vec<String>,
 }
 
+/// What a change makes of a note.
+enum NewState {
+    /// `mode` is for a file that does not exist yet. Without one, the system's default holds.
+    Written {
+        bytes: Vec<u8>,
+        mode: Option<u32>,
+    },
+    Deleted,
+}
+
+impl NewState {
+    fn text(text: String) -> Self {
+        Self::Written { bytes: text.into_bytes(), mode: None }
+    }
+
+    fn bytes(&self) -> Option<&[u8]> {
+        match self {
+            Self::Written { bytes, .. } => Some(bytes),
+            Self::Deleted => None,
+        }
+    }
+}
+
 pub struct Notes {
     state: Arc<State>,
     index: Arc<Index>,
@@ -86,54 +110,63 @@ impl Notes {
     }
 
     pub fn write(&self, access: &Access, path: &DocPath, write: &Write) -> Result<Changed> {
-        let action = ["created", "appended", "replaced"][write.mode as usize];
-        self.change(access, path, action, |path, current| {
+        let action = match write.mode {
+            WriteMode::Create => "created",
+            WriteMode::Append => "appended",
+            WriteMode::Replace => "replaced",
+        };
+        let read = write.version.map(Version::parse);
+        let mut known_lines = read.as_ref().and_then(|read| read.lines.clone());
+        let mut changed = self.change(access, path, action, |path, current| {
             let Some(current) = current else {
                 ensure!(write.mode != WriteMode::Replace, "{path} does not exist; use mode=create");
                 ensure!(write.section.is_none(), "{path} does not exist, so it has no section yet; leave section out");
-                return Ok(Some(write.content.as_bytes().to_vec()));
+                known_lines = None;
+                return Ok(NewState::text(write.content.into()));
             };
             let version = &current.version;
-            let read = write.version.map(str::trim);
-            match (write.mode, read) {
+            match (write.mode, &read) {
                 (WriteMode::Create, _) => bail!("{path} exists (version {version}); read it, then append, edit_note, or replace with its version"),
                 (WriteMode::Replace, None) => bail!("replacing needs the version that get_document gave; read {path} first"),
-                (_, Some(read)) if read.trim_end_matches(PARTIAL) != version => {
+                (_, Some(read)) if read.hash != *version => {
                     bail!("{path} has changed since it was read (its current version is {version}); read it again and redo the change")
                 }
                 _ => {}
             }
             let text = edit::text_of(path, &current.bytes)?;
             let changed = match write.mode {
-                WriteMode::Replace => edit::replace(text, write.section, write.content, read.is_some_and(|read| read.ends_with(PARTIAL)))?,
+                WriteMode::Replace => edit::replace(text, write.section, write.content, known_lines.as_ref())?,
                 _ => edit::append(text, write.section, write.content)?,
             };
-            Ok(Some(changed.into_bytes()))
-        })
+            known_lines = known_lines.take().map(|lines| edit::lines_after_change(lines, text, &changed));
+            Ok(NewState::text(changed))
+        })?;
+        // Writing a part does not make the rest known.
+        changed.version = changed.version.map(|hash| Version { hash, lines: known_lines }.to_string());
+        Ok(changed)
     }
 
     pub fn edit(&self, access: &Access, path: &DocPath, old: &str, new: &str) -> Result<Changed> {
         self.change(access, path, "edited", |path, current| {
-            Ok(Some(edit::substitute(edit::text_of(path, &existing(path, current)?.bytes)?, old, new)?.into_bytes()))
+            edit::substitute(edit::text_of(path, &existing(path, current)?.bytes)?, old, new).map(NewState::text)
         })
     }
 
     pub fn delete(&self, access: &Access, path: &DocPath) -> Result<Changed> {
-        self.change(access, path, "deleted", |path, current| existing(path, current).map(|_| None))
+        self.change(access, path, "deleted", |path, current| existing(path, current).map(|_| NewState::Deleted))
     }
 
-    /// `decide` gives the note's new bytes, or `None` to delete it.
     fn change(
         &self,
         access: &Access,
         path: &DocPath,
         action: &'static str,
-        decide: impl FnOnce(&DocPath, Option<&OnDisk>) -> Result<Option<Vec<u8>>>,
+        decide: impl FnOnce(&DocPath, Option<&OnDisk>) -> Result<NewState>,
     ) -> Result<Changed> {
         let mut disk = self.disk.lock();
         let (path, current) = self.open(&mut disk, access, path)?;
-        let bytes = decide(&path, current.as_ref())?;
-        let mut changed = self.commit(&mut disk, access, &path, action, current, bytes.as_deref())?;
+        let new = decide(&path, current.as_ref())?;
+        let mut changed = self.commit(&mut disk, access, &path, action, current, &new)?;
         self.reindex(vec![path], &mut changed);
         Ok(changed)
     }
@@ -141,21 +174,44 @@ impl Notes {
     /// Checks that the caller may write there, and reads what is there now. Returns the path as the disk spells it.
     fn open(&self, disk: &mut Disk, access: &Access, path: &DocPath) -> Result<(DocPath, Option<OnDisk>)> {
         self.check_writable(access, path)?;
+        self.check_room_for_history(access)?;
         let path = self.as_on_disk(path);
+        let is_too_long = rules::check_length(&path).is_err();
+        if is_too_long && self.index.corpus().open(&path).is_err() {
+            rules::check_length(&path)?;
+        }
         self.index.sync(vec![path.clone()])?;
         if self.is_unavailable(&path) {
             bail!("the folder of {path} is unavailable, so nothing is written; try again once its volume is back");
         }
         // What the owner keeps out of the index must not come out through an edit, a move or the history.
-        ensure!(!self.index.corpus().ignores(&path), "the owner's ignore rules cover {path}; choose another path");
+        let is_ignored = self.index.corpus().ignoring().covers(&path);
+        ensure!(!is_ignored, "the owner's ignore rules cover {path}; choose another path");
         let current = disk.read(&path)?;
         match (&current, self.index.catalog().get(&path)) {
-            (Some(_), None) => bail!("{path} exists but is not indexed, so it is left alone; choose another name"),
+            // One that is too deep to be indexed must still be able to move or go.
+            (Some(_), None) if !is_too_long => {
+                bail!("{path} exists but is not indexed, so it is left alone; choose another name")
+            }
             (None, Some(_)) => {
                 bail!("{path} is not on the disk just now (it may be evicted to iCloud); try again later")
             }
-            _ => Ok((path, current)),
+            // Once a new note stands here, nothing would tell that an earlier one went elsewhere.
+            (None, None) => self.look_for_vanished(&[(&path, None)])?,
+            (Some(_), _) => {}
         }
+        Ok((path, current))
+    }
+
+    fn check_room_for_history(&self, access: &Access) -> Result<()> {
+        let Some(key) = access.key else { return Ok(()) };
+        let limit = self.config.history_mib_per_key;
+        ensure!(
+            revisions::size_of_history(&self.state, key)? < u64::from(limit.get()) << 20,
+            "the history of this key's writes has reached its limit of {limit} MiB, so it cannot write until older \
+             revisions expire; the owner can raise notes.history_mib_per_key in the config"
+        );
+        Ok(())
     }
 
     /// A note written into an empty mount point would be hidden when its volume returns.
@@ -171,8 +227,9 @@ impl Notes {
         path: &DocPath,
         action: &'static str,
         current: Option<OnDisk>,
-        bytes: Option<&[u8]>,
+        new: &NewState,
     ) -> Result<Changed> {
+        let bytes = new.bytes();
         if let Some(bytes) = bytes {
             crate::corpus::check_size(bytes.len() as u64, Format::Markdown.size_limit())?;
             ensure!(
@@ -182,10 +239,10 @@ impl Notes {
         }
         let before = current.as_ref().map(|current| &current.bytes[..]);
         let found = before.filter(|_| bytes.is_some()).map(|before| Record::found(path, before));
-        let written =
-            bytes.or(before).map(|bytes| Record { path, action, author: Some(&access.name), other_path: None, bytes });
-        let recorded = revisions::record(&self.state, found.into_iter().chain(written))?;
-        let raced = disk.put(path, current, bytes).inspect_err(|_| revisions::withdraw(&self.state, &recorded))?;
+        let mode = current.as_ref().filter(|_| bytes.is_none()).map(OnDisk::mode);
+        let written = bytes.or(before).map(|bytes| Record { path, action, other_path: None, mode, bytes });
+        let recorded = revisions::record(&self.state, Some(access), found.into_iter().chain(written))?;
+        let raced = disk.put(path, current, new).inspect_err(|_| revisions::withdraw(&self.state, &recorded))?;
         self.activity.record(access, action, path.as_str(), [path]);
         let warning = "someone saved this note at the same instant; their text is kept in note_history";
         let warnings = raced.then(|| warning.to_owned()).into_iter().collect();
@@ -226,7 +283,8 @@ impl Notes {
     }
 
     pub fn drop_old_revisions(&self) -> Result<()> {
-        revisions::drop_older_than(&self.state, self.config.revision_days)
+        revisions::drop_older_than(&self.state, self.config.revision_days)?;
+        moves::drop_unneeded(&self.state)
     }
 }
 

@@ -8,7 +8,7 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_enco
 
 use super::disk::Disk;
 use super::revisions::{self, Record};
-use super::{Changed, Notes, edit, existing};
+use super::{Changed, NewState, Notes, edit, existing};
 use crate::accounts::Access;
 use crate::documents::{Documents, resolve_image};
 use crate::formats::{Link, Outline, has_valid_properties};
@@ -43,15 +43,12 @@ impl Notes {
         let before = Documents::open(&self.index, access)?;
         let mut sources = linking_to(&before, &from)?;
 
-        let record = |path, action, other| Record {
-            path,
-            action,
-            author: Some(&access.name),
-            other_path: Some(other),
-            bytes: &current.bytes,
-        };
-        let recorded =
-            revisions::record(&self.state, [record(&from, "moved away", &to), record(&to, "moved here", &from)])?;
+        let bytes = &current.bytes;
+        let records = [
+            Record { path: &from, action: "moved away", other_path: Some(&to), mode: Some(current.mode()), bytes },
+            Record { path: &to, action: "moved here", other_path: Some(&from), mode: None, bytes },
+        ];
+        let recorded = revisions::record(&self.state, Some(access), records)?;
         disk.rename(&from, &to).inspect_err(|_| revisions::withdraw(&self.state, &recorded))?;
         self.activity.record(access, "moved", from.as_str(), [&from, &to]);
         let mut changed = Changed { path: to.clone(), version: Some(current.version.clone()), ..Changed::default() };
@@ -95,7 +92,7 @@ impl Notes {
             return Ok(None);
         }
         self.check_writable(access, source)?;
-        self.commit(disk, access, source, "relinked", current, Some(mended.as_bytes())).map(Some)
+        self.commit(disk, access, source, "relinked", current, &NewState::text(mended)).map(Some)
     }
 }
 
@@ -103,7 +100,9 @@ impl Move<'_> {
     fn mend(&self, source: &DocPath, text: &str) -> Result<String> {
         let old_source = if source == self.to { self.from } else { source };
         let mut edits = Vec::new();
-        for (link, place) in Outline::read(text).links {
+        let outline = Outline::read(text);
+        ensure!(!outline.is_cut_short, "it holds too many links to mend");
+        for (link, place) in outline.links {
             let target = match self.before.follow(old_source, &link)? {
                 Some(entry) if entry.path == *self.from => self.to.clone(),
                 Some(entry) => entry.path.clone(),

@@ -1,6 +1,6 @@
 //! Where a caller may write.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::Notes;
 use crate::accounts::{Access, Scope};
@@ -9,6 +9,10 @@ use crate::paths::DocPath;
 use crate::text::fold;
 
 pub const MEMORY: &str = "memory";
+/// In bytes. macOS opens no path of more than 1,024, and that includes the corpus's own folder.
+const LONGEST_PATH: usize = 700;
+const LONGEST_NAME: usize = 255;
+const MOST_FOLDERS: usize = 20;
 /// Agents load these as instructions, so writing one would steer every later conversation.
 const INSTRUCTIONS: [&str; 8] = [
     "claude.md",
@@ -69,4 +73,18 @@ impl Notes {
             self.describe_writable(access)
         )
     }
+}
+
+/// A note that is created past these limits could be neither indexed nor backed up.
+pub(super) fn check_length(path: &DocPath) -> Result<()> {
+    ensure!(path.as_str().len() <= LONGEST_PATH, "the path is over {LONGEST_PATH} bytes long; choose a shorter one");
+    ensure!(
+        path.components().all(|name| name.len() <= LONGEST_NAME),
+        "a name in the path is over {LONGEST_NAME} bytes long; choose a shorter one"
+    );
+    ensure!(
+        path.parent().components().count() <= MOST_FOLDERS,
+        "the path is over {MOST_FOLDERS} folders deep; choose a shallower one"
+    );
+    Ok(())
 }

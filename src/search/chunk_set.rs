@@ -68,7 +68,7 @@ impl ChunkSet {
     pub fn best(&self, catalog: &Catalog, scores: &[f32], mut floor: f32, count: usize) -> Vec<Scored> {
         let cut = |kept: &mut Vec<Scored>, start: usize, count: usize| {
             if kept.len() - start > count {
-                kept[start..].select_nth_unstable_by(count - 1, best_first);
+                kept[start..].select_nth_unstable_by(count - 1, best_first(catalog));
                 kept.truncate(start + count);
             }
         };
@@ -80,7 +80,8 @@ impl ChunkSet {
                     cut(&mut kept, start, PASSAGES_PER_DOCUMENT);
                     if kept.len() / 2 > count {
                         cut(&mut kept, 0, count);
-                        floor = kept[count - 1].score;
+                        // One that ties with the last may still come before it.
+                        floor = kept[count - 1].score.next_down();
                     }
                     (document, start) = (owner, kept.len());
                 }

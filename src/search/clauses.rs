@@ -34,6 +34,7 @@ impl Planned<'_> {
 pub struct Matched<'a> {
     pub number: u8,
     pub clause: &'a Clause,
+    /// Those that were found.
     pub forms: Vec<Form>,
     pub is_found: bool,
     /// Whether it was found as it was typed.
@@ -95,7 +96,8 @@ impl Round<'_> {
         planned: Vec<Planned<'a>>,
         scoring: &mut Scoring<'a>,
     ) -> Result<()> {
-        let [mut own, mut other] = halves(planned);
+        // Sums depend on their order, which must not depend on the counts of words that the caller may not see.
+        let [mut own, mut other] = if vocabulary.visible.is_all() { halves(planned) } else { [planned, Vec::new()] };
         if twin.is_none() && !other.is_empty() {
             *twin = vocabulary.snapshot.twin()?;
         }
@@ -131,20 +133,24 @@ impl Round<'_> {
 
     fn score_one<'a>(&self, vocabulary: &Forms, sheet: &mut Sheet, mut planned: Planned<'a>) -> Result<Matched<'a>> {
         let mut tally = |planned: &Planned| sheet.tally(vocabulary, self.within, self.contenders.as_ref(), planned);
-        let Found { mut chunks, has_exact } = tally(&planned)?;
+        let mut found = tally(&planned)?;
+        let has_exact = found.has_exact;
         let (clause, mut weight, mut meant) = (planned.clause, planned.clause.weight, None);
         if let Pattern::Word(term) = &clause.pattern
             && clause.correctable
             && !has_exact
         {
             meant = spelling::corrected_by_stem(vocabulary, term, &planned.forms)?;
-            if chunks == 0 && !vocabulary.knows_any(&planned.forms)? {
+            if found.chunks == 0 && !vocabulary.knows_any(&planned.forms)? {
                 meant = spelling::correct(vocabulary, term, self.query.breadth == 1)?;
                 planned.forms = meant.clone().map_or(Ok(Vec::new()), |meant| vocabulary.of(&Pattern::Word(meant)))?;
-                chunks = tally(&planned)?.chunks;
+                found = tally(&planned)?;
                 weight *= CORRECTED_WEIGHT;
             }
         }
+        let Found { chunks, matched_forms, .. } = found;
+        let mut matched_forms = matched_forms.into_iter();
+        planned.forms.retain(|_| matched_forms.next() == Some(true));
         let (is_found, worth) = (chunks > 0, weight * self.bm25.rarity(chunks));
         let required_in = clause.required.then(|| sheet.holding.clone());
         sheet.score(&vocabulary.snapshot.catalog.chunks, self.bm25, worth, !clause.required);

@@ -6,7 +6,11 @@ use super::bits::Bits;
 use super::chunk_set::ChunkSet;
 use crate::index::{Match, Row, Snapshot};
 use crate::text::query::Pattern;
-use crate::text::{Languages, PART, SAME_PLACE, fold, is_little};
+use crate::text::{Languages, PART, SAME_PLACE, fold, is_little, words};
+
+/// FTS5 follows each word of a phrase through the whole index, and cannot be interrupted meanwhile. Of a longer phrase,
+/// it is asked for so many words, and the rest is looked for in the text of each match.
+const LONGEST_LOOKUP: usize = 5;
 
 /// How near a form is to the typed word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,12 +32,14 @@ pub struct Form {
     pub languages: Languages,
     /// About how many chunks hold it; 0 for a prefix or a phrase.
     pub chunks: u32,
+    /// The folded words of the whole phrase, when `terms` are only some of them.
+    pub whole: Option<Vec<String>>,
 }
 
 impl Form {
     fn new(terms: String, nearness: Nearness) -> Self {
         let nearness = if terms.starts_with(PART) && !terms.contains(' ') { Nearness::Part } else { nearness };
-        Self { terms, prefix: false, nearness, languages: Languages::ALL, chunks: 0 }
+        Self { terms, prefix: false, nearness, languages: Languages::ALL, chunks: 0, whole: None }
     }
 
     /// In FTS5's syntax. Terms hold no quotation mark.
@@ -69,9 +75,23 @@ impl Forms<'_> {
             if let Some(form) = forms.get(found.phrase)
                 && within.contains(found.chunk)
                 && chunks.is_in(found.chunk, form.languages)
+                && form.whole.as_ref().is_none_or(|phrase| self.holds_phrase(found.chunk, phrase))
             {
                 visit(form, found);
             }
+        })
+    }
+
+    /// False too when the search's budget is spent, which its next read reports.
+    fn holds_phrase(&self, chunk: u32, phrase: &[String]) -> bool {
+        let (Ok(stored), Some(entry)) = (self.snapshot.chunk(chunk), self.snapshot.catalog.chunks.document_of(chunk))
+        else {
+            return false;
+        };
+        let name = if entry.id == chunk { [&*entry.title, entry.path.stem()] } else { ["", ""] };
+        [stored.text.as_str(), &stored.heading].into_iter().chain(name).any(|text| {
+            let own: Vec<String> = words(text).map(|word| fold(&word.term())).collect();
+            own.windows(phrase.len()).any(|run| run == phrase)
         })
     }
 
@@ -107,7 +127,13 @@ impl Forms<'_> {
     /// The word with any accents, among the vocabulary's rows for its folded form.
     fn spellings(term: &str, rows: &[Row]) -> Vec<Form> {
         let nearness = |row: &Row| if row.term == term { Nearness::Exact } else { Nearness::OtherAccents };
-        rows.iter().filter(|row| row.language == 0).map(|row| Self::form(row, nearness(row))).collect()
+        let mut forms: Vec<_> =
+            rows.iter().filter(|row| row.language == 0).map(|row| Self::form(row, nearness(row))).collect();
+        // A document with too many different words has not given them all to the vocabulary.
+        if forms.iter().all(|form| form.terms != term) {
+            forms.push(Form::new(term.into(), Nearness::Exact));
+        }
+        forms
     }
 
     fn of_word(&self, term: &str) -> Result<Vec<Form>> {
@@ -154,13 +180,14 @@ impl Forms<'_> {
                 }
             }
         }
+        forms.sort_by(|a, b| a.terms.cmp(&b.terms));
         Ok(forms)
     }
 
     /// FTS5 does the expanding; the vocabulary only says which accents the prefix may have.
     fn of_prefix(&self, term: &str) -> Result<Vec<Form>> {
         let folded = fold(term);
-        let mut starts: Vec<String> = Vec::new();
+        let mut starts = vec![term.to_owned()];
         self.snapshot.words_from(&folded, |row| {
             if row.language != 0 || starts.iter().any(|start| row.term.starts_with(start.as_str())) {
                 return;
@@ -174,15 +201,19 @@ impl Forms<'_> {
     }
 
     fn of_phrase(&self, terms: &[String], with_parts: bool) -> Result<Vec<Form>> {
+        // Longer words are rarer. Counts would tell better, but also tell of what the caller may not see.
+        let length = |start: &usize| terms[*start..].iter().take(LONGEST_LOOKUP).map(String::len).sum::<usize>();
+        let start = (0..=terms.len().saturating_sub(LONGEST_LOOKUP)).max_by_key(length).unwrap_or(0);
         let mut places = Vec::new();
-        for term in terms {
+        for term in terms[start..].iter().take(LONGEST_LOOKUP) {
             let mut spellings = Self::spellings(term, &self.snapshot.words_at(&fold(term))?);
             spellings.retain(|form| with_parts || form.nearness != Nearness::Part);
-            if spellings.is_empty() || terms.len() == 1 {
+            if terms.len() == 1 {
                 return Ok(spellings);
             }
             places.push(spellings.into_iter().map(|form| form.terms).collect::<Vec<_>>().join(&SAME_PLACE.to_string()));
         }
-        Ok(vec![Form::new(places.join(" "), Nearness::Exact)])
+        let whole = (terms.len() > LONGEST_LOOKUP).then(|| terms.iter().map(|term| fold(term)).collect());
+        Ok(vec![Form { whole, ..Form::new(places.join(" "), Nearness::Exact) }])
     }
 }

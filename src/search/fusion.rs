@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::chunk_set::ChunkSet;
 use super::lexical::Lexical;
 use super::{Mode, Request, Scored};
 use crate::index::{Label, Snapshot};
@@ -43,6 +44,7 @@ fn weight_of_sentence(lexical: &Lexical, top: f32) -> f32 {
 /// `affinities` go by chunk id, and are NaN for a chunk that is not embedded yet.
 pub fn fuse(
     snapshot: &Snapshot,
+    visible: &ChunkSet,
     query: &Query,
     lexical: &Lexical,
     affinities: Option<&[f32]>,
@@ -90,7 +92,7 @@ pub fn fuse(
                 .filter(|scored| lexical.literal.contains(&scored.chunk))
                 .for_each(|scored| scored.score += 1.0);
         }
-        for chunk in titled(snapshot, query, lexical)?
+        for chunk in titled(snapshot, visible, query, lexical)?
             .into_iter()
             .filter(|chunk| lexical.eligible.contains(*chunk))
             .take(request.limit)
@@ -107,8 +109,9 @@ pub fn fuse(
 }
 
 /// The first chunks of the documents whose title, alias or file name is the query.
-fn titled(snapshot: &Snapshot, query: &Query, lexical: &Lexical) -> Result<Vec<u32>> {
+fn titled(snapshot: &Snapshot, visible: &ChunkSet, query: &Query, lexical: &Lexical) -> Result<Vec<u32>> {
     let mut entries = snapshot.labelled(Label::Title(&query.plain))?;
+    entries.retain(|entry| visible.contains(entry.id));
     // Labels drop accents and punctuation, which are all that tells `resume` from `Résumé`, or `.env` from `Env`.
     match &query.clauses[..] {
         [only] if lexical.as_typed => entries.retain(|entry| {
@@ -124,5 +127,6 @@ fn titled(snapshot: &Snapshot, query: &Query, lexical: &Lexical) -> Result<Vec<u
         entries = snapshot.labelled(Label::FileName(&query.plain))?;
         entries.retain(|entry| entry.path.file_name().to_lowercase().starts_with(&query.plain.to_lowercase()));
     }
+    entries.sort_by_key(|entry| &entry.path);
     Ok(entries.into_iter().map(|entry| entry.id).collect())
 }

@@ -7,23 +7,23 @@ use crate::text::{PART, SAME_PLACE, words};
 
 #[derive(Debug, Default)]
 pub struct Highlighter {
-    /// Each with whether it is a prefix.
-    terms: Vec<(String, bool)>,
+    terms: foldhash::HashSet<String>,
+    prefixes: Vec<String>,
 }
 
 impl Highlighter {
     pub(super) fn add(&mut self, forms: &[Form]) {
         for form in forms {
-            let terms = form.terms.split([' ', SAME_PLACE]).map(|term| term.trim_start_matches(PART));
-            self.terms.extend(terms.map(|term| (term.to_owned(), form.prefix)));
+            let terms = form.terms.split([' ', SAME_PLACE]).map(|term| term.trim_start_matches(PART).to_owned());
+            self.terms.extend(form.whole.iter().flatten().cloned());
+            if form.prefix { self.prefixes.extend(terms) } else { self.terms.extend(terms) }
         }
     }
 
     /// The byte ranges of the matching words, in order.
     pub fn matches<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
-        let wanted = |found: String| {
-            self.terms.iter().any(|(term, prefix)| found == *term || (*prefix && found.starts_with(term)))
-        };
+        let wanted =
+            |found: String| self.terms.contains(&found) || self.prefixes.iter().any(|prefix| found.starts_with(prefix));
         words(text)
             .filter(move |word| wanted(word.term()) || word.parts().iter().any(|part| wanted(part.to_lowercase())))
             .map(|word| word.start..word.end())
@@ -63,7 +63,7 @@ mod tests {
             &["7", " ", "\n", "word", "é", "日本語", "日本語日本語日本語", "😀"],
             3000,
             |text| {
-                let highlighter = Highlighter { terms: vec![("7".into(), false), ("w".into(), true)] };
+                let highlighter = Highlighter { terms: ["7".into()].into_iter().collect(), prefixes: vec!["w".into()] };
                 for length in [5, 12, 23, 280] {
                     let excerpt = highlighter.excerpt(text, length);
                     let inside = excerpt.trim_matches('…');

@@ -9,8 +9,8 @@ use super::chunk_set::ChunkSet;
 use super::clauses::{self, Matched, Planned, Scoring};
 use super::forms::Forms;
 use super::sheet::Sheet;
-use super::{Highlighter, Scored, nearness};
-use crate::index::Snapshot;
+use super::{Highlighter, Scored, best_first, nearness};
+use crate::index::{Catalog, Snapshot};
 use crate::text::fold;
 use crate::text::query::{Clause, Pattern, Query};
 
@@ -97,20 +97,25 @@ impl Lexical {
         Ok(lexical)
     }
 
+    /// The `count` of `chunks` that score most so far.
+    fn best_of(&self, catalog: &Catalog, chunks: &[u32], count: usize) -> Vec<u32> {
+        let mut scored: Vec<_> =
+            chunks.iter().map(|&chunk| Scored { chunk, score: self.sheet.scores[chunk as usize] }).collect();
+        if scored.len() > count {
+            scored.select_nth_unstable_by(count, best_first(catalog));
+            scored.truncate(count);
+        }
+        scored.into_iter().map(|scored| scored.chunk).collect()
+    }
+
     fn exclude(&mut self, vocabulary: &Forms, within: &ChunkSet, pattern: &Pattern) -> Result<()> {
         let (snapshot, catalog) = (vocabulary.snapshot, &vocabulary.snapshot.catalog);
         let chunks = vocabulary.chunks_holding(&vocabulary.of(pattern)?, within)?;
         // In `openssl req -newkey`, the dash belongs to an option, and a note that holds it so is the one wanted.
         let mut spared = Vec::new();
         if let Pattern::Word(term) = pattern {
-            let mut matching: Vec<u32> =
-                chunks.iter().copied().filter(|chunk| self.sheet.scores[*chunk as usize] > 0.0).collect();
-            let best_first =
-                |a: &u32, b: &u32| self.sheet.scores[*b as usize].total_cmp(&self.sheet.scores[*a as usize]);
-            if matching.len() > OPTIONS_CHECKED {
-                matching.select_nth_unstable_by(OPTIONS_CHECKED, best_first);
-                matching.truncate(OPTIONS_CHECKED);
-            }
+            let mut matching = self.best_of(catalog, &chunks, OPTIONS_CHECKED);
+            matching.retain(|chunk| self.sheet.scores[*chunk as usize] > 0.0);
             spared = holding_literal(snapshot, &matching, &format!(" -{}", fold(term)))?;
         }
         let document_id = |chunk: &u32| catalog.chunks.document_id(*chunk);
@@ -137,6 +142,7 @@ impl Lexical {
         let positions = clause.position..clause.position + terms.len() as u32;
         let parts = matched.iter().filter(|part| positions.contains(&part.clause.position)).map(|part| part.worth);
         let worth = parts.sum::<f32>().max(bm25.rarity(chunks.len()) / 2.0);
+        let checked = self.best_of(&vocabulary.snapshot.catalog, &chunks, LITERALS_CHECKED);
         let mut lift = |chunks: &[u32], factor: f32| {
             chunks.iter().for_each(|chunk| self.sheet.scores[*chunk as usize] += worth * factor)
         };
@@ -144,12 +150,14 @@ impl Lexical {
             lift(&chunks, clause.weight);
             return Ok(());
         };
-        let holding = holding_literal(vocabulary.snapshot, &chunks, text)?;
+        let holding = holding_literal(vocabulary.snapshot, &checked, text)?;
         lift(&holding, if query.breadth <= 2 { 3.0 } else { 0.3 });
         if terms.len() > 1 && query.breadth <= 2 {
             lift(&chunks, 0.5);
         }
-        self.highlighter.add(&forms);
+        if !chunks.is_empty() {
+            self.highlighter.add(&forms);
+        }
         self.has_code |= !holding.is_empty();
         self.literal.extend(holding);
         Ok(())
@@ -170,7 +178,7 @@ fn holding_literal(snapshot: &Snapshot, chunks: &[u32], literal: &str) -> Result
         })
     };
     let mut holding = Vec::new();
-    for &chunk in chunks.iter().take(LITERALS_CHECKED) {
+    for &chunk in chunks {
         let named = snapshot
             .catalog
             .chunks

@@ -15,6 +15,7 @@ mod skipping;
 mod spelling;
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
@@ -27,12 +28,14 @@ pub use self::highlight::Highlighter;
 use self::lexical::Lexical;
 use crate::accounts::Access;
 use crate::documents::{Filter, newest};
-use crate::index::{Index, Snapshot};
+use crate::index::{Budget, Catalog, Index, Snapshot};
 use crate::paths::DocPath;
 use crate::text::query::Query;
 
 pub const LONGEST_QUERY: usize = 2000;
 pub const MOST_RESULTS: usize = 50;
+/// Of processor time, for reading the index. It leaves room for the read that is under way, and for the model.
+const BUDGET: Duration = Duration::from_millis(250);
 const PASSAGES_PER_DOCUMENT: usize = 3;
 /// Each further passage of one document counts for this much of the one before.
 const REPEAT_DISCOUNT: f32 = 0.7;
@@ -104,9 +107,10 @@ struct Scored {
     score: f32,
 }
 
-/// Ties go to the earlier chunk.
-fn best_first(a: &Scored, b: &Scored) -> std::cmp::Ordering {
-    b.score.total_cmp(&a.score).then(a.chunk.cmp(&b.chunk))
+/// Ties go by path, then by place in the document. Chunk ids depend on past edits, also of what the caller may not see.
+fn best_first(catalog: &Catalog) -> impl Fn(&Scored, &Scored) -> std::cmp::Ordering + Copy {
+    let place = |scored: &Scored| (catalog.chunks.document_of(scored.chunk).map(|entry| &entry.path), scored.chunk);
+    move |a, b| b.score.total_cmp(&a.score).then_with(|| place(a).cmp(&place(b)))
 }
 
 pub fn search(index: &Index, access: &Access, request: &Request) -> Result<Answer> {
@@ -121,13 +125,15 @@ pub fn search(index: &Index, access: &Access, request: &Request) -> Result<Answe
             "the query is empty; send words or a question, or a filter (folder, tag, modified_after) to list the newest notes"
         );
     }
-    let (snapshot, query, mut answer) = (index.snapshot()?, Query::parse(typed), Answer::default());
+    let (mut snapshot, query, mut answer) = (index.snapshot()?, Query::parse(typed), Answer::default());
+    snapshot.budget = (!request.exhaustive).then(|| Budget::new(BUDGET));
     let chunks = if query.clauses.is_empty() && !filter.is_empty() {
         let entries = newest(filter.documents(&snapshot, access)?, request.limit);
         Some(entries.into_iter().map(|entry| entry.id).collect()).filter(|chunks: &Vec<u32>| !chunks.is_empty())
     } else {
         rank(index, &snapshot, access, &query, request, &mut answer)?
     };
+    snapshot.budget = None;
     if chunks.is_none() {
         answer.add_note(match filter.is_empty() {
             true => "No document is indexed yet.",
@@ -181,7 +187,7 @@ fn rank(
     if affinities.is_none() && (by_meaning || (request.mode == Mode::Semantic && !meaning.is_loaded())) {
         answer.add_note("Search by meaning is off or not ready, so words alone were used.");
     }
-    let ranking = fusion::fuse(snapshot, query, &lexical, affinities.as_deref(), request)?;
+    let ranking = fusion::fuse(snapshot, visible, query, &lexical, affinities.as_deref(), request)?;
     if ranking.chunks.is_empty() {
         answer.add_note("Nothing relevant was found. Try other words, or the other language.");
     } else if ranking.weak {
@@ -194,7 +200,7 @@ fn rank(
 
 /// Keeps one long document from filling the list.
 fn varied(snapshot: &Snapshot, mut ranked: Vec<Scored>, limit: usize) -> Vec<u32> {
-    ranked.sort_unstable_by(best_first);
+    ranked.sort_unstable_by(best_first(&snapshot.catalog));
     let mut seen = foldhash::HashMap::<u32, usize>::default();
     ranked.retain_mut(|scored| {
         let earlier = seen.entry(snapshot.catalog.chunks.document_id(scored.chunk)).or_default();
@@ -202,8 +208,6 @@ fn varied(snapshot: &Snapshot, mut ranked: Vec<Scored>, limit: usize) -> Vec<u32
         *earlier += 1;
         *earlier <= PASSAGES_PER_DOCUMENT
     });
-    // Chunk ids depend on the order of past edits; paths do not.
-    let path = |scored: &Scored| snapshot.catalog.chunks.document_of(scored.chunk).map(|entry| &entry.path);
-    ranked.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| path(a).cmp(&path(b))));
+    ranked.sort_unstable_by(best_first(&snapshot.catalog));
     ranked.into_iter().take(limit).map(|scored| scored.chunk).collect()
 }

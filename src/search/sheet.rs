@@ -30,6 +30,8 @@ pub struct Found {
     pub chunks: usize,
     /// Whether it stands somewhere as it was typed.
     pub has_exact: bool,
+    /// For each form, whether a chunk holds it.
+    pub matched_forms: Vec<bool>,
 }
 
 #[derive(Default)]
@@ -64,8 +66,10 @@ impl Sheet {
         let Self { occurrences, holding, tallies, named, .. } = self;
         let mut skipped = Bits::empty(contenders.map_or(0, |_| tallies.len()));
         let (clause, mut has_exact) = (planned.number, false);
+        let mut matched_forms = vec![false; planned.forms.len()];
         vocabulary.for_each_match(&planned.forms, within, |form, found| {
             let chunk = found.chunk;
+            matched_forms[found.phrase] = true;
             has_exact |= form.nearness == Nearness::Exact;
             if contenders.is_some_and(|contenders| !contenders.contains(chunk)) {
                 return skipped.insert(chunk);
@@ -86,7 +90,7 @@ impl Sheet {
             }
             *stored = tally;
         })?;
-        Ok(Found { chunks: holding.len() + skipped.count(), has_exact })
+        Ok(Found { chunks: holding.len() + skipped.count(), has_exact, matched_forms })
     }
 
     /// Adds the clause in hand to the scores. A document's name is indexed with its first chunk only; `with_names`

@@ -1,5 +1,6 @@
 //! How is `state.db` opened, migrated and backed up? It cannot be rebuilt, so every commit waits for the disk.
 
+pub mod delta;
 mod restoring;
 mod snapshots;
 
@@ -7,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
+use rusqlite::functions::FunctionFlags;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, Transaction, TransactionBehavior};
 use serde::Serialize;
@@ -19,7 +21,7 @@ use crate::text::quote;
 
 pub const FILE: &str = "state.db";
 /// Step N takes a database from version N to N + 1. A released step never changes.
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("format-2.sql")];
 const IDLE_READERS: usize = 4;
 
 pub struct State {
@@ -101,18 +103,35 @@ impl State {
         }
     }
 
-    /// Runs `erase` on the database and on each copy of it, and leaves no trace of the rows that it deletes.
-    pub fn erase_everywhere(&self, erase: impl Fn(&Connection) -> Result<()>) -> Result<()> {
-        self.write(|transaction| erase(transaction))?;
-        let writer = self.writer.lock();
-        scrub(&writer)?;
+    /// Runs `erase` on the database and then on each copy of it, and gives what it returned each time.
+    pub fn erase_everywhere<T>(&self, erase: impl Fn(&Connection) -> Result<T>) -> Result<Vec<T>> {
+        let mut outcomes = vec![self.write(|transaction| erase(transaction))?];
+        self.for_each_copy(|connection| {
+            let version = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+            migrate(connection, version)?;
+            let transaction = connection.transaction()?;
+            outcomes.push(erase(&transaction)?);
+            Ok(transaction.commit()?)
+        })?;
+        Ok(outcomes)
+    }
+
+    /// Leaves no trace of deleted rows, in the database or in a copy of it.
+    pub fn scrub_everywhere(&self) -> Result<()> {
+        scrub(&self.writer.lock())?;
         if self.data_dir.join(STAGING).exists() {
             std::fs::remove_dir_all(self.data_dir.join(STAGING))?;
         }
+        self.for_each_copy(|connection| scrub(connection))
+    }
+
+    fn for_each_copy(&self, mut change: impl FnMut(&mut Connection) -> Result<()>) -> Result<()> {
+        // No snapshot is taken meanwhile.
+        let _writer = self.writer.lock();
         snapshots::remove_partial(&self.data_dir)?;
-        for snapshot in restoring::copies(&self.data_dir) {
-            let erased = connect(&snapshot).and_then(|connection| erase(&connection).and_then(|()| scrub(&connection)));
-            erased.with_context(|| format!("cannot erase from {}; delete that file", snapshot.display()))?;
+        for copy in restoring::copies(&self.data_dir) {
+            let changed = connect(&copy).and_then(|mut connection| change(&mut connection));
+            changed.with_context(|| format!("cannot erase from {}; delete that file", copy.display()))?;
         }
         Ok(())
     }
@@ -144,18 +163,34 @@ fn open_and_migrate(file: &Path, data_dir: &Path) -> Result<Connection> {
     crate::private_file::touch(file)?;
     let mut connection = connect(file)?;
     let version = sound_version(&connection)?;
-    let steps = &MIGRATIONS[version..];
-    connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304")?;
-    if !steps.is_empty() {
-        if version > 0 {
-            snapshots::take(&connection, data_dir, &format!("before-v{}", MIGRATIONS.len()))?;
-        }
-        let transaction = connection.transaction()?;
-        steps.iter().try_for_each(|step| transaction.execute_batch(step))?;
-        transaction.pragma_update(None, "user_version", MIGRATIONS.len())?;
-        transaction.commit()?;
+    connection.execute_batch(
+        "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 250; PRAGMA journal_size_limit = 1048576",
+    )?;
+    let is_upgrade = (1..MIGRATIONS.len()).contains(&version);
+    if is_upgrade {
+        snapshots::take(&connection, data_dir, &format!("before-v{}", MIGRATIONS.len()))?;
+    }
+    migrate(&mut connection, version)?;
+    if is_upgrade {
+        // Gives back the room of the tables that were replaced.
+        scrub(&connection)?;
     }
     Ok(connection)
+}
+
+fn migrate(connection: &mut Connection, version: usize) -> Result<()> {
+    let steps = MIGRATIONS.get(version..).unwrap_or_default();
+    if steps.is_empty() {
+        return Ok(());
+    }
+    connection.create_scalar_function("delta", 2, FunctionFlags::SQLITE_DETERMINISTIC, |arguments| {
+        let bytes = |number| arguments.get::<Option<Vec<u8>>>(number).map(Option::unwrap_or_default);
+        Ok(delta::encode(&bytes(0)?, &bytes(1)?))
+    })?;
+    let transaction = connection.transaction()?;
+    steps.iter().try_for_each(|step| transaction.execute_batch(step))?;
+    transaction.pragma_update(None, "user_version", MIGRATIONS.len())?;
+    Ok(transaction.commit()?)
 }
 
 fn is_corruption(error: &anyhow::Error) -> bool {

@@ -151,7 +151,11 @@ impl Query {
         query.add_whole_numbers(&terms);
         query.clauses.sort_by_key(|clause| !clause.required);
         query.clauses.truncate(MOST_CLAUSES);
-        query.excluded = negated.iter().take(MOST_CLAUSES).map(exclusion).collect();
+        for pattern in negated.iter().map(exclusion) {
+            if !query.excluded.contains(&pattern) {
+                query.excluded.push(pattern);
+            }
+        }
         query.breadth = query.breadth.max(1);
         query.plain = plain;
         query

@@ -1,10 +1,11 @@
 //! How does a caller change a todo safely? Each change is one durable transaction, which their open boards then hear of.
 
+mod erasing;
 mod listing;
 mod order;
 mod todo;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -12,6 +13,7 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension, named_params};
 use tokio::sync::watch;
 
+pub use self::erasing::{Summary, all, erase, unlink};
 pub use self::listing::{Listing, TodoFilter};
 use self::todo::COLUMNS;
 pub use self::todo::{Edit, LONGEST_DESCRIPTION, LONGEST_TITLE, Priority, Status, Todo};
@@ -170,7 +172,7 @@ impl Todos {
             transaction.execute("DELETE FROM todos WHERE deleted < unixepoch() - ?", [KEPT_SECONDS])?;
             Ok(todo)
         })?;
-        self.boards.lock().get(&access.user).inspect(|board| board.send_replace(()));
+        self.announce_change(access.user);
         // Administrators read the record, so it holds no title.
         if access.key.is_some() {
             self.activity.record(access, action, &todo.id, []);
@@ -193,17 +195,23 @@ impl Todos {
         self.boards.lock().entry(access.user).or_insert_with(|| watch::Sender::new(())).subscribe()
     }
 
+    pub fn announce_change(&self, user: i64) {
+        self.boards.lock().get(&user).inspect(|board| board.send_replace(()));
+    }
+
     pub fn stop_watchers(&self) {
         self.boards.lock().clear();
     }
 }
 
-/// Drops the links to notes under `folder`. The todos themselves are their user's, and stay.
-pub fn erase(connection: &Connection, folder: &DocPath) -> Result<()> {
-    let mut statement = connection.prepare("SELECT DISTINCT note FROM todos WHERE note NOTNULL")?;
-    let notes = statement.query_map([], |row| row.get(0))?.collect::<Result<Vec<DocPath>, _>>()?;
-    for note in notes.iter().filter(|note| note.is_within(folder)) {
-        connection.execute("UPDATE todos SET note = NULL WHERE note = ?", [note])?;
+/// Points the links to each first path at the second, in order. Returns the users whose todos changed.
+pub fn follow_moves(connection: &Connection, moves: &[(&DocPath, &DocPath)]) -> Result<BTreeSet<i64>> {
+    let mut users = BTreeSet::new();
+    let mut update = connection.prepare_cached("UPDATE todos SET note = ?2 WHERE note = ?1 RETURNING user")?;
+    for paths in moves {
+        for user in update.query_map(*paths, |row| row.get(0))? {
+            users.insert(user?);
+        }
     }
-    Ok(())
+    Ok(users)
 }

@@ -46,7 +46,7 @@ impl ActivityPage<'_> {
             "" => self.lang.t("The board", "Le tableau"),
             _ => self.lang.t("A todo", "Une tâche"),
         };
-        self.visit.library().todos.title(&self.visit.access, &event.subject).unwrap_or_else(|| unnamed.into())
+        self.visit.library().todos().title(&self.visit.access, &event.subject).unwrap_or_else(|| unnamed.into())
     }
 }
 
@@ -103,7 +103,7 @@ pub async fn show(Extension(visit): Extension<Visit>, Query(view): Query<View>) 
             let (library, access, shown) = (visit.library(), &visit.access, view.shown.clamp(FIRST_SHOWN, MOST_SHOWN));
             let (mut events, mut notes, mut todos) = (Vec::new(), Vec::new(), Vec::new());
             if view.tab == "deleted" {
-                (notes, todos) = (library.notes.deleted(access)?, library.todos.deleted(access, shown)?);
+                (notes, todos) = (library.notes().deleted(access)?, library.todos().deleted(access, shown)?);
                 notes.truncate(shown);
             } else {
                 let key = Some(view.key.clone()).filter(|key| !key.is_empty());

@@ -67,7 +67,7 @@ impl Columns {
         let shown = view.shown.clamp(FIRST_SHOWN, MOST_SHOWN);
         let column = |status| {
             let filter = TodoFilter { status: Some(status), priority, search: view.q.clone() };
-            Ok((status, visit.library().todos.list(&visit.access, &filter, None, shown)?))
+            Ok((status, visit.library().todos().list(&visit.access, &filter, None, shown)?))
         };
         Ok(Self {
             lang: visit.lang,
@@ -101,22 +101,22 @@ async fn change(visit: Visit, work: impl FnOnce(&Visit) -> Result<Todo> + Send +
 }
 
 pub async fn create(Extension(visit): Extension<Visit>, Form(edit): Form<Edit>) -> Response {
-    change(visit, move |visit| visit.library().todos.create(&visit.access, &edit)).await
+    change(visit, move |visit| visit.library().todos().create(&visit.access, &edit)).await
 }
 
 pub async fn update(Extension(visit): Extension<Visit>, Path(id): Path<String>, Form(edit): Form<Edit>) -> Response {
-    change(visit, move |visit| visit.library().todos.update(&visit.access, &id, &edit)).await
+    change(visit, move |visit| visit.library().todos().update(&visit.access, &id, &edit)).await
 }
 
 pub async fn place(Extension(visit): Extension<Visit>, Path(id): Path<String>, Form(place): Form<Place>) -> Response {
-    change(visit, move |visit| visit.library().todos.place(&visit.access, &id, place.status, place.after.as_deref()))
+    change(visit, move |visit| visit.library().todos().place(&visit.access, &id, place.status, place.after.as_deref()))
         .await
 }
 
 pub async fn delete(Extension(visit): Extension<Visit>, Path(id): Path<String>) -> Response {
-    change(visit, move |visit| visit.library().todos.delete(&visit.access, &id)).await
+    change(visit, move |visit| visit.library().todos().delete(&visit.access, &id)).await
 }
 
 pub async fn restore(Extension(visit): Extension<Visit>, Path(id): Path<String>) -> Response {
-    change(visit, move |visit| visit.library().todos.restore(&visit.access, &id)).await
+    change(visit, move |visit| visit.library().todos().restore(&visit.access, &id)).await
 }

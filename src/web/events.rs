@@ -10,7 +10,8 @@ use futures_util::{StreamExt, stream};
 use tokio::sync::watch::Receiver;
 use tokio::time::{Instant, sleep_until};
 
-use super::visit::{Visit, blocking};
+use super::visit::Visit;
+use crate::lanes::Lane;
 
 /// Keeps proxies from closing the stream, finds dead peers, and notices a session that has expired.
 const HEARTBEAT: Duration = Duration::from_secs(20);
@@ -31,8 +32,8 @@ impl Watcher {
                 ended = self.sessions.changed() => ended.ok().map(|()| None)?,
                 () = sleep_until(heartbeat) => Some(Event::default().event("alive").data("alive")),
             };
-            let visit = self.visit.clone();
-            blocking(move || visit.library().accounts.resume(&visit.session)).await.ok()??;
+            let session = self.visit.session.clone();
+            self.visit.site.run(Lane::Door, move |library| library.accounts.resume(&session)).await.ok()??;
             if event.is_some() {
                 return event;
             }

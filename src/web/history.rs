@@ -57,7 +57,7 @@ pub async fn show(
         .answer(move |visit| {
             let (library, access) = (visit.library(), &visit.access);
             let path = visit.visible_path(&path)?;
-            let history = library.notes.history(access, &path, paging.before, LONGEST_DIFF)?;
+            let history = library.notes().history(access, &path, paging.before, LONGEST_DIFF)?;
             let documents = Documents::open(&library.index, access)?;
             let entry = documents.at(&history.path);
             anyhow::ensure!(entry.is_some() || !history.revisions.is_empty(), visit.no_such_document());
@@ -77,7 +77,7 @@ pub async fn restore(
     visit
         .answer(move |visit| {
             let path = visit.visible_path(&path)?;
-            let changed = visit.library().notes.restore(&visit.access, &path, form.revision)?;
+            let changed = visit.library().notes().restore(&visit.access, &path, form.revision)?;
             Ok(Redirect::to(&links::reader(&changed.path)))
         })
         .await

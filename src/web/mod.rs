@@ -22,7 +22,6 @@ use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::middleware::{from_fn_with_state, map_response};
 use axum::routing::{get, post};
-use tokio::sync::Semaphore;
 
 pub use self::session::{Client, SignedIn};
 pub use self::settings::claude_code_command;
@@ -48,13 +47,11 @@ const ASSETS: Assets = &[
 struct Site {
     library: Arc<Library>,
     traffic: Arc<Traffic>,
-    /// Each password hash takes 19 MiB and a thread, so they wait their turn here.
-    hashing: Arc<Semaphore>,
 }
 
 /// Each request must carry a `Client` among its extensions.
 pub fn router(library: Arc<Library>, traffic: Arc<Traffic>) -> Router {
-    let site = Arc::new(Site { library, traffic, hashing: Arc::new(Semaphore::new(1)) });
+    let site = Arc::new(Site { library, traffic });
     Router::new()
         .route("/", get(search::show))
         .route("/results", get(search::results))

@@ -10,8 +10,9 @@ use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 
-use super::visit::{Visit, blocking, is_from_script, problem};
+use super::visit::{Visit, is_from_script, problem};
 use super::{LONGEST_FORM, Site, links};
+use crate::lanes::Lane;
 use crate::secret::Secret;
 use crate::theme::{Language, cookies};
 
@@ -82,8 +83,8 @@ pub async fn require(
     let (mut request, mut body) = request.into_parts();
     let (lang, scripted) = (Language::of(&request.headers), is_from_script(&request.headers));
     let session = client.cookie(&request.headers, SESSION).unwrap_or_default().to_owned();
-    let (library, presented) = (site.library.clone(), session.clone());
-    let access = match blocking(move || library.accounts.resume(&presented)).await {
+    let presented = session.clone();
+    let access = match site.run(Lane::Door, move |library| library.accounts.resume(&presented)).await {
         Ok(Some(access)) => access,
         Ok(None) if scripted => return (StatusCode::UNAUTHORIZED, "sign in at /login").into_response(),
         Ok(None) => {
@@ -112,6 +113,7 @@ pub async fn require(
         body = Body::from(form);
     }
     let token = token_of(&session);
-    request.extensions.insert(Visit { site, client, access, lang, scripted, session, token });
+    let lane = if request.method.is_safe() { Lane::reads(&access) } else { Lane::writes(&access) };
+    request.extensions.insert(Visit { site, client, access, lane, lang, scripted, session, token });
     (Extension(SignedIn), next.run(Request::from_parts(request, body)).await).into_response()
 }

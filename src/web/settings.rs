@@ -15,6 +15,7 @@ use crate::accounts::{
 };
 use crate::documents::top_folders;
 use crate::health::now;
+use crate::lanes::Lane;
 use crate::paths::DocPath;
 use crate::theme::{Language, render};
 
@@ -183,7 +184,7 @@ pub async fn revoke_key(Extension(visit): Extension<Visit>, Form(fields): Form<F
 
 pub async fn change_password(Extension(visit): Extension<Visit>, Form(fields): Form<Fields>) -> Response {
     let Visit { access, session, client, lang, .. } = visit.clone();
-    let changed = visit.site.hashing(move |library| {
+    let changed = visit.site.run(Lane::Passwords, move |library| {
         check_repeated(lang, &fields.password, &fields.again)?;
         library.accounts.change_password(&access, &session, &fields.current, &fields.password, client.address)
     });

@@ -11,9 +11,11 @@ use axum::{Extension, Form};
 use serde::Deserialize;
 
 use super::session::{SESSION, is_token_of, stale_form, token_of};
-use super::visit::{Refusal, Visit, blocking, explain, problem};
+use super::visit::{Refusal, Visit, explain, problem};
 use super::{Client, Site};
 use crate::accounts::{PASSWORD_LENGTHS, SESSION_SECONDS};
+use crate::lanes::Lane;
+use crate::library::Library;
 use crate::secret::Secret;
 use crate::theme::{Language, render};
 
@@ -73,8 +75,8 @@ async fn form(
     failure: Option<anyhow::Error>,
 ) -> Response {
     let lang = Language::of(&request);
-    let draw = move || {
-        let accounts = &site.library.accounts;
+    let draw = move |library: &Library| {
+        let accounts = &library.accounts;
         if failure.is_none() && accounts.resume(client.cookie(&request, SESSION).unwrap_or_default())?.is_some() {
             return Ok(Redirect::to(local(&fields.next)).into_response());
         }
@@ -89,7 +91,7 @@ async fn form(
         Ok((status.unwrap_or_default(), client.set_cookie(GUEST, &guest, SESSION_SECONDS), render(&page))
             .into_response())
     };
-    blocking(draw)
+    site.run(Lane::Door, draw)
         .await
         .unwrap_or_else(|error| problem(lang, false, StatusCode::SERVICE_UNAVAILABLE, &format!("{error:#}")))
 }
@@ -111,7 +113,7 @@ pub async fn submit(
 ) -> Response {
     let (email, password, from) = (fields.email.clone(), fields.password.clone(), client.address);
     let outcome = if client.cookie(&request, GUEST).is_some_and(|guest| is_token_of(guest, &fields.token)) {
-        site.hashing(move |library| library.accounts.sign_in(&email, &password, from)).await
+        site.run(Lane::Passwords, move |library| library.accounts.sign_in(&email, &password, from)).await
     } else {
         Err(Refusal(StatusCode::FORBIDDEN, stale_form(Language::of(&request))).into())
     };
@@ -131,7 +133,7 @@ pub async fn sign_out(Extension(visit): Extension<Visit>) -> Response {
 }
 
 async fn invitation(site: Arc<Site>, lang: Language, token: String, failure: Option<anyhow::Error>) -> Response {
-    match blocking(move || site.library.accounts.invitee(&token)).await {
+    match site.run(Lane::Door, move |library| library.accounts.invitee(&token)).await {
         Ok(email) => {
             let (status, failure) = failure.map(|failure| explain(lang, &failure)).unzip();
             (status.unwrap_or_default(), render(&InvitationPage { lang, email, failure })).into_response()
@@ -156,7 +158,7 @@ pub async fn accept_invitation(
     Form(fields): Form<Fields>,
 ) -> Response {
     let (lang, presented) = (Language::of(&request), token.clone());
-    let accepted = site.hashing(move |library| {
+    let accepted = site.run(Lane::Passwords, move |library| {
         check_repeated(lang, &fields.password, &fields.again)?;
         library.accounts.accept_invitation(&presented, &fields.password)
     });

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use askama::Template;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 
 use super::{Client, Site};
 use crate::accounts::{Access, Denial, PASSWORD_LENGTHS, Scope};
+use crate::lanes::{Bug, Lane};
 use crate::library::Library;
 use crate::paths::DocPath;
 use crate::theme::{Language, render};
@@ -19,6 +20,7 @@ pub struct Visit {
     pub site: Arc<Site>,
     pub client: Client,
     pub access: Access,
+    pub lane: Lane,
     pub lang: Language,
     /// A script asked, and wants no whole page in reply.
     pub scripted: bool,
@@ -40,25 +42,14 @@ struct ProblemPage<'a> {
     message: &'a str,
 }
 
-/// Runs work that may wait on a disk or a lock away from the async thread.
-pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work)
-        .await
-        .unwrap_or_else(|bug| Err(anyhow!(bug).context("this request met a bug in Alexandria")))
-}
-
 impl Site {
-    /// As `blocking`, for work that hashes a password. The turn lasts as long as the work, even if its caller hangs up.
-    pub async fn hashing<T: Send + 'static>(
+    pub async fn run<T: Send + 'static>(
         &self,
+        lane: Lane,
         work: impl FnOnce(&Library) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (turn, library) = (self.hashing.clone().acquire_owned().await?, self.library.clone());
-        blocking(move || {
-            let _turn = turn;
-            work(&library)
-        })
-        .await
+        let library = self.library.clone();
+        lane.run(move || work(&library)).await?
     }
 }
 
@@ -121,7 +112,7 @@ pub fn explain(lang: Language, error: &anyhow::Error) -> (StatusCode, String) {
             )
         }
         None => {
-            let ours = error.is::<rusqlite::Error>() || error.is::<tokio::task::JoinError>();
+            let ours = error.is::<rusqlite::Error>() || error.is::<Bug>();
             let message = format!("{} {error:#}", lang.t("That failed:", "Échec\u{a0}:"));
             (if ours { StatusCode::INTERNAL_SERVER_ERROR } else { StatusCode::BAD_REQUEST }, message)
         }
@@ -153,7 +144,8 @@ impl Visit {
 
     pub async fn answer<T: IntoResponse>(self, work: impl FnOnce(&Self) -> Result<T> + Send + 'static) -> Response {
         let (lang, scripted) = (self.lang, self.scripted);
-        blocking(move || Ok(work(&self)?.into_response())).await.unwrap_or_else(|error| {
+        let outcome = self.lane.run(move || Ok(work(&self)?.into_response())).await;
+        outcome.unwrap_or_else(|bug| Err(bug.into())).unwrap_or_else(|error| {
             let (status, message) = explain(lang, &error);
             problem(lang, scripted, status, &message)
         })

@@ -76,7 +76,9 @@ fn every_tool_answers_exactly_the_callers_that_it_should() {
 
     for (tool, arguments, allowed) in table(&todo) {
         for (caller, client) in &callers {
-            home.write(SECRET, "# Secret\nzebrafish");
+            // Saved in one step, since the watcher could index a file that is being rewritten while it is empty.
+            home.write(".save", "# Secret\nzebrafish");
+            std::fs::rename(home.corpus.join(".save"), home.corpus.join(SECRET)).unwrap();
             let _ = std::fs::remove_dir_all(home.corpus.join("clients/acme/memory"));
             daemon.wait_to_find("zebrafish", &[SECRET]);
             let before = daemon.call("list_todos", json!({}));

@@ -329,3 +329,34 @@ fn after_random_file_operations_the_index_equals_one_built_from_nothing() {
         assert_eq!(daemon.search("cheval deploy retry"), rebuilt.search("cheval deploy retry"), "seed {seed}");
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_large_note_that_keeps_changing_is_indexed_now_and_then_and_at_the_end() {
+    use std::io::Write;
+    const LINES: u64 = 30;
+    let home = Home::with(&[("log.md", &"a line of the log, with its words\n".repeat(30_000))]);
+    let daemon = home.serve();
+    let (mut log, read_before) =
+        (fs::File::options().append(true).open(home.corpus.join("log.md")).unwrap(), io_count(&daemon, "rchar:"));
+    for number in 1..=LINES {
+        writeln!(log, "entry{number}").unwrap();
+        // Each of these shows that the daemon has had the time to see the line before.
+        home.write("other.md", format!("mark{number}"));
+        daemon.wait_to_find(&format!("\"mark{number}\""), &["other.md"]);
+    }
+    daemon.wait_to_find(&format!("\"entry{LINES}\""), &["log.md"]);
+    let times_read = (io_count(&daemon, "rchar:") - read_before) / log.metadata().unwrap().len();
+    assert!(times_read < LINES, "{times_read}");
+}
+
+#[test]
+fn touching_the_index_does_not_rebuild_it() {
+    let home = Home::with(&[("a.md", "walrus")]);
+    let daemon = home.serve();
+    for number in 0..3 {
+        fs::File::open(home.data.join("knowledge.db")).unwrap().set_modified(std::time::SystemTime::now()).unwrap();
+        daemon.append("memory/b.md", &number.to_string());
+    }
+    assert!(!daemon.log().contains("rebuilding"), "{}", daemon.log());
+}

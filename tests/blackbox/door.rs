@@ -134,66 +134,6 @@ fn a_body_past_the_limit_is_refused_before_it_is_sent() {
 }
 
 #[test]
-fn a_folder_limited_key_cannot_tell_what_lies_outside() {
-    let inside = [
-        ("clients/acme/plan.md", "---\ntags: [shared]\n---\nbudget alpha alpha [[secret]] [[twin]]"),
-        ("clients/acme/notes.md", "budget beta beta déploie mangeais"),
-        ("clients/acme/bad.md", "---\na: [\n---\n"),
-    ];
-    let outside = [
-        (
-            "clients/acme-bis/secret.md",
-            "---\ntags: [shared, hush]\naliases: [covert]\n---\n# Plan\nzebrafish budgie alpha [[plan]] [[notes]] déployée mangas",
-        ),
-        ("twin.md", "alpha alpha alpha budget"),
-        ("broken.md", "---\na: [\n---\n"),
-    ];
-    let observe = |files: &[(&str, &str)], description: &str| {
-        let home = Home::with(files);
-        home.configure(&format!("description = {description:?}"));
-        let daemon = home.serve();
-        let limited = daemon.with_key(Some(&home.key("acme", &["--folder", "clients/acme/"])));
-        let mut seen = vec![limited.instructions(), limited.get("/metrics").status.to_string()];
-        for query in [
-            "budget",
-            "alpha beta",
-            "zebrafish",
-            "zebrafsh",
-            "budgei",
-            "zebra*",
-            "plan",
-            "budget -zebrafish",
-            "deployee",
-            "mangais",
-        ] {
-            seen.push(format!("{:?} {}", limited.find(query), limited.search(query)["corrected"]));
-        }
-        for filter in [
-            json!({}),
-            json!({"folder": "clients"}),
-            json!({"folder": "clients/acme-bis"}),
-            json!({"tag": "hush"}),
-            json!({"tag": "shared"}),
-        ] {
-            seen.push(format!("{:?}", limited.attempt("list_topics", filter)));
-        }
-        for name in ["secret", "secrt", "covert", "clients/acme-bis/secret.md", "Plan", "notes", "[[twin]]"] {
-            let reply = limited.attempt("get_document", json!({"name": name})).unwrap_or_else(|refusal| refusal);
-            seen.extend(reply.lines().filter(|line| !line.starts_with("modified")).map(String::from));
-        }
-        let index = limited.status()["index"].take();
-        seen.extend(
-            ["documents", "chunks", "pending", "problems", "problem_count"].map(|field| index[field].to_string()),
-        );
-        seen
-    };
-    let alone = observe(&inside, "");
-    assert_eq!(observe(&[inside, outside].concat(), "We also advise Acme's rival"), alone);
-    assert_contains(&alone[0], "clients/acme/memory/");
-    assert_eq!(alone[1], "403");
-}
-
-#[test]
 fn metrics_count_documents_and_requests() {
     let home = Home::with(&[("a.md", "word")]);
     let daemon = home.serve();

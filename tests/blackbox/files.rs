@@ -202,3 +202,32 @@ fn an_ignore_file_holds_however_it_was_saved() {
     home.write(".alexandriaignore", b"soci\xe9t\xe9/\r\nprix 2027.md\r\n");
     assert_eq!(home.serve().paths(), ["kept.md"]);
 }
+
+#[test]
+fn one_stray_byte_affects_only_itself() {
+    let home = Home::new();
+    home.write("a.md", ["Le résumé d".as_bytes(), b"\x92", "Élodie".as_bytes()].concat());
+    assert_eq!(home.serve().search("résumé")["results"][0]["passage"], "Le résumé d’Élodie");
+}
+
+#[test]
+fn past_the_limits_on_tags_links_and_properties_the_text_is_indexed_and_status_says_so() {
+    let many = |count, item: fn(usize) -> String| (0..count).map(item).collect::<String>();
+    let aliases = many(4, |level| format!("k{}: &k{0} [{}]\n", level + 1, format!("*k{level},").repeat(15)));
+    let notes = [
+        ("tags.md", many(2001, |number| format!("#t{number} ")), "2000 tags"),
+        ("links.md", many(20_001, |number| format!("[[l{number}]] ")), "20000 links"),
+        ("properties.md", many(5001, |number| format!("p{number}:: x\n")), "5000 property values"),
+        ("yaml.md", format!("---\nk0: &k0 {}\n{aliases}---\n", "long ".repeat(100)), "front matter"),
+        ("words.md", many(150_000, |number| format!("{number} ")), "different words"),
+    ];
+    let home = Home::new();
+    notes.iter().for_each(|(path, text, _)| home.write(path, format!("{text}\n\nwalrus")));
+    let daemon = home.serve();
+    assert_eq!(daemon.find("walrus").len(), notes.len());
+    notes.iter().for_each(|(path, _, cause)| assert_contains(&daemon.problem(path).unwrap(), cause));
+    assert_eq!(daemon.find_with(json!({"query": "walrus", "tag": "t1999"})), ["tags.md"]);
+    assert_eq!(daemon.find("\"t2000\""), ["tags.md"]);
+    ["tags.md", "links.md", "properties.md", "yaml.md"].iter().for_each(|path| home.write(path, ""));
+    daemon.wait_to_find("walrus", &["words.md"]);
+}

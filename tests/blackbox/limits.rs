@@ -3,15 +3,13 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
-use crate::harness::{Client, Home, wait_until};
+use serde_json::json;
+
+use crate::harness::{Client, Home, assert_contains, wait_until};
 
 #[cfg(target_os = "linux")]
 #[test]
 fn input_far_past_each_limit_is_refused_under_a_memory_cap() {
-    use serde_json::json;
-
-    use crate::harness::assert_contains;
-
     const CAP: u64 = 256 << 20;
     let home = Home::with(&[("a.md", "word")]);
     for name in ["huge.md", "huge.pdf"] {
@@ -72,4 +70,69 @@ fn more_idle_and_dripping_connections_than_the_limit_keep_no_client_out() {
     idle.iter_mut().skip(600).for_each(|stream| stream.write_all(b"GET / HT").unwrap());
     assert_eq!(Client::new(daemon.port, &home.data.join("tls/ca.pem"), daemon.key.as_deref()).find("word"), ["a.md"]);
     assert_eq!(idle[0].read(&mut [0]).unwrap(), 0, "the oldest made room");
+}
+
+#[test]
+fn an_error_that_quotes_its_input_stays_short() {
+    let home = Home::new();
+    let daemon = home.serve();
+    let (long, escaped) = ("a".repeat(100_000), "\u{1}".repeat(100_000));
+    let calls = [
+        (long.as_str(), json!({})),
+        ("tools/call", json!({"name": "list_todos", "arguments": long})),
+        ("tools/call", json!({"name": "note_history", "arguments": {"path": long}})),
+        ("tools/call", json!({"name": "search_knowledge", "arguments": {"query": "a", "mode": escaped}})),
+    ];
+    for (method, params) in calls {
+        let reply = daemon.try_rpc(method, params).unwrap();
+        assert!(reply.body.len() <= 40_000, "{}", reply.body.len());
+        assert!(reply.json()["error"].is_object() || reply.json()["result"]["isError"] == true);
+    }
+}
+
+#[test]
+fn reads_and_health_are_answered_while_writes_queue() {
+    let home = Home::with(&[("a.md", "word")]);
+    let daemon = home.serve();
+    let owner = home.owner(&daemon);
+    // Each write waits up to five seconds for this lock.
+    let database = rusqlite::Connection::open(home.data.join("state.db")).unwrap();
+    database.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let write = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "write_note",
+        "arguments": {"path": "memory/b.md", "content": "- x", "mode": "append"}}})
+    .to_string();
+    let mut queued: Vec<TcpStream> = (0..40).map(|_| TcpStream::connect(("127.0.0.1", daemon.port)).unwrap()).collect();
+    for stream in &mut queued {
+        let head = format!("POST /mcp HTTP/1.1\r\nhost: localhost\r\nx-api-key: {}", daemon.key.as_ref().unwrap());
+        write!(stream, "{head}\r\ncontent-type: application/json\r\ncontent-length: {}\r\n\r\n{write}", write.len())
+            .unwrap();
+        stream.set_nonblocking(true).unwrap();
+    }
+    assert_eq!(daemon.find("word"), ["a.md"]);
+    assert_eq!(daemon.history("a.md"), json!([]));
+    assert_eq!(daemon.get("/healthz").status, 200);
+    owner.page("/activity");
+    let answered = queued.iter().filter(|stream| stream.peek(&mut [0]).is_ok()).count();
+    assert!(answered < 20, "{answered}");
+
+    // Those whose client has left are never run.
+    drop(queued);
+    daemon.find("word");
+    drop(database);
+    daemon.append("memory/b.md", "- last");
+    assert!(home.read("memory/b.md").lines().count() < 20);
+}
+
+#[test]
+fn a_costly_query_is_answered_or_refused_with_the_cause() {
+    let home = Home::new();
+    for number in 0..60 {
+        let words: String = (0..4000).map(|word| format!("a t{} ", word * 61 + number)).collect();
+        home.write(&format!("{number}.md"), format!("{words}{}", "a ".repeat(if number == 7 { 998 } else { 900 })));
+    }
+    let daemon = home.serve();
+    assert_eq!(daemon.find("\"a t7 a t68 a t129 a t190\""), ["7.md"]);
+    assert_eq!(daemon.find("\"a t7 a t68 a t129 a t191\""), [""; 0]);
+    let phrases: String = (0..100).map(|number| format!("\"{} {} a a a a a a\" ", number % 10, number / 10)).collect();
+    assert_contains(&daemon.refusal("search_knowledge", json!({"query": phrases})), "too long");
 }

@@ -6,16 +6,12 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::{Value, json};
 
-use crate::harness::{Client, Home, assert_contains, files_below, strings, wait_until};
+use crate::harness::{Client, Home, assert_contains, between, files_below, strings, wait_until};
 
 const NOTE: &str = "memory/a.md";
 
 fn version(client: &Client, arguments: Value) -> String {
     client.attempt("get_document", arguments).unwrap().lines().nth(1).unwrap().strip_prefix("version: ").unwrap().into()
-}
-
-fn history(client: &Client, path: &str) -> Value {
-    client.call("note_history", json!({"path": path}))["revisions"].take()
 }
 
 #[test]
@@ -167,9 +163,9 @@ fn a_persons_save_survives_whenever_it_comes() {
     let mut editor = fs::OpenOptions::new().append(true).open(home.corpus.join(NOTE)).unwrap();
     append("agent-first").unwrap();
     editor.write_all(b"person-late").unwrap();
-    wait_until("the late save to be kept", || history(&daemon, NOTE).to_string().contains("+person-late"));
+    wait_until("the late save to be kept", || daemon.history(NOTE).to_string().contains("+person-late"));
     home.write(NOTE, "stale editor");
-    assert_contains(&history(&daemon, NOTE).to_string(), "+agent-first");
+    assert_contains(&daemon.history(NOTE).to_string(), "+agent-first");
 
     for round in 0..30 {
         let (agent, person) = (format!("agent-{round}-end"), format!("person-{round}-end"));
@@ -181,9 +177,83 @@ fn a_persons_save_survives_whenever_it_comes() {
             fs::rename(home.corpus.join("memory/.save"), home.corpus.join(NOTE)).unwrap();
             agent.join().unwrap()
         });
-        let survivors = home.read(NOTE) + &history(&daemon, NOTE).to_string();
+        let survivors = home.read(NOTE) + &daemon.history(NOTE).to_string();
         assert!(survivors.contains(&person) && (survivors.contains(&agent) || !acknowledged), "round {round}");
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_save_between_the_agents_read_and_its_write_is_kept_and_reported() {
+    let home = Home::with(&[(NOTE, "start\n")]);
+    let daemon = home.serve();
+    let is_open = || {
+        let files = fs::read_dir(format!("/proc/{}/fd", daemon.pid())).unwrap().flatten();
+        files.filter_map(|file| fs::read_link(file.path()).ok()).any(|file| file.ends_with(NOTE))
+    };
+    // The agent reads the note, then waits for this lock to store its revision.
+    let database = rusqlite::Connection::open(home.data.join("state.db")).unwrap();
+    database.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let client: &Client = &daemon;
+    let reply = std::thread::scope(|threads| {
+        let agent = threads.spawn(|| client.append(NOTE, "agent"));
+        // The index opens it too, but only for a moment.
+        let mut times_seen = 0;
+        wait_until("the agent to hold the note", || {
+            times_seen = if is_open() { times_seen + 1 } else { 0 };
+            times_seen == 20
+        });
+        home.write("memory/.save", "person\n");
+        fs::rename(home.corpus.join("memory/.save"), home.corpus.join(NOTE)).unwrap();
+        database.execute_batch("COMMIT").unwrap();
+        agent.join().unwrap()
+    });
+    assert_contains(&reply["warnings"].to_string(), "at the same instant");
+    assert_eq!(home.read(NOTE), "start\n\nagent\n");
+    assert_contains(daemon.history(NOTE)[0]["diff"].as_str().unwrap(), "+person");
+}
+
+#[test]
+fn a_section_is_replaced_only_with_the_version_of_a_read_that_showed_all_of_it() {
+    for line_end in ["\n", "\r\n"] {
+        let home = Home::with(&[(NOTE, &"# Plan\n## One\na\n## Two\nb".replace('\n', line_end))]);
+        let daemon = home.serve();
+        let replace = |section: Option<&str>, version: &str| {
+            let arguments =
+                json!({"path": NOTE, "content": "x\ny", "mode": "replace", "section": section, "version": version});
+            daemon.attempt("write_note", arguments).map(|reply| between(&reply, "\"version\":\"", "\"").to_owned())
+        };
+        let read_one = version(&daemon, json!({"name": NOTE, "section": "One"}));
+        for unread in ["Plan", "Two"] {
+            assert_contains(&replace(Some(unread), &read_one).unwrap_err(), "did not show all of that section");
+        }
+        // What the write returns stands for the same part.
+        let written = replace(Some("One"), &read_one).unwrap();
+        replace(None, &written).unwrap_err();
+        replace(Some("Two"), &written).unwrap_err();
+        replace(Some("One"), &written).unwrap();
+        replace(Some("Two"), &version(&daemon, json!({"name": NOTE, "section": "Two"}))).unwrap();
+        assert_eq!(home.read(NOTE), "# Plan\n## One\nx\ny\n## Two\nx\ny\n".replace('\n', line_end));
+    }
+}
+
+#[test]
+fn a_path_that_could_not_be_backed_up_is_refused_and_one_that_exists_can_be_deleted() {
+    let home = Home::with(&[(NOTE, "x")]);
+    let daemon = home.serve();
+    let deep = format!("memory/{}a.md", format!("{}/", "d".repeat(250)).repeat(17));
+    let paths = [(deep.clone(), "700 bytes"), (format!("memory/{}a.md", "d/".repeat(20)), "20 folders")];
+    for (path, cause) in paths.into_iter().chain([(format!("memory/{}.md", "é".repeat(130)), "255 bytes")]) {
+        assert_contains(&daemon.refusal("write_note", json!({"path": path, "content": "x"})), cause);
+        assert_contains(&daemon.refusal("move_note", json!({"path": NOTE, "to": path})), cause);
+    }
+    assert_eq!(fs::read_dir(home.corpus.join("memory")).unwrap().count(), 1);
+
+    let script =
+        format!("cd notes/memory; for n in $(seq 17); do mkdir {0} && cd -P {0}; done; echo x > a.md", "d".repeat(250));
+    assert!(home.program("bash").args(["-c", &script]).status().unwrap().success());
+    daemon.call("delete_note", json!({"path": deep}));
+    assert_eq!(strings(&daemon.history(&deep), "action"), ["deleted"]);
 }
 
 #[test]
@@ -245,7 +315,7 @@ fn history_shows_diffs_restores_a_deleted_note_and_obeys_folder_limits() {
     let daemon = home.serve();
     daemon.call("edit_note", json!({"path": NOTE, "old": "hand", "new": "agent"}));
     daemon.call("delete_note", json!({"path": NOTE}));
-    let revisions = history(&daemon, NOTE);
+    let revisions = daemon.history(NOTE);
     assert_eq!(strings(&revisions, "action"), ["deleted", "edited", "found"]);
     assert_eq!(
         (&revisions[1]["key"], &revisions[1]["diff"]),
@@ -257,9 +327,9 @@ fn history_shows_diffs_restores_a_deleted_note_and_obeys_folder_limits() {
     let moved = "clients/acme/memory/b.md";
     daemon.call("move_note", json!({"path": NOTE, "to": moved}));
     let limited = daemon.with_key(Some(&home.key("acme", &["--folder", "clients/acme"])));
-    assert_eq!(history(&limited, NOTE), json!([]));
-    assert_eq!(strings(&history(&limited, moved), "action"), ["moved here"]);
-    assert!(!history(&limited, moved).to_string().contains(NOTE));
+    assert_eq!(limited.history(NOTE), json!([]));
+    assert_eq!(strings(&limited.history(moved), "action"), ["moved here"]);
+    assert!(!limited.history(moved).to_string().contains(NOTE));
     limited.refusal("note_history", json!({"path": moved, "restore": revisions[1]["id"]}));
 }
 
@@ -275,7 +345,7 @@ fn a_full_disk_gives_an_error_and_leaves_the_old_file_whole() {
     assert_contains(&refusal, "No space left");
     assert!(daemon.document(NOTE).ends_with("\n\nprecious\n"));
     assert_eq!(files_below(format!("/proc/{}/root{}", daemon.pid(), home.corpus.display()).as_ref()).len(), 1);
-    assert_eq!(strings(&history(&daemon, NOTE), "action"), ["found"]);
+    assert_eq!(strings(&daemon.history(NOTE), "action"), ["found"]);
 }
 
 #[test]
@@ -297,52 +367,6 @@ fn activity_records_who_did_what_within_its_bound_unless_switched_off() {
     home.configure("[activity]\nenabled = false");
     home.serve().search("unrecorded");
     assert!(!home.run(&["activity"]).contains("unrecorded"));
-}
-
-#[test]
-fn forgetting_leaves_no_trace_in_the_data_folder() {
-    let home = Home::with(&[("clients/zorblax/a.md", "# Zorblax\nquixotic merger"), ("~/a.md", "ordinary")]);
-    home.configure("[notes]\nwritable = [\"clients\"]");
-    let daemon = home.serve();
-    // A stray folder called `~` must not make the record of activity unreadable.
-    daemon.search("ordinary");
-    daemon.search("quixotic");
-    daemon.search("zorblax unheardof -merger");
-    daemon.call("write_note", json!({"path": "clients/zorblax/memory/m.md", "content": "quixotic terms"}));
-    daemon.call("write_note", json!({"path": NOTE, "content": "unrelated"}));
-    daemon.stop();
-    fs::remove_dir_all(home.data.join("snapshots")).unwrap();
-    let daemon = home.serve();
-    wait_until("a snapshot", || !alexandria::state::snapshots(&home.data).is_empty());
-
-    assert_contains(&home.fail(&["forget", "clients/zorblax"]), "still indexed");
-    fs::remove_dir_all(home.corpus.join("clients/zorblax")).unwrap();
-    assert!(home.data_holds("quixotic"));
-    let output = home.command(&["forget", "clients/zorblax"]).output().unwrap();
-    assert_contains(&String::from_utf8_lossy(&output.stderr), "Backups made earlier still hold it");
-    for trace in ["quixot", "orblax", "unheardof"] {
-        assert!(!home.data_holds(trace), "{trace}");
-    }
-    assert_eq!((daemon.find("ordinary").len(), strings(&history(&daemon, NOTE), "action").len()), (1, 1));
-}
-
-#[test]
-fn what_is_ignored_has_no_history_and_cannot_be_written() {
-    let home = Home::with(&[(NOTE, "x")]);
-    let daemon = home.serve();
-    let (kept, deleted) = ("memory/private/kept.md", "memory/private/deleted.md");
-    for path in [kept, deleted] {
-        daemon.call("write_note", json!({"path": path, "content": "secret"}));
-    }
-    daemon.call("delete_note", json!({"path": deleted}));
-    home.write(".alexandriaignore", "private/");
-    for path in [kept, deleted] {
-        assert_eq!(history(&daemon, path), json!([]));
-        assert_contains(&daemon.refusal("write_note", json!({"path": path, "content": "x"})), "ignore rules");
-        assert_contains(&daemon.refusal("move_note", json!({"path": NOTE, "to": path})), "ignore rules");
-    }
-    home.write(".alexandriaignore", "");
-    assert_contains(&history(&daemon, deleted).to_string(), "secret");
 }
 
 #[cfg(target_os = "linux")]

@@ -195,3 +195,30 @@ fn the_order_of_any_moves_is_kept_and_survives_a_kill() {
     drop(daemon);
     assert_eq!(strings(&home.serve().call("list_todos", json!({}))["todos"], "id"), columns.concat());
 }
+
+#[test]
+fn a_todos_note_follows_a_move_however_it_is_made() {
+    let home = Home::with(&[("memory/a.md", "walrus"), ("memory/twin.md", "walrus")]);
+    let daemon = home.serve();
+    daemon.call("create_todo", json!({"title": "read it", "note": "memory/a.md"}));
+    let linked = |daemon: &Client| daemon.call("list_todos", json!({}))["todos"][0]["note"].take();
+    daemon.call("move_note", json!({"path": "memory/a.md", "to": "memory/b.md"}));
+    assert_eq!(linked(&daemon), "memory/b.md");
+
+    std::fs::rename(home.corpus.join("memory"), home.corpus.join("kept")).unwrap();
+    daemon.wait_to_find("walrus", &["kept/b.md", "kept/twin.md"]);
+    assert_eq!(linked(&daemon), "kept/b.md");
+
+    // As git or a sync program does it.
+    std::fs::remove_file(home.corpus.join("kept/b.md")).unwrap();
+    daemon.wait_to_find("walrus", &["kept/twin.md"]);
+    assert_eq!(linked(&daemon), "kept/b.md");
+    home.write("kept/c.md", "walrus");
+    daemon.wait_to_find("walrus", &["kept/c.md", "kept/twin.md"]);
+    assert_eq!(linked(&daemon), "kept/c.md");
+
+    daemon.stop();
+    std::fs::rename(home.corpus.join("kept/c.md"), home.corpus.join("d.md")).unwrap();
+    home.write("d.md", "edited too");
+    assert_eq!(linked(&home.serve()), "d.md");
+}

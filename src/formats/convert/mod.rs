@@ -21,12 +21,14 @@ mod package;
 mod pdf;
 mod pptx;
 mod supervise;
+mod turns;
 mod workbook;
 mod xml;
 
 pub use child::serve_extraction;
 use document::Document;
 pub use supervise::{Failure, Limits, convert, convert_with};
+pub use turns::MOST_AT_ONCE;
 
 /// A file as Markdown.
 #[derive(Debug, Clone, PartialEq, Eq)]

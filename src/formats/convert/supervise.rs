@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Converted;
 use super::child::{ORDERS_VARIABLE, Orders, Outcome};
+use super::turns::Turn;
 
 pub(super) const MIB: u64 = 1 << 20;
 
@@ -68,6 +69,7 @@ impl From<io::Error> for Failure {
 
 /// Converts the whole of `file` in a child process, under the default limits. Blocks until that ends.
 pub fn convert(extension: &str, file: File) -> Result<Converted, Failure> {
+    let _turn = Turn::wait();
     // On Linux this link still leads to the running program after an upgrade has replaced its file.
     let program = if cfg!(target_os = "linux") { PathBuf::from("/proc/self/exe") } else { std::env::current_exe()? };
     convert_with(&program, Limits::default(), extension, file)

@@ -130,6 +130,17 @@ impl Client {
         self.attempt("get_document", json!({"name": name})).unwrap()
     }
 
+    /// The latest revisions of a note.
+    #[track_caller]
+    pub fn history(&self, path: &str) -> Value {
+        self.call("note_history", json!({"path": path}))["revisions"].take()
+    }
+
+    #[track_caller]
+    pub fn append(&self, path: &str, content: &str) -> Value {
+        self.call("write_note", json!({"path": path, "content": content, "mode": "append"}))
+    }
+
     #[track_caller]
     pub fn search(&self, query: &str) -> Value {
         self.call("search_knowledge", json!({"query": query}))

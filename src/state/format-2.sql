@@ -1,0 +1,52 @@
+-- Revisions are numbered within their note, and stored as differences.
+ALTER TABLE revisions RENAME TO whole_revisions;
+DROP INDEX revisions_by_path;
+CREATE TABLE revisions (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, -- never shown: its gaps would count the writes that a caller may not see
+    path TEXT NOT NULL,
+    number INTEGER NOT NULL,    -- among those of its path
+    displaced INTEGER NOT NULL, -- retention counts from here: when these bytes were last known to be on disk
+    time INTEGER NOT NULL,
+    action TEXT NOT NULL,
+    author TEXT,                -- a key's name or an email; NULL for what was found on disk
+    key INTEGER,                -- the key whose write made it, and to whose history it counts
+    other_path TEXT,            -- the other end of a move
+    mode INTEGER,               -- of a file that was deleted or moved away
+    version TEXT NOT NULL,
+    delta BLOB NOT NULL         -- its bytes, given those of the path's next revision; the newest is whole
+) STRICT;
+CREATE UNIQUE INDEX revisions_by_path ON revisions (path, number);
+INSERT INTO revisions (id, path, number, displaced, time, action, author, other_path, version, delta)
+SELECT id, path, number, displaced, time, action, author, other_path, version,
+       delta((SELECT bytes FROM contents WHERE version = own.version), (SELECT bytes FROM contents WHERE version = next))
+FROM (SELECT *, row_number() OVER note AS number, lead(version) OVER note AS next FROM whole_revisions
+      WINDOW note AS (PARTITION BY path ORDER BY id)) AS own;
+DROP TABLE whole_revisions;
+DROP TABLE contents;
+
+-- How much room each key's revisions take. A row counts for 1,000 bytes besides its delta.
+CREATE TABLE history_sizes (key INTEGER PRIMARY KEY, bytes INTEGER NOT NULL) STRICT;
+CREATE TRIGGER revision_added AFTER INSERT ON revisions WHEN new.key NOTNULL BEGIN
+    INSERT INTO history_sizes VALUES (new.key, length(new.delta) + 1000)
+    ON CONFLICT DO UPDATE SET bytes = bytes + excluded.bytes;
+END;
+CREATE TRIGGER revision_changed AFTER UPDATE OF delta ON revisions BEGIN
+    UPDATE history_sizes SET bytes = bytes + length(new.delta) - length(old.delta) WHERE key = old.key;
+END;
+CREATE TRIGGER revision_dropped AFTER DELETE ON revisions BEGIN
+    UPDATE history_sizes SET bytes = bytes - length(old.delta) - 1000 WHERE key = old.key;
+END;
+
+-- Where documents went, whoever moved them. Ignore rules and `forget` follow these.
+CREATE TABLE moves (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    source TEXT NOT NULL,
+    target TEXT NOT NULL,
+    time INTEGER NOT NULL,
+    last_revision INTEGER NOT NULL, -- the revisions of `source` up to this id are of the document that moved
+    UNIQUE (source, target)
+) STRICT;
+CREATE INDEX moves_by_target ON moves (target);
+REPLACE INTO moves (source, target, time, last_revision)
+SELECT path, other_path, time, id FROM revisions WHERE action = 'moved away' AND other_path NOTNULL ORDER BY id;
+CREATE INDEX todos_by_note ON todos (note) WHERE note NOTNULL;
