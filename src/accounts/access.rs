@@ -13,7 +13,7 @@ pub enum Scope {
     Read,
     /// Also change todos and notes
     Write,
-    /// Also see everyone's activity, and manage keys and people
+    /// As write, and never limited to folders; no key manages keys or people
     Admin,
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use jiff::Timestamp;
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::{Connection, OptionalExtension, Row};
 use serde::{Deserialize, Serialize};
 
 use super::access::{limit, narrowest};
@@ -34,15 +34,54 @@ pub struct NewKey {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Key {
+    /// Counts everyone's keys, so it is for the command line alone.
     pub id: i64,
+    /// Stands for this very key in a page, and tells nothing of any other.
+    pub handle: String,
     pub name: String,
     pub user: Option<String>,
+    /// What it may do today, within its user's role.
     pub scope: Scope,
+    /// What it sees today, within its user's folders. `None` is everything, and an empty list nothing.
     pub folders: Option<Vec<DocPath>>,
+    /// Whether it was given folders of its own. If not, it has its user's, whatever they become.
+    pub has_own_limit: bool,
     pub created: Timestamp,
     pub expires: Option<Timestamp>,
     pub last_used: Option<Timestamp>,
 }
+
+/// A key's handle, in SQL: the start of its hash.
+pub(super) const HANDLE: &str = "lower(hex(substr(hash, 1, 12)))";
+
+/// What a key may really do: no more than it was given, and no more than its user may.
+struct Reach {
+    scope: Scope,
+    folders: Option<Vec<DocPath>>,
+}
+
+impl Reach {
+    const COLUMNS: &str = "scope, keys.folders AS key_folders, admin, users.folders AS user_folders";
+
+    fn read(row: &Row) -> rusqlite::Result<Self> {
+        let Json(key_folders) = row.get("key_folders")?;
+        let Json(user_folders) = row.get("user_folders")?;
+        let folders = narrowest(key_folders, user_folders);
+        let given_scope: Scope = row.get("scope")?;
+        let scope = given_scope.min(users::widest_scope(row.get("admin")?, &folders));
+        Ok(Self { scope, folders })
+    }
+}
+
+/// Whether `user` has a key of this name that is not revoked. Other people's names do not count.
+pub(super) fn is_name_taken(connection: &Connection, user: i64, name: &str) -> Result<bool> {
+    let mut statement = connection.prepare("SELECT 1 FROM keys WHERE user = ? AND name = ? AND revoked IS NULL")?;
+    Ok(statement.exists((user, name))?)
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("a key called {0:?} exists; choose another name, or revoke that one first")]
+pub struct NameTaken(String);
 
 #[derive(Debug, thiserror::Error)]
 pub enum KeyRefusal {
@@ -67,15 +106,16 @@ impl NewKey {
         Self { name: name.into(), scope: Scope::Write, folders: Vec::new(), user: None, lifetime_s: None }
     }
 
-    /// The key's user and folder limit. Nobody makes a key wider than their own access, or than its user's.
+    /// The key's user and its own folder limit. Nobody makes a key wider than their own access, or than its user's.
     pub(super) fn check(&self, connection: &Connection, access: &Access) -> Result<(i64, Option<Vec<DocPath>>)> {
+        ensure!(access.key.is_none(), "only a person makes keys");
         let name = &self.name;
         ensure!(
             (1..=64).contains(&name.chars().count()) && name.trim() == name && !name.contains(char::is_control),
             "a key's name is 1 to 64 printable characters, with no space at either end"
         );
         let user = match &self.user {
-            Some(email) => access.require(Scope::Admin).and_then(|()| users::by_email(connection, email))?,
+            Some(label) => access.require(Scope::Admin).and_then(|()| users::by_label(connection, label))?,
             None => users::by_id(connection, access.user)?,
         };
         access.require(self.scope)?;
@@ -88,7 +128,7 @@ impl NewKey {
         if let Some(folder) = self.folders.iter().find(|folder| !access.sees(folder) || !holder.sees(folder)) {
             bail!("{:?} is outside the folders that this user may read", folder.as_str());
         }
-        Ok((user.id, limit(&self.folders)?.or(access.folders.clone())))
+        Ok((user.id, limit(&self.folders)?))
     }
 }
 
@@ -97,9 +137,7 @@ impl Accounts {
         let secret = Secret::generate(PREFIX)?;
         self.state.write(|transaction| {
             let (user, folders) = key.check(transaction, access)?;
-            let taken =
-                transaction.prepare("SELECT 1 FROM keys WHERE name = ? AND revoked IS NULL")?.exists([&key.name])?;
-            ensure!(!taken, "a key called {:?} exists; choose another name, or revoke that one first", key.name);
+            ensure!(!is_name_taken(transaction, user, &key.name)?, NameTaken(key.name.clone()));
             let created = now().as_second();
             transaction.execute(
                 "INSERT INTO keys (name, hash, user, scope, folders, created, expires) VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -122,39 +160,30 @@ impl Accounts {
     pub fn keys(&self, access: &Access) -> Result<Vec<Key>> {
         let recent = self.recent_uses.lock().clone();
         self.state.read(|connection| {
-            let mut statement = connection.prepare(
-                "SELECT keys.id, name, email, scope, keys.folders, created, expires, last_used FROM keys JOIN users ON users.id = user
-                 WHERE revoked IS NULL AND (user = ? OR ?) ORDER BY name",
-            )?;
+            let mut statement = connection.prepare(&format!(
+                "SELECT keys.id, {HANDLE} AS handle, name, email, created, expires, last_used, {},
+                        keys.folders NOTNULL AS has_own_limit
+                 FROM keys JOIN users ON users.id = user
+                 WHERE revoked IS NULL AND (user = ? OR ?) ORDER BY name, user, keys.id",
+                Reach::COLUMNS
+            ))?;
             let keys = statement.query_map((access.user, access.scope == Scope::Admin), |row| {
-                let id = row.get(0)?;
+                let id = row.get("id")?;
+                let Reach { scope, folders } = Reach::read(row)?;
                 Ok(Key {
                     id,
-                    name: row.get(1)?,
-                    user: row.get(2)?,
-                    scope: row.get(3)?,
-                    folders: row.get::<_, Json<_>>(4)?.0,
-                    created: at(row.get(5)?),
-                    expires: row.get::<_, Option<i64>>(6)?.map(at),
-                    last_used: recent.get(&id).copied().or(row.get(7)?).map(at),
+                    handle: row.get("handle")?,
+                    name: row.get("name")?,
+                    user: row.get("email")?,
+                    scope,
+                    folders,
+                    has_own_limit: row.get("has_own_limit")?,
+                    created: at(row.get("created")?),
+                    expires: row.get::<_, Option<i64>>("expires")?.map(at),
+                    last_used: recent.get(&id).copied().or(row.get("last_used")?).map(at),
                 })
             })?;
             Ok(keys.collect::<Result<_, _>>()?)
-        })
-    }
-
-    pub fn revoke_key(&self, access: &Access, name: &str) -> Result<()> {
-        self.state.write(|transaction| {
-            let revoked = transaction.execute(
-                "UPDATE keys SET revoked = ? WHERE name = ? AND revoked IS NULL AND (user = ? OR ?)",
-                (now().as_second(), name, access.user, access.scope == Scope::Admin),
-            )?;
-            let links = transaction.execute(
-                "DELETE FROM pairings WHERE name = ? AND (user = ? OR ?)",
-                (name, access.user, access.scope == Scope::Admin),
-            )?;
-            ensure!(revoked + links > 0, "no key is called {name:?}; `alexandria key list` shows them");
-            Ok(())
         })
     }
 
@@ -167,21 +196,24 @@ impl Accounts {
     pub fn authenticate(&self, presented: &str) -> Result<Result<Access, KeyRefusal>> {
         let now = now().as_second();
         let found = self.state.read(|connection| {
-            let mut statement = connection.prepare_cached(
-                "SELECT keys.id, name, scope, keys.folders, expires, revoked, user, admin, users.folders, replacing
+            let mut statement = connection.prepare_cached(&format!(
+                "SELECT keys.id, name, user, expires, revoked, replacing, {}
                  FROM keys LEFT JOIN users ON users.id = user WHERE hash = ?",
-            )?;
+                Reach::COLUMNS
+            ))?;
             let found = statement.query_row([Secret::hash_of(presented)], |row| {
-                let (None::<i64>, Some(user)) = (row.get(5)?, row.get(6)?) else { return Ok(Err(KeyRefusal::Revoked)) };
-                if row.get::<_, Option<i64>>(4)?.is_some_and(|expires| expires <= now) {
+                let revoked: Option<i64> = row.get("revoked")?;
+                let (None, Some(user)) = (revoked, row.get("user")?) else { return Ok(Err(KeyRefusal::Revoked)) };
+                let expires: Option<i64> = row.get("expires")?;
+                if expires.is_some_and(|expires| expires <= now) {
                     return Ok(Err(KeyRefusal::Expired));
                 }
-                if row.get(9)? {
-                    self.taking_over.lock().insert(row.get(0)?);
+                let id = row.get("id")?;
+                if row.get("replacing")? {
+                    self.taking_over.lock().insert(id);
                 }
-                let folders = narrowest(row.get::<_, Json<_>>(3)?.0, row.get::<_, Json<_>>(8)?.0);
-                let scope = row.get::<_, Scope>(2)?.min(users::widest_scope(row.get(7)?, &folders));
-                Ok(Ok(Access { user, key: Some(row.get(0)?), name: row.get(1)?, scope, folders }))
+                let Reach { scope, folders } = Reach::read(row)?;
+                Ok(Ok(Access { user, key: Some(id), name: row.get("name")?, scope, folders }))
             });
             Ok(found.optional()?.unwrap_or(Err(KeyRefusal::Unknown)))
         })?;

@@ -5,6 +5,7 @@ mod invitations;
 mod keys;
 mod pairing;
 mod passwords;
+mod revoking;
 mod sessions;
 mod throttle;
 mod users;
@@ -17,12 +18,13 @@ use tokio::sync::watch;
 
 pub use self::access::{Access, Scope};
 pub use self::invitations::INVITATION_DAYS;
-pub use self::keys::{Key, KeyRefusal, NewKey, parse_lifetime};
+pub use self::keys::{Key, KeyRefusal, NameTaken, NewKey, parse_lifetime};
 pub use self::pairing::PAIRING_MINUTES;
 pub use self::passwords::{Denial, PASSWORD_LENGTHS};
+pub use self::revoking::NoSuchKey;
 pub use self::sessions::SESSION_SECONDS;
 use self::throttle::Throttle;
-pub use self::users::{NewUser, OWNER, User};
+pub use self::users::{NewUser, OWNER, OWNER_LABEL, User};
 use crate::state::State;
 
 pub struct Accounts {

@@ -1,26 +1,15 @@
 //! One-time links that another machine exchanges for a key.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use rusqlite::{Connection, OptionalExtension};
 
-use super::keys::PREFIX;
+use super::keys::{PREFIX, is_name_taken};
 use super::{Access, Accounts, NewKey};
 use crate::health::now;
 use crate::secret::Secret;
 use crate::state::Json;
 
 pub const PAIRING_MINUTES: i64 = 10;
-
-/// Whether `user` has a key of this name already. Another user's is never replaced.
-fn has_predecessor(connection: &Connection, name: &str, user: i64) -> Result<bool> {
-    let sql = "SELECT user FROM keys WHERE name = ? AND revoked IS NULL";
-    let holder: Option<i64> = connection.query_row(sql, [name], |row| row.get(0)).optional()?;
-    ensure!(
-        holder.is_none_or(|holder| holder == user),
-        "another user has a key called {name:?}; choose another name, or revoke that one first"
-    );
-    Ok(holder.is_some())
-}
 
 impl Accounts {
     /// The link's token, and whether its key will replace another. The user's unused link of that name ends.
@@ -29,18 +18,12 @@ impl Accounts {
         let replacing = self.state.write(|transaction| {
             let (user, folders) = key.check(transaction, access)?;
             transaction.execute("DELETE FROM pairings WHERE expires <= ?", [now])?;
-            let pending = "SELECT 1 FROM pairings WHERE name = ? AND user != ?";
-            ensure!(
-                !transaction.prepare(pending)?.exists((&key.name, user))?,
-                "another user is pairing a key called {:?}; choose another name",
-                key.name
-            );
             let expires = now + PAIRING_MINUTES * 60;
             transaction.execute(
                 "REPLACE INTO pairings VALUES (?, ?, ?, ?, ?, ?, ?)",
                 (&key.name, token.hash(), user, key.scope.name(), Json(folders), key.lifetime_s, expires),
             )?;
-            has_predecessor(transaction, &key.name, user)
+            is_name_taken(transaction, user, &key.name)
         })?;
         Ok((token, replacing))
     }
@@ -62,7 +45,7 @@ impl Accounts {
             transaction.execute(
                 "INSERT INTO keys (name, hash, user, scope, folders, created, expires, replacing)
                  SELECT name, ?2, user, scope, folders, ?3, ?3 + lifetime, ?4 FROM pairings WHERE hash = ?1",
-                (hash, key.hash(), now, has_predecessor(transaction, &name, user)?),
+                (hash, key.hash(), now, is_name_taken(transaction, user, &name)?),
             )?;
             transaction.execute("DELETE FROM pairings WHERE hash = ?", [hash])?;
             Ok(Some((name, key)))

@@ -7,6 +7,7 @@ use rusqlite::Connection;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Access, Accounts, Scope, users};
+use crate::state::change_time;
 
 pub const PASSWORD_LENGTHS: std::ops::RangeInclusive<usize> = 8..=256;
 
@@ -47,7 +48,10 @@ pub(super) fn verify(password: &str, stored: Option<&str>) -> bool {
 
 /// Also ends the user's invitation, and every session but `kept`.
 pub(super) fn store(connection: &Connection, user: i64, hash: &str, kept: Option<[u8; 32]>) -> Result<()> {
-    connection.execute("UPDATE users SET password_hash = ? WHERE id = ?", (hash, user))?;
+    connection.execute(
+        "UPDATE users SET password_hash = ?, password_changed = max(?, password_changed + 1) WHERE id = ?",
+        (hash, change_time(), user),
+    )?;
     connection.execute("DELETE FROM sessions WHERE user = ? AND hash IS NOT ?", (user, kept))?;
     connection.execute("DELETE FROM invitations WHERE user = ?", [user])?;
     Ok(())

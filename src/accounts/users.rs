@@ -7,10 +7,12 @@ use serde::{Deserialize, Serialize};
 use super::access::limit;
 use super::{Access, Accounts, Scope, passwords};
 use crate::paths::DocPath;
-use crate::state::Json;
+use crate::state::{Json, change_time};
 
 /// The owner exists from the first run, and cannot be removed.
 pub const OWNER: i64 = 1;
+/// What the owner is called while they have no email.
+pub const OWNER_LABEL: &str = "owner";
 const SELECT: &str = "SELECT id, email, admin, folders, password_hash IS NOT NULL FROM users";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -43,13 +45,17 @@ impl User {
         Ok(Self { id: row.get(0)?, email: row.get(1)?, admin: row.get(2)?, folders, has_password: row.get(4)? })
     }
 
+    /// How lists and commands name this person.
+    pub(super) fn label(&self) -> &str {
+        self.email.as_deref().unwrap_or(OWNER_LABEL)
+    }
+
     /// All that this person may do.
     pub(super) fn access(&self) -> Access {
-        let name = self.email.clone().unwrap_or_else(|| "owner".into());
         Access {
             user: self.id,
             key: None,
-            name,
+            name: self.label().into(),
             scope: widest_scope(self.admin, &self.folders),
             folders: self.folders.clone(),
         }
@@ -75,6 +81,11 @@ pub(super) fn by_email(connection: &Connection, email: &str) -> Result<User> {
     user.with_context(|| format!("there is no user {email:?}; add one with `alexandria user add`"))
 }
 
+/// By their email, or by the word for the owner.
+pub(super) fn by_label(connection: &Connection, label: &str) -> Result<User> {
+    if label == OWNER_LABEL { by_id(connection, OWNER) } else { by_email(connection, label) }
+}
+
 /// A person whose password the caller may replace. The owner's is theirs and the command line's alone.
 pub(super) fn to_manage(connection: &Connection, access: &Access, email: &str) -> Result<User> {
     let user = by_email(connection, email)?;
@@ -93,12 +104,12 @@ impl Accounts {
         let (email, folders) = (normal_email(&user.email)?, limit_for(user.admin, &user.folders)?);
         let hash = user.password.as_deref().map(passwords::hash).transpose()?;
         self.state.write(|transaction| {
-            let sql =
-                "INSERT INTO users (email, admin, folders, password_hash) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING";
-            ensure!(
-                transaction.execute(sql, (&email, user.admin, folders, hash))? == 1,
-                "the user {email} exists already"
-            );
+            let added = transaction.execute(
+                "INSERT INTO users (email, admin, folders, password_hash, password_changed, access_changed)
+                 VALUES (?1, ?2, ?3, ?4, ?5, ?5) ON CONFLICT DO NOTHING",
+                (&email, user.admin, folders, hash, change_time()),
+            )?;
+            ensure!(added == 1, "the user {email} exists already");
             by_email(transaction, &email)
         })
     }
@@ -123,15 +134,18 @@ impl Accounts {
         })
     }
 
-    /// It holds from their next request, and for the keys that they have.
-    pub fn limit_user(&self, access: &Access, email: &str, admin: bool, folders: &[DocPath]) -> Result<()> {
+    /// It holds from their next request, and for their keys. A key with a limit of its own stays within that too.
+    pub fn limit_user(&self, access: &Access, email: &str, admin: bool, folders: &[DocPath]) -> Result<User> {
         access.require(Scope::Admin)?;
         let folders = limit_for(admin, folders)?;
         self.state.write(|transaction| {
             let user = by_email(transaction, email)?;
             ensure!(user.id != OWNER, "the owner cannot be limited");
-            transaction.execute("UPDATE users SET admin = ?, folders = ? WHERE id = ?", (admin, folders, user.id))?;
-            Ok(())
+            transaction.execute(
+                "UPDATE users SET admin = ?, folders = ?, access_changed = max(?, access_changed + 1) WHERE id = ?",
+                (admin, folders, change_time(), user.id),
+            )?;
+            by_id(transaction, user.id)
         })
     }
 

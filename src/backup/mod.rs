@@ -1,9 +1,13 @@
 //! What cannot be rebuilt, as one `.tar.gz`: written while the daemon runs, and put back on any machine.
 
 mod archive;
+mod destination;
+mod ignore_files;
 mod memory;
+mod put_back;
 mod restore;
 mod target;
+mod unpack;
 
 use std::path::PathBuf;
 
@@ -13,7 +17,8 @@ pub use self::archive::{Source, Written, write};
 pub use self::memory::holds;
 pub use self::restore::{Outcome, restore};
 
-const FORMAT: u32 = 1;
+/// Format 2 added the folders, for their modes, and the ignore files above the `memory/` folders.
+const FORMAT: u32 = 2;
 /// The archive's first entry.
 const MANIFEST: &str = "alexandria-backup.json";
 const CONFIG: &str = "config.toml";

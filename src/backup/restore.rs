@@ -1,135 +1,186 @@
 //! Checks everything in a staging folder first, then swaps it in. Whatever it replaces is moved aside, never removed.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::Read;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
-use rustix::fs::{AtFlags, Mode, OFlags};
 
-use super::archive::{self, Note};
-use super::{CONFIG, target};
+use super::put_back::{PutBack, put_back};
+use super::target::{self, Target};
+use super::unpack::{Unpacked, unpack};
+use super::{AUTHORITY, CONFIG};
 use crate::accounts::{Access, Accounts, Key};
 use crate::config::Settings;
-use crate::corpus::{self, Corpus};
 use crate::paths::DocPath;
-use crate::state::{self, Restored};
+use crate::state::{self, KeptChanges, Restored, unfinished_restore};
+use crate::text::quote;
 use crate::{private_file, tls};
 
 const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
+/// The first format that holds the ignore files above the `memory/` folders.
+const FORMAT_WITH_IGNORE_FILES: u32 = 2;
 
 #[derive(Default)]
 pub struct Outcome {
     /// Where the notes went; `None` for a bare snapshot.
     pub corpus: Option<PathBuf>,
-    pub notes_written: usize,
-    /// Where the notes that differed now are.
-    pub notes_set_aside: Vec<DocPath>,
+    pub notes: PutBack,
+    pub lacks_ignore_files: bool,
     /// The folder with the former database, CA and config.
     pub set_aside: Option<PathBuf>,
     pub valid_keys: Vec<Key>,
     pub knows_every_revocation: bool,
-    pub locked_out: Vec<String>,
+    pub kept: KeptChanges,
 }
 
 /// `file` is a backup, or a bare snapshot of `state.db`. The caller holds the data folder's lock.
 pub fn restore(settings: &Settings, file: &Path, corpus: Option<&Path>) -> Result<Outcome> {
-    let staging = settings.data_dir.join(state::STAGING);
+    let data_dir = &settings.data_dir;
+    let resumes = unfinished_restore::command(data_dir).is_some();
+    let former_database = unfinished_restore::recover_former_database(data_dir)?;
+    let staging = data_dir.join(state::STAGING);
     let _ = fs::remove_dir_all(&staging);
     private_file::create_folder(&staging)?;
-    let outcome = restore_through(&staging, settings, file, corpus);
+    let stamp = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S-%6f").to_string();
+    let restore = Restore {
+        settings,
+        file,
+        corpus,
+        resumes,
+        former_database,
+        unpacked: staging.join("unpacked"),
+        aside: data_dir.join(state::SET_ASIDE).join(&stamp),
+        stamp,
+    };
+    let outcome = restore.run();
     fs::remove_dir_all(&staging)?;
     outcome.with_context(|| format!("cannot restore {}", file.display()))
 }
 
-fn restore_through(staging: &Path, settings: &Settings, file: &Path, corpus: Option<&Path>) -> Result<Outcome> {
-    let (data_dir, unpacked) = (&settings.data_dir, staging.join("unpacked"));
-    let mut start = Vec::new();
-    File::open(file)?.take(SQLITE_MAGIC.len() as u64).read_to_end(&mut start)?;
-    let backup = (start != SQLITE_MAGIC).then(|| archive::unpack(file, &unpacked)).transpose()?;
-    let database = if backup.is_some() { &unpacked.join(state::FILE) } else { file };
-    let Restored { state, knows_every_revocation, locked_out } = state::prepare_restored(database, staging, data_dir)?;
-    // Closing it leaves one file, with no log beside it.
-    let mut valid_keys = Accounts::new(Arc::new(state)).keys(&Access::operator())?;
-    valid_keys.retain(|key| key.expires.is_none_or(|expires| expires > crate::health::now()));
-    let mut outcome = Outcome { valid_keys, knows_every_revocation, locked_out, ..Outcome::default() };
-
-    let stamp = format!("{}-{:04x}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"), getrandom::u32()? as u16);
-    let aside = data_dir.join(state::SET_ASIDE).join(&stamp);
-    let set_aside = |name: &str| -> Result<()> {
-        if data_dir.join(name).exists() {
-            private_file::create_folder(&aside)?;
-            fs::rename(data_dir.join(name), aside.join(name))?;
-            private_file::sync_at(&aside)?;
-        }
-        Ok(())
-    };
-    if let Some((manifest, notes)) = backup {
-        let has_authority = unpacked.join("tls").exists();
-        has_authority.then(|| tls::check_authority(&unpacked)).transpose()?;
-        let archived = Some(unpacked.join(CONFIG)).filter(|file| file.exists()).map(fs::read_to_string).transpose()?;
-        let target = target::choose(settings, corpus, &manifest, &archived.unwrap_or_default(), &notes)?;
-        outcome.corpus = Some(target.corpus.root_of(&DocPath::default()).dir.clone());
-        // Notes go first: they are the likeliest to meet a refusal, and running this again finishes the work.
-        for note in &notes {
-            put_note(&target.corpus, note, &format!(".before-restore-{stamp}"), &mut outcome)
-                .with_context(|| format!("cannot write {}", note.path))?;
-        }
-        let present = fs::read(&settings.config_file).ok();
-        if present.as_deref().unwrap_or_default() != target.config.text().as_bytes() {
-            if let Some(present) = present {
-                private_file::create_folder(&aside)?;
-                private_file::replace(&aside.join(CONFIG), &present)?;
-            }
-            target.config.write(&settings.config_file)?;
-        }
-        if has_authority {
-            super::AUTHORITY.iter().try_for_each(|name| private_file::sync_at(unpacked.join(name)))?;
-            set_aside("tls")?;
-            fs::rename(unpacked.join("tls"), data_dir.join("tls"))?;
-        }
-    }
-    ["", "-wal", "-shm"].iter().try_for_each(|side| set_aside(&format!("{}{side}", state::FILE)))?;
-    fs::rename(staging.join(state::FILE), data_dir.join(state::FILE))?;
-    private_file::sync_at(data_dir)?;
-    outcome.set_aside = aside.exists().then_some(aside);
-    Ok(outcome)
+struct Restore<'a> {
+    settings: &'a Settings,
+    file: &'a Path,
+    /// The folder that was named for the notes.
+    corpus: Option<&'a Path>,
+    /// Whether an earlier restore was left unfinished.
+    resumes: bool,
+    former_database: PathBuf,
+    unpacked: PathBuf,
+    /// Where what is replaced in the data folder goes.
+    aside: PathBuf,
+    stamp: String,
 }
 
-/// A note that differs moves to a hidden folder beside it: out of the index, and still inside its client's folder.
-fn put_note(corpus: &Corpus, note: &Note, aside: &str, outcome: &mut Outcome) -> io::Result<()> {
-    let (bytes, name) = (fs::read(&note.file)?, note.path.file_name());
-    let folder = corpus.open_folder(&note.path.parent(), true)?;
-    let present = corpus::open_in(&folder, name);
-    if present
-        .and_then(|(file, metadata)| corpus::read_within(&file, &metadata, bytes.len() as u64))
-        .is_ok_and(|now| now == bytes)
-    {
-        return Ok(());
-    }
-    let temporary = format!("{aside}.tmp");
-    let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-    let mode = Mode::from_raw_mode((note.mode & 0o666) as rustix::fs::RawMode);
-    let mut file = File::from(rustix::fs::openat(&folder, &temporary, flags, mode)?);
-    let mut swap = || -> io::Result<()> {
-        file.write_all(&bytes)?;
-        file.set_modified(UNIX_EPOCH.checked_add(Duration::from_secs(note.modified)).unwrap_or(UNIX_EPOCH))?;
-        private_file::sync(&file)?;
-        if rustix::fs::statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW).is_ok() {
-            let aside = note.path.parent().child(aside);
-            let shelter = corpus.open_folder(&aside, true)?;
-            // On a Mac, two of the backup's names may be one file: the first to move there is the user's own.
-            let taken = rustix::fs::statat(&shelter, name, AtFlags::SYMLINK_NOFOLLOW).is_ok();
-            let kept = if taken { format!("{}-{name}", outcome.notes_written) } else { name.to_owned() };
-            rustix::fs::renameat(&folder, name, &shelter, &kept)?;
-            private_file::sync(&shelter)?;
-            outcome.notes_set_aside.push(aside.child(&kept));
+impl Restore<'_> {
+    fn run(&self) -> Result<Outcome> {
+        let data_dir = &self.settings.data_dir;
+        let backup = if is_database(self.file)? { None } else { Some(unpack(self.file, &self.unpacked)?) };
+        let mut outcome = self.prepare_database(backup.as_ref())?;
+        let target = backup.as_ref().map(|backup| self.check_and_place(backup)).transpose()?;
+
+        unfinished_restore::begin(data_dir, &self.command()?)?;
+        if let Some((backup, target)) = backup.zip(target) {
+            // Notes go first: they are the likeliest to meet a refusal, and the data folder is then still as it was.
+            let notes = put_back(&target.corpus, &backup, &format!(".before-restore-{}", self.stamp));
+            if notes.is_err() && !self.resumes {
+                unfinished_restore::end(data_dir)?;
+            }
+            outcome.notes = notes?;
+            outcome.corpus = Some(target.corpus.root_of(&DocPath::default()).dir.clone());
+            outcome.lacks_ignore_files = backup.manifest.format < FORMAT_WITH_IGNORE_FILES;
+            self.swap_config(&target)?;
+            self.swap_authority()?;
         }
-        rustix::fs::renameat(&folder, &temporary, &folder, name)?;
-        outcome.notes_written += 1;
-        private_file::sync(&folder)
-    };
-    swap().inspect_err(|_| _ = rustix::fs::unlinkat(&folder, &temporary, AtFlags::empty()))
+        self.swap_database()?;
+        unfinished_restore::end(data_dir)?;
+        outcome.set_aside = self.aside.exists().then(|| self.aside.clone());
+        Ok(outcome)
+    }
+
+    /// As it would be typed again, from any folder.
+    fn command(&self) -> Result<String> {
+        let mut command = format!("alexandria restore {}", quote(std::path::absolute(self.file)?));
+        if let Some(corpus) = self.corpus {
+            command += &format!(" --corpus {}", quote(crate::config::locate(corpus, &self.settings.home)?));
+        }
+        Ok(command)
+    }
+
+    /// Leaves it in the staging folder as one file, with no log.
+    fn prepare_database(&self, backup: Option<&Unpacked>) -> Result<Outcome> {
+        let (source, taken) = match backup {
+            Some(backup) => (self.unpacked.join(state::FILE), backup.manifest.created),
+            None => (self.file.to_owned(), crate::health::at(self.file.metadata()?.mtime())),
+        };
+        let Restored { state, knows_every_revocation, kept } =
+            state::prepare_restored(&source, taken, &self.former_database, &self.settings.data_dir)?;
+        let mut valid_keys = Accounts::new(Arc::new(state)).keys(&Access::operator())?;
+        valid_keys.retain(|key| key.expires.is_none_or(|expires| expires > crate::health::now()));
+        Ok(Outcome { valid_keys, knows_every_revocation, kept, ..Outcome::default() })
+    }
+
+    /// Checks the backup's CA and config, and says where its notes go.
+    fn check_and_place(&self, backup: &Unpacked) -> Result<Target> {
+        if self.has_authority() {
+            tls::check_authority(&self.unpacked)?;
+        }
+        let config_file = self.unpacked.join(CONFIG);
+        let config = if config_file.exists() { fs::read_to_string(config_file)? } else { String::new() };
+        target::choose(self.settings, self.corpus, &backup.manifest, &config, &backup.notes)
+    }
+
+    fn has_authority(&self) -> bool {
+        self.unpacked.join("tls").exists()
+    }
+
+    fn swap_config(&self, target: &Target) -> Result<()> {
+        let present = fs::read(&self.settings.config_file).ok();
+        if present.as_deref().unwrap_or_default() == target.config.text().as_bytes() {
+            return Ok(());
+        }
+        if let Some(present) = present {
+            private_file::create_folder(&self.aside)?;
+            private_file::replace(&self.aside.join(CONFIG), &present)?;
+        }
+        target.config.write(&self.settings.config_file)
+    }
+
+    fn swap_authority(&self) -> Result<()> {
+        if self.has_authority() {
+            AUTHORITY.iter().try_for_each(|name| private_file::sync_at(self.unpacked.join(name)))?;
+            self.set_aside("tls")?;
+            fs::rename(self.unpacked.join("tls"), self.settings.data_dir.join("tls"))?;
+        }
+        Ok(())
+    }
+
+    fn swap_database(&self) -> Result<()> {
+        let data_dir = &self.settings.data_dir;
+        // The database goes before its log, which is the order that `recover_former_database` mends.
+        for name in [state::FILE, state::LOG, &format!("{}-shm", state::FILE)] {
+            self.set_aside(name)?;
+        }
+        fs::rename(data_dir.join(state::STAGING).join(state::FILE), data_dir.join(state::FILE))?;
+        Ok(private_file::sync_at(data_dir)?)
+    }
+
+    /// Moves an entry of the data folder, if it exists.
+    fn set_aside(&self, name: &str) -> Result<()> {
+        let present = self.settings.data_dir.join(name);
+        if present.exists() {
+            private_file::create_folder(&self.aside)?;
+            fs::rename(present, self.aside.join(name))?;
+            private_file::sync_at(&self.aside)?;
+        }
+        Ok(())
+    }
+}
+
+fn is_database(file: &Path) -> Result<bool> {
+    let mut start = Vec::new();
+    File::open(file)?.take(SQLITE_MAGIC.len() as u64).read_to_end(&mut start)?;
+    Ok(start == SQLITE_MAGIC)
 }

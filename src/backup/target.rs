@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::Manifest;
-use super::archive::Note;
+use super::unpack::Note;
 use crate::config::{Config, ConfigText, Settings, locate};
 use crate::corpus::{Corpus, KnownRoots};
 
@@ -61,6 +61,6 @@ pub(super) fn choose(
         };
         bail!("its notes belong in {}; mount or create that folder, or {cure}", root.dir.display());
     }
-    std::fs::create_dir_all(&main).with_context(|| format!("cannot create {}", main.display()))?;
+    crate::private_file::create_folder(&main)?;
     Ok(Target { corpus, config })
 }

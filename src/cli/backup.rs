@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::output::printable;
@@ -65,12 +65,19 @@ pub fn run(settings: &Settings, Arguments { file }: &Arguments) -> Result<()> {
     for volume in unknown_volumes {
         eprintln!("warning: left out any notes in {}: its volume is not mounted", printable(volume.as_str()));
     }
-    written.unread.iter().for_each(|cause| eprintln!("warning: left out {}", printable(cause)));
+    for cause in &written.warnings {
+        eprintln!("warning: left out {}", printable(cause));
+    }
     eprintln!(
         "Wrote {}: keys, people, todos, revisions, activity, the CA, the config and {} files from memory/ folders.\n\
          Your other notes are not in it: back the corpus up as well. It is not encrypted, so keep it private.",
         file.display(),
         written.notes
+    );
+    ensure!(
+        written.left_out.is_empty(),
+        "the backup was written, but without what could not be read:\n  {}",
+        written.left_out.join("\n  ")
     );
     Ok(())
 }

@@ -2,16 +2,18 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::output;
-use crate::accounts::{Access, Key, NewKey};
+use crate::accounts::{Access, Key, NewKey, OWNER_LABEL};
 use crate::config::Settings;
 use crate::daemon::control::{Operation, perform};
+use crate::documents::missing_folders;
 use crate::library::Library;
+use crate::paths::DocPath;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Print a new key; it is shown only this once
     Create(NewKey),
-    /// List the keys that are not revoked
+    /// List the keys that are not revoked, with what each can reach today
     List {
         /// Print JSON
         #[arg(long)]
@@ -26,11 +28,19 @@ pub struct CreateKey(NewKey);
 
 impl Operation for CreateKey {
     const NAME: &str = "key create";
-    type Reply = String;
+    /// The key, and warnings.
+    type Reply = (String, Vec<String>);
 
-    fn run(self, library: &Library) -> Result<String> {
-        Ok(library.accounts.create_key(&Access::operator(), &self.0)?.reveal())
+    fn run(self, library: &Library) -> Result<Self::Reply> {
+        let secret = library.accounts.create_key(&Access::operator(), &self.0)?;
+        Ok((secret.reveal(), limit_warnings(library, &self.0.folders)))
     }
+}
+
+/// A line for each folder of a limit that does not exist.
+pub fn limit_warnings(library: &Library, limit: &[DocPath]) -> Vec<String> {
+    let missing = missing_folders(library.index.corpus(), &Access::operator(), limit);
+    missing.iter().map(|folder| format!("warning: {folder}")).collect()
 }
 
 #[derive(Serialize, Deserialize)]
@@ -49,6 +59,9 @@ impl Operation for ListKeys {
 pub struct RevokeKey {
     /// As `key list` shows it
     name: String,
+    /// Whose key it is, when several people use that name: an email, or "owner"
+    #[arg(long, value_name = "EMAIL")]
+    user: Option<String>,
 }
 
 impl Operation for RevokeKey {
@@ -56,13 +69,13 @@ impl Operation for RevokeKey {
     type Reply = ();
 
     fn run(self, library: &Library) -> Result<()> {
-        library.accounts.revoke_key(&Access::operator(), &self.name)
+        library.accounts.revoke_key_by_name(&Access::operator(), &self.name, self.user.as_deref())
     }
 }
 
 pub fn table(keys: Vec<Key>) -> Result<()> {
     let row = |key: Key| {
-        let (folders, user) = (output::folders(&key.folders), key.user.unwrap_or_else(|| "owner".into()));
+        let (folders, user) = (output::folders(&key.folders), key.user.unwrap_or_else(|| OWNER_LABEL.into()));
         [key.name, key.scope.name().into(), folders, user, output::time(key.expires), output::time(key.last_used)]
     };
     output::table(["NAME", "SCOPE", "FOLDERS", "USER", "EXPIRES", "LAST USED"], keys.into_iter().map(row))
@@ -70,7 +83,11 @@ pub fn table(keys: Vec<Key>) -> Result<()> {
 
 pub fn run(settings: &Settings, command: Command) -> Result<()> {
     match command {
-        Command::Create(key) => output::line(perform(settings, CreateKey(key))?),
+        Command::Create(key) => {
+            let (secret, warnings) = perform(settings, CreateKey(key))?;
+            output::messages(&warnings);
+            output::line(secret)
+        }
         Command::List { json: true } => output::json(&perform(settings, ListKeys)?),
         Command::List { json: false } => table(perform(settings, ListKeys)?),
         Command::Revoke(key) => perform(settings, key).map(|()| eprintln!("Revoked.")),

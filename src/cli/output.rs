@@ -23,6 +23,13 @@ pub fn line(text: impl AsRef<str>) -> Result<()> {
     Ok(writeln!(std::io::stdout(), "{}", printable(text.as_ref()))?)
 }
 
+/// Writes each to stderr.
+pub fn messages(messages: &[String]) {
+    for message in messages {
+        eprintln!("{}", printable(message));
+    }
+}
+
 pub fn json(value: &impl serde::Serialize) -> Result<()> {
     Ok(writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(value)?)?)
 }
@@ -45,7 +52,11 @@ pub fn time(moment: Option<Timestamp>) -> String {
 }
 
 pub fn folders(limit: &Option<Vec<DocPath>>) -> String {
-    limit.as_ref().map_or("all".into(), |folders| paths(folders))
+    match limit.as_deref() {
+        None => "all".into(),
+        Some([]) => "none".into(),
+        Some(folders) => paths(folders),
+    }
 }
 
 pub fn paths(paths: &[DocPath]) -> String {

@@ -55,6 +55,7 @@ impl Operation for Pair {
         }
         let ca = CertificateDer::from_pem_file(crate::tls::ca_file(&library.settings.data_dir))?;
         let (token, replacing) = library.accounts.begin_pairing(&Access::operator(), &self.key)?;
+        notes.extend(super::key::limit_warnings(library, &self.key.folders));
         if replacing {
             notes.push(format!("The present key {:?} will be revoked once the new one is in use.", self.key.name));
         }
@@ -69,6 +70,6 @@ pub fn run(settings: &Settings, pair: Pair) -> Result<()> {
         "On the other machine, within {PAIRING_MINUTES} minutes, run `alexandria connect` with this one-time link:"
     );
     output::line(link)?;
-    notes.iter().for_each(|note| eprintln!("{note}"));
+    output::messages(&notes);
     Ok(())
 }

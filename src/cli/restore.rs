@@ -30,20 +30,38 @@ pub fn run(named: Named, Arguments { file, corpus }: &Arguments) -> Result<()> {
     match &outcome.corpus {
         Some(corpus) => eprintln!(
             "Restored the state, the CA, the config, and {} notes that were missing or different in {}.",
-            outcome.notes_written,
+            outcome.notes.notes_written,
             corpus.display()
         ),
         None => eprintln!("Restored state.db."),
     }
     outcome.set_aside.inspect(|folder| eprintln!("What it replaced is set aside in {}.", folder.display()));
-    for note in &outcome.notes_set_aside {
+    for note in &outcome.notes.set_aside {
         eprintln!("A note that differed is set aside as {}.", printable(note.as_str()));
     }
-    for email in &outcome.locked_out {
+    for file in &outcome.notes.rules_added_to {
+        eprintln!("{} keeps its rules, and has gained those that only the backup had.", printable(file.as_str()));
+    }
+    if outcome.lacks_ignore_files {
+        eprintln!(
+            "This backup is of format 1, which has no .alexandriaignore from above a memory/ folder. If you had one, \
+             put it in the corpus before you start the daemon."
+        );
+    }
+    for email in &outcome.kept.later_password {
+        eprintln!("{} keeps their later password, and not the backup's.", printable(email));
+    }
+    for email in &outcome.kept.later_access {
+        eprintln!("{} keeps their later role and folders, since the backup's would give them more.", printable(email));
+    }
+    for email in &outcome.kept.locked_out {
         eprintln!("{} had been removed since, and is back without a password or keys.", printable(email));
     }
     if !outcome.knows_every_revocation {
-        eprintln!("The former state.db cannot be read, so a key revoked since its last snapshot is valid again.");
+        eprintln!(
+            "The former state.db cannot be read, so a key, password or folder limit that was ended since its last \
+             snapshot is valid again."
+        );
     }
     let start = job.map_or("sudo alexandria service install".into(), |job| job.command("start"));
     eprintln!("Sign-ins and pairing links are ended. Start the daemon (`{start}`), then run `alexandria doctor`.");

@@ -27,7 +27,7 @@ pub enum Command {
 #[derive(Serialize, Deserialize, clap::Args)]
 pub struct AddUser {
     email: String,
-    /// Let them manage keys and people, and see everyone's activity
+    /// Let them manage keys and people on the pages, and see everyone's activity
     #[arg(long)]
     admin: bool,
     /// Limit them to this folder of the corpus (may be repeated)
@@ -42,11 +42,14 @@ pub struct AddUser {
 
 impl Operation for AddUser {
     const NAME: &str = "user add";
-    type Reply = User;
+    /// Warnings.
+    type Reply = Vec<String>;
 
-    fn run(self, library: &Library) -> Result<User> {
+    fn run(self, library: &Library) -> Result<Vec<String>> {
         let Self { email, admin, folders, password, .. } = self;
-        library.accounts.add_user(&Access::operator(), &NewUser { email, admin, folders, password })
+        let user = NewUser { email, admin, folders, password };
+        library.accounts.add_user(&Access::operator(), &user)?;
+        Ok(super::key::limit_warnings(library, &user.folders))
     }
 }
 
@@ -161,7 +164,9 @@ pub fn run(settings: &Settings, command: Command) -> Result<()> {
         Command::Add(user) => {
             let password = user.password_stdin.then(|| read_password(true)).transpose()?;
             let next = if password.is_some() { "" } else { " `alexandria user invite` prints their link to sign in." };
-            perform(settings, AddUser { password, ..user }).map(|_| eprintln!("Added.{next}"))
+            output::messages(&perform(settings, AddUser { password, ..user })?);
+            eprintln!("Added.{next}");
+            Ok(())
         }
         Command::Invite(user) => invite(settings, user),
         Command::List => {

@@ -34,8 +34,9 @@ pub fn start(library: Arc<Library>) {
     });
 }
 
-/// Saves what is held in memory, before the process ends.
+/// Saves what is held in memory, and leaves `state.db` whole without its log, before the process ends.
 pub fn save(library: &Library) {
     chore("save activity", library.activity.save());
     chore("save when keys were used", library.accounts.save_recent_uses());
+    chore("empty the log of state.db", library.state.checkpoint());
 }

@@ -50,7 +50,8 @@ pub(super) fn check(installation: &Installation) -> Vec<Finding> {
         Ok(true) => Finding::ok("databases", format!("state.db is sound, and has {} snapshots", snapshots.len())),
         Ok(false) => Finding::ok("databases", "none yet"),
         Err(error) => {
-            let cure = format!("alexandria restore {}", snapshots.last().map_or("BACKUP".into(), quote));
+            let from_snapshot = format!("alexandria restore {}", snapshots.last().map_or("BACKUP".into(), quote));
+            let cure = state::unfinished_restore::command(data_dir).unwrap_or(from_snapshot);
             Finding::fault("databases", format!("{error:#}"), cure)
         }
     });

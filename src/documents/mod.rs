@@ -3,12 +3,14 @@
 mod content;
 mod filter;
 mod links;
+mod missing_folders;
 mod names;
 mod topics;
 
 pub use content::{Content, LONGEST_REPLY, PAGE_CHARS, PARTIAL, Page, version_of};
 pub use filter::{Filter, newest, parse_moment};
 pub use links::{Linked, resolve_image};
+pub use missing_folders::{MissingFolder, missing_folders};
 pub use topics::{Topics, TopicsRequest, subfolders, tag_counts, top_folders};
 
 use crate::accounts::Access;

@@ -1,7 +1,9 @@
 //! How is `state.db` opened, migrated and backed up? It cannot be rebuilt, so every commit waits for the disk.
 
+mod later_changes;
 mod restoring;
 mod snapshots;
+pub mod unfinished_restore;
 
 use std::path::{Path, PathBuf};
 
@@ -12,14 +14,17 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, Transaction, Transaction
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use self::later_changes::KeptChanges;
 pub use self::restoring::{Restored, SET_ASIDE, STAGING, check, prepare_restored};
 pub use self::snapshots::snapshots;
-use crate::database_file::scrub;
+use crate::database_file::{empty_log, scrub};
 use crate::text::quote;
 
 pub const FILE: &str = "state.db";
+/// Its write-ahead log, which holds the latest commits.
+pub const LOG: &str = "state.db-wal";
 /// Step N takes a database from version N to N + 1. A released step never changes.
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("format-2.sql")];
 const IDLE_READERS: usize = 4;
 
 pub struct State {
@@ -33,6 +38,7 @@ pub struct State {
 impl State {
     /// The caller holds the data folder's lock.
     pub fn open(data_dir: &Path) -> Result<Self> {
+        unfinished_restore::ensure_none(data_dir)?;
         let file = data_dir.join(FILE);
         let writer = open_and_migrate(&file, data_dir).map_err(|error| {
             let cure = if is_corruption(&error) {
@@ -80,6 +86,12 @@ impl State {
             Err(_) => {}
         }
         outcome
+    }
+
+    /// Moves every commit out of the log, so that the one file is the whole database.
+    pub fn checkpoint(&self) -> Result<()> {
+        ensure!(empty_log(&self.writer.lock())?, "a reader keeps the log in use");
+        Ok(())
     }
 
     /// Why the database is failing, if it is.
@@ -170,6 +182,11 @@ fn cure(data_dir: &Path) -> String {
     }
 }
 
+/// The present, for the columns `password_changed` and `access_changed`.
+pub fn change_time() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}
+
 /// A column that holds JSON, or NULL for `None`.
 pub struct Json<T>(pub T);
 
@@ -184,5 +201,32 @@ impl<T: Serialize> ToSql for Json<T> {
 impl<T: DeserializeOwned> FromSql for Json<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
         serde_json::from_str(value.as_str_or_null()?.unwrap_or("null")).map(Self).map_err(FromSqlError::other)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The format's number, and each table and index as it was declared.
+    fn schema(data_dir: &Path) -> (usize, Vec<String>) {
+        let state = State::open(data_dir).unwrap();
+        let read = |connection: &Connection| {
+            let mut statement = connection.prepare("SELECT coalesce(sql, name) FROM sqlite_schema ORDER BY name")?;
+            let declarations = statement.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
+            Ok((sound_version(connection)?, declarations))
+        };
+        state.read(read).unwrap()
+    }
+
+    #[test]
+    fn a_migrated_database_has_the_schema_of_a_fresh_one() {
+        let released = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1-home/data");
+        let (migrated, fresh) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        for name in ["state.db", "state.db-wal"] {
+            std::fs::copy(released.join(name), migrated.path().join(name)).unwrap();
+        }
+        assert_eq!(schema(migrated.path()), schema(fresh.path()));
+        assert_eq!(snapshots(migrated.path()).len(), 1, "a migration begins with a snapshot");
     }
 }

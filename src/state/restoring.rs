@@ -1,11 +1,15 @@
 //! Makes an older `state.db` safe to use again: going back in time must not let anyone back in.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use rusqlite::{Connection, OpenFlags, Transaction};
+use jiff::Timestamp;
+use rusqlite::{Connection, OpenFlags};
 
-use super::{FILE, State, cure, snapshots, sound_version};
+use super::later_changes::{KeptChanges, LaterChanges};
+use super::snapshots::modified;
+use super::{FILE, State, cure, snapshots, sound_version, unfinished_restore};
 
 /// The folder, in the data folder, for what a restore replaces.
 pub const SET_ASIDE: &str = "set-aside";
@@ -18,15 +22,20 @@ pub struct Restored {
     pub state: State,
     /// Whether the database that it replaces could be read, or there was none.
     pub knows_every_revocation: bool,
-    /// People who had been removed since, and come back without their password.
-    pub locked_out: Vec<String>,
+    pub kept: KeptChanges,
+}
+
+/// Oldest first, since their folders' names begin with the time.
+pub(super) fn set_aside_databases(data_dir: &Path) -> Vec<PathBuf> {
+    let folders = std::fs::read_dir(data_dir.join(SET_ASIDE)).into_iter().flatten().flatten();
+    let mut files: Vec<_> = folders.map(|folder| folder.path().join(FILE)).filter(|file| file.exists()).collect();
+    files.sort();
+    files
 }
 
 /// The snapshots, and the databases that a restore has set aside.
 pub(super) fn copies(data_dir: &Path) -> Vec<PathBuf> {
-    let folders = std::fs::read_dir(data_dir.join(SET_ASIDE)).into_iter().flatten().flatten();
-    let aside = folders.map(|folder| folder.path().join(FILE)).filter(|file| file.exists());
-    snapshots(data_dir).into_iter().chain(aside).collect()
+    [snapshots(data_dir), set_aside_databases(data_dir)].concat()
 }
 
 fn read_only(file: &Path) -> rusqlite::Result<Connection> {
@@ -42,6 +51,7 @@ fn open_sound(file: &Path) -> Result<Connection> {
 
 /// Checks the database without changing it, also while the daemon runs. False before the first run.
 pub fn check(data_dir: &Path) -> Result<bool> {
+    unfinished_restore::ensure_none(data_dir)?;
     let file = data_dir.join(FILE);
     if !file.exists() && snapshots(data_dir).is_empty() {
         return Ok(false);
@@ -51,62 +61,30 @@ pub fn check(data_dir: &Path) -> Result<bool> {
         .map_err(|error| anyhow::anyhow!("{}: {error:#}; {}", file.display(), cure(data_dir)))
 }
 
-/// Copies `source` into the folder `staging`, and brings it up to date with what `data_dir` knows.
-pub fn prepare_restored(source: &Path, staging: &Path, data_dir: &Path) -> Result<Restored> {
+/// Copies `source`, which was taken at `taken`, into the staging folder, and brings it up to date with what this
+/// machine knows: from `former`, the database that was last in use, and from its copies.
+pub fn prepare_restored(source: &Path, taken: Timestamp, former: &Path, data_dir: &Path) -> Result<Restored> {
+    let staging = data_dir.join(STAGING);
     let copied = open_sound(source).and_then(|connection| snapshots::copy(&connection, &staging.join(FILE)));
     copied.context("its database cannot be used")?;
-    let (state, present) = (State::open(staging)?, data_dir.join(FILE));
-    let (mut knows_every_revocation, mut locked_out) = (true, Vec::new());
-    state.write(|transaction| {
+    let state = State::open(&staging)?;
+
+    let mut copies = copies(data_dir);
+    copies.sort_by_key(|file| modified(file));
+    let is_new_machine = copies.is_empty() && !former.exists();
+    let (kept, former_was_read) = state.write(|transaction| {
         for table in SHORT_LIVED_TABLES {
-            if transaction.table_exists(None, table)? {
-                transaction.execute(&format!("DELETE FROM {table}"), [])?;
-            }
+            transaction.execute(&format!("DELETE FROM {table}"), [])?;
         }
-        let copies = copies(data_dir);
-        for file in copies.iter().chain([&present]) {
+        let mut changes = LaterChanges::since(transaction)?;
+        for copy in &copies {
+            let is_after_backup = copy.metadata().is_ok_and(|copy| copy.mtime() > taken.as_second());
             // A damaged one gives what it still can.
-            let (mut revoked, mut removed) = (Vec::new(), Vec::new());
-            let read = read_only(file).and_then(|known| {
-                read_revoked(&known, &mut revoked).and_then(|()| read_removed(&known, transaction, &mut removed))
-            });
-            knows_every_revocation = read.is_ok() || (copies.is_empty() && !present.exists());
-            revoked.iter().try_for_each(|key| revoke(transaction, key))?;
-            for email in removed {
-                let sql = "UPDATE users SET password_hash = NULL WHERE email = ? AND password_hash IS NOT NULL";
-                locked_out.extend((transaction.execute(sql, [&email])? > 0).then_some(email));
-            }
+            let _ = read_only(copy).and_then(|known| changes.learn(&known, is_after_backup));
         }
-        Ok(())
+        let former_was_read = read_only(former).and_then(|known| changes.learn(&known, true)).is_ok();
+        Ok((changes.apply(transaction)?, former_was_read))
     })?;
-    Ok(Restored { state, knows_every_revocation, locked_out })
-}
-
-/// A key's hash, name, time of creation and time of revocation.
-type Revocation = (Vec<u8>, String, i64, i64);
-
-fn read_revoked(known: &Connection, revoked: &mut Vec<Revocation>) -> rusqlite::Result<()> {
-    let mut statement = known.prepare("SELECT hash, name, created, revoked FROM keys WHERE revoked IS NOT NULL")?;
-    statement.query_map([], |row| row.try_into())?.try_for_each(|key| key.map(|key| revoked.push(key)))
-}
-
-/// A key that the restored database lacks gets a row too, in case a later restore would bring it back.
-fn revoke(restored: &Transaction, (hash, name, created, revoked): &Revocation) -> rusqlite::Result<()> {
-    let sql = "INSERT INTO keys (hash, name, scope, created, revoked) VALUES (?, ?, 'read', ?, ?)
-               ON CONFLICT (hash) DO UPDATE SET revoked = coalesce(revoked, excluded.revoked)";
-    restored.execute(sql, (hash, name, created, revoked)).map(drop)
-}
-
-/// Ids are never reused, so one that `known` has given out and no longer holds is of a removed person.
-fn read_removed(known: &Connection, restored: &Transaction, removed: &mut Vec<String>) -> rusqlite::Result<()> {
-    let mut was_removed = known.prepare(
-        "SELECT 1 FROM sqlite_sequence WHERE name = 'users' AND seq >= ?1
-         AND NOT EXISTS (SELECT 1 FROM users WHERE id = ?1 OR email = ?2)",
-    )?;
-    let mut people = restored.prepare("SELECT id, email FROM users WHERE email IS NOT NULL")?;
-    for person in people.query_map([], |row| <(i64, String)>::try_from(row))? {
-        let (id, email) = person?;
-        removed.extend(was_removed.exists((id, &email))?.then_some(email));
-    }
-    Ok(())
+    state.checkpoint()?;
+    Ok(Restored { state, knows_every_revocation: former_was_read || is_new_machine, kept })
 }

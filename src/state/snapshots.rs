@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result};
 use rusqlite::Connection;
 
-use super::{FILE, State};
+use super::{FILE, LOG, State};
 
 /// One name, so that a crash leaves at most one unfinished copy.
 const PARTIAL: &str = "snapshots/partial";
@@ -20,6 +20,10 @@ pub fn snapshots(data_dir: &Path) -> Vec<PathBuf> {
         entries.map(|entry| entry.path()).filter(|file| file.extension().is_some_and(|end| end == "db")).collect();
     files.sort();
     files
+}
+
+pub(super) fn modified(file: &Path) -> Option<SystemTime> {
+    file.metadata().and_then(|file| file.modified()).ok()
 }
 
 pub(super) fn copy(connection: &Connection, target: &Path) -> Result<()> {
@@ -57,12 +61,8 @@ impl State {
     pub fn snapshot_if_due(&self) -> Result<()> {
         let mut daily = snapshots(&self.data_dir);
         daily.retain(|file| file.to_string_lossy().ends_with("-daily.db"));
-        let modified = |file: &Path| file.metadata().and_then(|file| file.modified()).ok();
         let taken = daily.iter().filter_map(|file| modified(file)).filter(|time| *time <= SystemTime::now()).max();
-        let changed = [FILE.to_owned(), format!("{FILE}-wal")]
-            .iter()
-            .filter_map(|name| modified(&self.data_dir.join(name)))
-            .max();
+        let changed = [FILE, LOG].iter().filter_map(|name| modified(&self.data_dir.join(name))).max();
         if taken.is_some_and(|taken| taken + DAY > SystemTime::now() || changed < Some(taken)) {
             return Ok(());
         }

@@ -6,6 +6,7 @@
 mod decode;
 mod language;
 mod little_words;
+mod near;
 pub mod query;
 mod shell;
 mod words;
@@ -13,5 +14,6 @@ mod words;
 pub use decode::{clean, decode, is_binary};
 pub use language::{Language, Languages};
 pub use little_words::is_little;
+pub use near::near_names;
 pub use shell::quote;
 pub use words::{PART, SAME_PLACE, Word, fold, name_key, push_terms, words};

@@ -11,9 +11,10 @@ use super::links;
 use super::sign_in::check_repeated;
 use super::visit::{Refusal, Visit, explain};
 use crate::accounts::{
-    Denial, INVITATION_DAYS, Key, NewKey, NewUser, OWNER, PASSWORD_LENGTHS, Scope, User, parse_lifetime,
+    Denial, INVITATION_DAYS, Key, NameTaken, NewKey, NewUser, NoSuchKey, OWNER, PASSWORD_LENGTHS, Scope, User,
+    parse_lifetime,
 };
-use crate::documents::top_folders;
+use crate::documents::{MissingFolder, missing_folders, top_folders};
 use crate::health::now;
 use crate::paths::DocPath;
 use crate::theme::{Language, render};
@@ -23,6 +24,8 @@ use crate::theme::{Language, render};
 #[serde(default)]
 pub struct Fields {
     name: String,
+    /// The handle of the key to revoke.
+    key: String,
     scope: Option<Scope>,
     expires: String,
     email: String,
@@ -41,6 +44,8 @@ enum Outcome {
     Failed(String),
     Key(Connection),
     Invitation(String),
+    /// A person's access is changed. It holds the names of their keys that have a limit of their own.
+    AccessChanged(Vec<String>),
 }
 
 /// How to connect with a new key.
@@ -60,6 +65,8 @@ struct SettingsPage<'a> {
     lang: Language,
     visit: &'a Visit,
     outcome: Outcome,
+    /// The folders of the limit that was just set which do not exist.
+    missing: Vec<MissingFolder>,
     /// What was typed, to show again after a failure.
     typed: &'a Fields,
     keys: Vec<Key>,
@@ -108,6 +115,11 @@ fn has_expired(key: &Key) -> bool {
     key.expires.is_some_and(|expires| expires <= now())
 }
 
+/// Its own limit lies outside its user's folders.
+fn sees_nothing(key: &Key) -> bool {
+    key.folders.as_ref().is_some_and(Vec::is_empty)
+}
+
 fn scope_label(lang: &Language, scope: &Scope) -> &'static str {
     [lang.t("Read", "Lecture"), lang.t("Write", "Écriture"), "Admin"][*scope as usize]
 }
@@ -121,8 +133,12 @@ async fn page(
     visit
         .answer(move |visit| {
             let (library, access, lang) = (visit.library(), &visit.access, visit.lang);
+            let mut missing = Vec::new();
             let (status, outcome, typed) = match work(visit, &typed).map_err(|error| explain(lang, &error)) {
-                Ok(outcome) => (StatusCode::OK, outcome, Fields::default()),
+                Ok(outcome) => {
+                    missing = missing_folders(library.index.corpus(), access, &typed.folders()?);
+                    (StatusCode::OK, outcome, Fields::default())
+                }
                 Err((status, message)) => (status, Outcome::Failed(message), typed),
             };
             let example = top_folders(&library.index.catalog(), access).into_iter().next();
@@ -130,6 +146,7 @@ async fn page(
                 lang,
                 visit,
                 outcome,
+                missing,
                 typed: &typed,
                 keys: library.accounts.keys(access)?,
                 people: if visit.is_admin() { library.accounts.users(access)? } else { Vec::new() },
@@ -159,24 +176,33 @@ pub async fn authority(Extension(visit): Extension<Visit>) -> Response {
 
 pub async fn create_key(Extension(visit): Extension<Visit>, Form(fields): Form<Fields>) -> Response {
     page(visit, fields, |visit, fields| {
-        let (accounts, name) = (&visit.library().accounts, fields.name.trim());
-        let taken = visit.lang.t("A key has this name already.", "Une clé porte déjà ce nom.");
-        ensure!(accounts.keys(&visit.access)?.iter().all(|key| key.name != name), Refusal(StatusCode::CONFLICT, taken));
         let key = NewKey {
             scope: fields.scope.unwrap_or(Scope::Write),
             folders: fields.folders()?,
             lifetime_s: (!fields.expires.is_empty()).then(|| parse_lifetime(&fields.expires)).transpose()?,
-            ..NewKey::named(name)
+            ..NewKey::named(fields.name.trim())
         };
-        Ok(Outcome::Key(Connection::new(visit, accounts.create_key(&visit.access, &key)?.reveal())?))
+        match visit.library().accounts.create_key(&visit.access, &key) {
+            Err(error) if error.is::<NameTaken>() => {
+                let message = visit.lang.t("You have a key of this name already.", "Vous avez déjà une clé de ce nom.");
+                bail!(Refusal(StatusCode::CONFLICT, message))
+            }
+            created => Ok(Outcome::Key(Connection::new(visit, created?.reveal())?)),
+        }
     })
     .await
 }
 
 pub async fn revoke_key(Extension(visit): Extension<Visit>, Form(fields): Form<Fields>) -> Response {
     page(visit, Fields::default(), move |visit, _| {
-        visit.library().accounts.revoke_key(&visit.access, &fields.name)?;
-        Ok(Outcome::Done(visit.lang.t("The key is revoked.", "La clé est révoquée.")))
+        match visit.library().accounts.revoke_key(&visit.access, &fields.key) {
+            Err(error) if error.is::<NoSuchKey>() => {
+                let english = "There is no such key. It may have been revoked already.";
+                let french = "Cette clé n’existe pas. Elle est peut-être déjà révoquée.";
+                bail!(Refusal(StatusCode::BAD_REQUEST, visit.lang.t(english, french)))
+            }
+            revoked => revoked.map(|()| Outcome::Done(visit.lang.t("The key is revoked.", "La clé est révoquée."))),
+        }
     })
     .await
 }
@@ -235,12 +261,14 @@ pub async fn invite_person(Extension(visit): Extension<Visit>, Form(fields): For
 }
 
 pub async fn limit_person(Extension(visit): Extension<Visit>, Form(fields): Form<Fields>) -> Response {
-    page(visit, Fields::default(), move |visit, _| {
+    let typed = Fields { folders: fields.folders.clone(), ..Fields::default() };
+    page(visit, typed, move |visit, _| {
         require_admin(visit)?;
-        visit.library().accounts.limit_user(&visit.access, &fields.email, fields.admin, &fields.folders()?)?;
-        Ok(Outcome::Done(
-            visit.lang.t("Their access is changed, for their keys too.", "Son accès est modifié, pour ses clés aussi."),
-        ))
+        let accounts = &visit.library().accounts;
+        let person = accounts.limit_user(&visit.access, &fields.email, fields.admin, &fields.folders()?)?;
+        let mut keys = accounts.keys(&visit.access)?;
+        keys.retain(|key| key.user == person.email && key.has_own_limit);
+        Ok(Outcome::AccessChanged(keys.into_iter().map(|key| key.name).collect()))
     })
     .await
 }

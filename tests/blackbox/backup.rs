@@ -8,13 +8,13 @@ use serde_json::json;
 
 use crate::harness::{Client, Home, assert_contains, files_below, wait_for};
 
-fn back_up(home: &Home, name: &str) -> String {
+pub fn back_up(home: &Home, name: &str) -> String {
     home.run(&["backup", name]);
     home.path().join(name).to_str().unwrap().into()
 }
 
 /// What it prints: the keys, then the messages.
-fn restore(home: &Home, arguments: &[&str]) -> (String, String) {
+pub fn restore(home: &Home, arguments: &[&str]) -> (String, String) {
     let output = home.command(&[&["restore"], arguments].concat()).output().unwrap();
     let messages = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success(), "{messages}");

@@ -12,6 +12,7 @@ mod documents;
 mod door;
 mod files;
 mod first_run;
+mod keys;
 mod limits;
 mod mcp_config;
 mod meaning;
@@ -19,6 +20,7 @@ mod notes;
 mod pairing;
 mod queries;
 mod released;
+mod restoring;
 mod service;
 #[cfg(target_os = "linux")]
 mod tailnet;

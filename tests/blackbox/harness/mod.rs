@@ -47,6 +47,15 @@ pub fn files_below(folder: &Path) -> Vec<PathBuf> {
     entries.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect()
 }
 
+/// Copies what `from` holds into `to`.
+pub fn copy_folder(from: &Path, to: &Path) {
+    for file in files_below(from).iter().filter(|file| file.is_file()) {
+        let copy = to.join(file.strip_prefix(from).unwrap());
+        fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        fs::copy(file, copy).unwrap();
+    }
+}
+
 /// A home folder with a corpus, a data folder and a config file, all removed at the end.
 pub struct Home {
     folder: tempfile::TempDir,
@@ -122,6 +131,15 @@ impl Home {
     pub fn confined(&self, setup: &str) -> Command {
         let mut command = self.program("unshare");
         command.args(["--map-root-user", "--mount", "sh", "-c", &format!("{setup} && exec \"$@\""), "sh", BINARY]);
+        command
+    }
+
+    /// The binary, killed as it enters its `nth` call of `system_call`.
+    #[cfg(target_os = "linux")]
+    pub fn killed_at(&self, system_call: &str, nth: usize) -> Command {
+        let mut command = self.program("strace");
+        // With `?`, a call that this processor lacks is no error.
+        command.args(["-o", "/dev/null", "-e", &format!("inject=?{system_call}:signal=KILL:when={nth}"), BINARY]);
         command
     }
 
