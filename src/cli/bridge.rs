@@ -2,21 +2,30 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use crate::client::{Laptop, Pairing, bridge};
+use super::connect::HOW_TO_PAIR;
+use crate::client::{Laptop, Pairing, bridge, claude_code};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The file that `connect` wrote [default: the current folder's pairing, or else the latest]
     #[arg(long, value_name = "FILE")]
     pairing: Option<PathBuf>,
+    /// In a project, use its pairing from beside this file; elsewhere use this one, or offer no tools if it is missing
+    #[arg(long, value_name = "FILE", conflicts_with = "pairing")]
+    outside_projects: Option<PathBuf>,
 }
 
-pub fn run(arguments: Arguments) -> Result<()> {
-    let file = match arguments.pairing {
-        Some(file) => file,
-        None => Pairing::current(&Laptop::of_environment()?)?.context(
-            "this machine is not paired; run `alexandria pair NAME` on the server, then `alexandria connect LINK` here",
-        )?,
+pub fn run(Arguments { pairing, outside_projects }: Arguments) -> Result<()> {
+    if let Some(file) = pairing {
+        return bridge::run(&file);
+    }
+    let laptop = Laptop::of_environment()?;
+    let Some(global) = outside_projects else {
+        let file = Pairing::current(&laptop)?.with_context(|| format!("this machine is not paired; {HOW_TO_PAIR}"))?;
+        return bridge::run(&file);
     };
-    bridge::run(&file)
+    match claude_code::pairing_in(&laptop.working_folder, &std::path::absolute(global)?)? {
+        Some(file) => bridge::run(&file),
+        None => bridge::run_without_access(),
+    }
 }

@@ -32,9 +32,11 @@ impl Operation for GetStatus {
     fn run_alone(self, library: &Library) -> Result<Status> {
         let mut status = self.run(library)?;
         status.index.state = crate::health::IndexState::Stalled;
-        status
-            .faults
-            .push("the daemon is not running; start it with `alexandria serve` or `alexandria service install`".into());
+        status.faults.push(
+            "the daemon is not running; start it with `alexandria serve` or `alexandria service install` (to use \
+             another machine's, see `alexandria connect`)"
+                .into(),
+        );
         Ok(status)
     }
 }

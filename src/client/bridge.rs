@@ -14,6 +14,7 @@ use super::{Pairing, Server};
 const AT_ONCE: usize = 16;
 const RESTART: Duration = Duration::from_secs(5);
 const PARSE_ERROR: i32 = -32700;
+const METHOD_NOT_FOUND: i32 = -32601;
 const INTERNAL_ERROR: i32 = -32603;
 
 struct Bridge<'a> {
@@ -40,17 +41,6 @@ impl Bridge<'_> {
         server.clone()
     }
 
-    fn relay(&self, line: &[u8]) -> Option<Value> {
-        match serde_json::from_slice(line) {
-            Ok(Value::Array(batch)) => {
-                let replies: Vec<_> = batch.iter().filter_map(|message| self.answer(message)).collect();
-                (!replies.is_empty()).then(|| replies.into())
-            }
-            Ok(message) => self.answer(&message),
-            Err(error) => Some(failure(&Value::Null, PARSE_ERROR, &format!("this line is not JSON: {error}"))),
-        }
-    }
-
     fn answer(&self, message: &Value) -> Option<Value> {
         let negotiated = self.negotiated.lock().clone();
         let outcome = self.server().post(message, negotiated.as_deref());
@@ -73,13 +63,49 @@ impl Bridge<'_> {
 /// Returns when standard input has ended and every request has its reply.
 pub fn run(file: &Path) -> Result<()> {
     let bridge = Bridge { file, server: Mutex::new(open(Pairing::load(file)?)), negotiated: Mutex::default() };
+    serve(&|message| bridge.answer(message))
+}
+
+/// A server with no tools, for a folder that has no key. One that failed would be reported in every such folder.
+pub fn run_without_access() -> Result<()> {
+    serve(&|message| {
+        let id = message.get("id")?;
+        let result = match message["method"].as_str()? {
+            "initialize" => json!({
+                "protocolVersion": message["params"]["protocolVersion"],
+                "capabilities": {"tools": {}},
+                "serverInfo": {"name": "alexandria", "version": env!("CARGO_PKG_VERSION")},
+            }),
+            "tools/list" => json!({"tools": []}),
+            "ping" => json!({}),
+            _ => return Some(failure(id, METHOD_NOT_FOUND, "no key is paired for this folder")),
+        };
+        Some(json!({"jsonrpc": "2.0", "id": id, "result": result}))
+    })
+}
+
+/// Gives the reply to one message, unless it is a notification.
+type Answer<'a> = &'a (dyn Fn(&Value) -> Option<Value> + Sync);
+
+fn answer_line(line: &[u8], answer: Answer) -> Option<Value> {
+    match serde_json::from_slice(line) {
+        Ok(Value::Array(batch)) => {
+            let replies: Vec<_> = batch.iter().filter_map(answer).collect();
+            (!replies.is_empty()).then(|| replies.into())
+        }
+        Ok(message) => answer(&message),
+        Err(error) => Some(failure(&Value::Null, PARSE_ERROR, &format!("this line is not JSON: {error}"))),
+    }
+}
+
+fn serve(answer: Answer) -> Result<()> {
     let (queue, lines) = mpsc::sync_channel::<Vec<u8>>(AT_ONCE);
     let lines = Mutex::new(lines);
     let next = || lines.lock().recv().ok();
     std::thread::scope(|scope| {
         for _ in 0..AT_ONCE {
             scope.spawn(|| {
-                for reply in std::iter::from_fn(next).filter_map(|line| bridge.relay(&line)) {
+                for reply in std::iter::from_fn(next).filter_map(|line| answer_line(&line, answer)) {
                     // It fails when the client has gone, which ends the input too.
                     let _ = std::io::stdout().write_all(format!("{reply}\n").as_bytes());
                 }

@@ -1,7 +1,6 @@
 //! Where this machine keeps the files concerned.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
@@ -44,6 +43,11 @@ impl Laptop {
         ConfigFile::read(&self.claude_folder.join("settings.json"), Syntax::Json)
     }
 
+    /// The folder of the pairings' files.
+    pub fn paired(&self) -> PathBuf {
+        self.folder.join("paired")
+    }
+
     pub fn backups(&self) -> PathBuf {
         self.folder.join("backups")
     }
@@ -56,15 +60,4 @@ pub(super) fn path_variable(name: &str) -> Option<PathBuf> {
 /// A few characters that stand for `bytes` in a file's name.
 pub(super) fn tag(bytes: impl AsRef<[u8]>) -> String {
     data_encoding::HEXLOWER.encode(&Sha256::digest(bytes)[..6])
-}
-
-/// The folder under which Claude Code files what is local to `folder`: its git repository, if it is in one.
-pub fn project_root(folder: &Path) -> PathBuf {
-    let Some(root) = folder.ancestors().find(|above| above.join(".git").exists()) else { return folder.into() };
-    let main_of_worktree = || {
-        let own = root.join(fs::read_to_string(root.join(".git")).ok()?.strip_prefix("gitdir:")?.trim());
-        let shared = own.join(fs::read_to_string(own.join("commondir")).ok()?.trim()).canonicalize().ok()?;
-        if shared.ends_with(".git") { shared.parent().map(Path::to_owned) } else { Some(shared) }
-    };
-    main_of_worktree().unwrap_or_else(|| root.into())
 }

@@ -2,7 +2,9 @@
 
 pub mod approvals;
 pub mod bridge;
+mod ca_bundle;
 pub mod check;
+pub mod claude_code;
 pub mod config;
 pub mod entry;
 mod https;
@@ -12,10 +14,12 @@ pub mod link;
 pub mod mask;
 mod pairing;
 mod probe;
+pub mod projects;
 mod server;
 pub mod setup;
 pub mod ui;
 
-pub use self::laptop::{Laptop, project_root};
+pub use self::laptop::Laptop;
 pub use self::pairing::Pairing;
+pub use self::projects::project_root;
 pub use self::server::Server;

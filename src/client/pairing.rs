@@ -1,5 +1,6 @@
 //! What a link was exchanged for, and where it is kept.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -10,8 +11,9 @@ use ureq::http::Request;
 use ureq::tls::Certificate;
 
 use super::https::{self, Https};
-use super::laptop::{Laptop, project_root, tag};
+use super::laptop::{Laptop, tag};
 use super::link::{Link, fingerprint};
+use super::projects;
 use super::server::{explain, read_reply};
 use crate::private_file;
 
@@ -69,21 +71,58 @@ impl Pairing {
     /// One file for each client and project, so that pairing again replaces it.
     pub(super) fn file(laptop: &Laptop, client: &str, project: Option<&Path>) -> PathBuf {
         let project = project.map(|folder| format!("-{}", tag(folder.as_os_str().as_encoded_bytes())));
-        laptop.folder.join(format!("paired/{client}{}.json", project.unwrap_or_default()))
+        laptop.paired().join(format!("{client}{}.json", project.unwrap_or_default()))
     }
 
     /// The file of the current folder's pairing if it has one, or else of the latest that is for no project.
     pub fn current(laptop: &Laptop) -> Result<Option<PathBuf>> {
-        let (here, mut fitting) = ([laptop.working_folder.clone(), project_root(&laptop.working_folder)], Vec::new());
-        for entry in std::fs::read_dir(laptop.folder.join("paired")).into_iter().flatten() {
+        let stored = Stored::read(&laptop.paired())?;
+        Ok(stored.of_project(&laptop.working_folder).or_else(|| stored.latest_global()))
+    }
+}
+
+/// This machine's pairings, each with its file, oldest first.
+pub(super) struct Stored(Vec<(PathBuf, Pairing)>);
+
+impl Stored {
+    /// Fails if any cannot be read: it may be the one that limits the current folder.
+    pub fn read(paired: &Path) -> Result<Self> {
+        let entries = match std::fs::read_dir(paired) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self(Vec::new())),
+            entries => entries.with_context(|| format!("cannot read {}", paired.display()))?,
+        };
+        let mut files = Vec::new();
+        for entry in entries {
             let file = entry?.path();
             if file.extension().is_some_and(|extension| extension == "json") {
-                let project = Self::load(&file)?.project;
-                if project.as_ref().is_none_or(|project| here.iter().any(|here| here.starts_with(project))) {
-                    fitting.push((project, file.metadata()?.modified()?, file));
-                }
+                files.push((file.metadata()?.modified()?, file));
             }
         }
-        Ok(fitting.into_iter().max().map(|(.., file)| file))
+        files.sort();
+        let load = |(_, file): (_, PathBuf)| Pairing::load(&file).map(|pairing| (file, pairing));
+        files.into_iter().map(load).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn pairings(&self) -> impl Iterator<Item = &Pairing> {
+        self.0.iter().map(|(_, pairing)| pairing)
+    }
+
+    pub fn projects(&self) -> Vec<PathBuf> {
+        self.pairings().filter_map(|pairing| pairing.project.clone()).collect()
+    }
+
+    /// The file of the project that `folder` is part of.
+    pub fn of_project(&self, folder: &Path) -> Option<PathBuf> {
+        let projects = self.projects();
+        self.latest_for(Some(projects::nearest(&projects, folder)?))
+    }
+
+    fn latest_global(&self) -> Option<PathBuf> {
+        self.latest_for(None)
+    }
+
+    fn latest_for(&self, project: Option<&Path>) -> Option<PathBuf> {
+        let found = self.0.iter().rfind(|(_, pairing)| pairing.project.as_deref() == project);
+        found.map(|(file, _)| file.clone())
     }
 }

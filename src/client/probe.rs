@@ -10,10 +10,10 @@ use nix::sys::signal::{Signal, killpg};
 use serde_json::{Value, json};
 use ureq::http::{Request, Response};
 
+use super::ca_bundle::EXTRA_CAS;
 use super::check::Verdict::{self, Failing, Invalid, KeyRefused, SignInUnfinished, Unreachable, Untrusted};
 use super::entry::{string, strings};
 use super::https::{self, Https};
-use super::setup::EXTRA_CAS;
 use super::{link, mask};
 
 const PATIENCE: Duration = Duration::from_secs(20);

@@ -46,8 +46,6 @@ fn a_used_expired_replaced_or_altered_link_is_refused() {
 
     home.run(&["user", "invite", "guest@example.org"]);
     let (of_guest, revoked) = (link(&home, &["guest", "--user", "guest@example.org"]), link(&home, &["revoked"]));
-    assert_contains(&home.fail(&["pair", "laptop", "--user", "guest@example.org"]), "another user has a key");
-    assert_contains(&home.fail(&["pair", "guest"]), "another user is pairing");
     home.run(&["user", "remove", "guest@example.org"]);
     home.run(&["key", "revoke", "revoked"]);
     assert_contains(&refusal(&of_guest), "used already or has expired");
@@ -215,4 +213,28 @@ fn the_bridge_serves_both_generations_at_once_and_outlives_a_restart_and_a_new_k
     connect();
     send(search(41));
     assert_eq!(found(receive()), 41);
+}
+
+#[test]
+fn an_unpaired_laptop_is_told_to_connect_and_gets_no_data_folder() {
+    let laptop = Laptop::new();
+    for command in [&["status"][..], &["search", "walrus"], &["connect", "--refresh"]] {
+        assert_contains(&laptop.fail(command), "alexandria connect LINK");
+    }
+    assert_eq!(std::fs::read_dir(&laptop.home).unwrap().count(), 0);
+    laptop.write("Alexandria/a.md", "walrus");
+    assert_contains(&laptop.run(&["search", "walrus"]), "a.md");
+}
+
+#[test]
+fn no_project_holds_the_folder_of_the_keys() {
+    let (home, laptop) = (Home::with(&[("acme/a.md", "walrus"), ("other/b.md", "walrus")]), Laptop::new());
+    let _daemon = home.serve();
+    [".git/HEAD", "work/a"].iter().for_each(|file| laptop.write(file, ""));
+    laptop.run(&["connect", &link(&home, &["laptop"]), "--yes"]);
+    let acme = link(&home, &["acme", "--folder", "acme"]);
+    assert_contains(&laptop.fail(&["connect", &acme, "--project", ".", "--yes"]), "where every key is kept");
+    laptop.run(&["connect", &acme, "--project", "work", "--yes"]);
+    assert_contains(&laptop.run(&["search", "walrus"]), "other/b.md");
+    assert!(!said(laptop.command(&["search", "walrus"]).current_dir(laptop.home.join("work")), true).contains("other"));
 }

@@ -1,6 +1,7 @@
 //! Tailscale, played by a stand-in, and peers on other networks. Every host is a network namespace with no route out.
 
 mod claude_code;
+mod projects;
 
 use std::fs;
 use std::process::Command;

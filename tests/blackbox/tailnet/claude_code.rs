@@ -7,10 +7,10 @@ use nix::sys::signal::Signal;
 use super::{Host, NAME, PUBLIC_CA, StandIn, tls_once};
 use crate::harness::{BINARY, Home, Laptop, assert_contains, said};
 
-const CLAUDE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/claude-code/node_modules/.bin/claude");
+pub const CLAUDE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/claude-code/node_modules/.bin/claude");
 
 /// `program` on the laptop, where the server's tailnet name resolves and the public CA is the system's only root.
-fn on(host: &Host, laptop: &Laptop, program: &str, arguments: &str) -> Command {
+pub fn on(host: &Host, laptop: &Laptop, program: &str, arguments: &str) -> Command {
     assert!(std::fs::exists(program).unwrap(), "{program} is missing; scripts/test fetches it");
     let hosts = laptop.home.join("hosts");
     if !hosts.exists() {
@@ -50,16 +50,6 @@ fn a_laptop_pairs_across_the_network_and_stays_connected_when_tailscale_certifie
     let listing = run(CLAUDE, "mcp list");
     assert_connected(&listing, "alexandria", NAME);
     assert_connected(&listing, "bridged", "bridge");
-
-    // The address tells the project's entry from the global one, in a worktree of its repository too.
-    run("/usr/bin/env", "git init -q acme");
-    run("/usr/bin/env", "git -C acme -c user.name=a -c user.email=a@example.org commit -q --allow-empty -m a");
-    run("/usr/bin/env", "git -C acme worktree add -q ../branch");
-    laptop.write("branch/src/main.c", "");
-    let link = home.run(&["pair", "acme", "--folder", "acme", "--host", "192.168.77.1"]);
-    run(BINARY, &format!("connect {link} --project branch/src --yes"));
-    let inside = said(on(&client, &laptop, CLAUDE, "mcp list").current_dir(laptop.home.join("branch/src")), true);
-    assert_connected(&inside, "alexandria", "192.168.77.1");
 
     tailscale.running(true, true);
     ["cached", "renewed"].iter().for_each(|file| tailscale.set(file, &tailscale.issue(NAME, 80)));

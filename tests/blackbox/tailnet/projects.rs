@@ -1,0 +1,279 @@
+//! Which key does the real Claude Code use in each folder? A scripted model makes it search, and repeats the result.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::fs::symlink;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::Host;
+use super::claude_code::{CLAUDE, on};
+use crate::harness::{BINARY, Daemon, Home, Laptop, assert_contains, files_below, said, wait_until};
+
+const SEARCH: &str = "mcp__alexandria__search_knowledge";
+const EVERYTHING: [&str; 3] = ["acme", "globex", "initech"];
+const NOTHING: [&str; 0] = [];
+
+/// Answers one request to the Messages API.
+fn play_the_model(mut stream: &UnixStream) {
+    let mut reader = BufReader::new(stream);
+    let headers: Vec<_> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let length = headers.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
+    let request: Value = serde_json::from_reader(reader.take(length.unwrap_or(0))).unwrap_or_default();
+
+    let messages = request["messages"].as_array().into_iter().flatten();
+    let mut blocks = messages.filter_map(|message| message["content"].as_array()).flatten();
+    let (start, delta, stop) = match blocks.find(|block| block["type"] == "tool_result") {
+        Some(result) => (
+            json!({"type": "text", "text": ""}),
+            json!({"type": "text_delta", "text": format!("The tool gave {}", result["content"])}),
+            "end_turn",
+        ),
+        None => (
+            json!({"type": "tool_use", "id": "toolu_1", "name": SEARCH, "input": {}}),
+            json!({"type": "input_json_delta", "partial_json": r#"{"query": "walrus"}"#}),
+            "tool_use",
+        ),
+    };
+    let usage = json!({"input_tokens": 1, "output_tokens": 1});
+    let message =
+        json!({"id": stop, "type": "message", "role": "assistant", "model": "m", "content": [], "usage": usage});
+    let events = [
+        json!({"type": "message_start", "message": message}),
+        json!({"type": "content_block_start", "index": 0, "content_block": start}),
+        json!({"type": "content_block_delta", "index": 0, "delta": delta}),
+        json!({"type": "content_block_stop", "index": 0}),
+        json!({"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage}),
+        json!({"type": "message_stop"}),
+    ];
+    let mut reply = String::from("HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n");
+    for event in events {
+        reply += &format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap());
+    }
+    let _ = stream.write_all(reply.as_bytes());
+}
+
+fn three_clients() -> Home {
+    Home::with(&[("acme/a.md", "walrus"), ("globex/a.md", "walrus"), ("initech/a.md", "walrus")])
+}
+
+/// A server and a laptop, on one host.
+struct Desk<'a> {
+    _daemon: Daemon,
+    host: Host<'a>,
+    laptop: Laptop,
+}
+
+impl<'a> Desk<'a> {
+    fn new(home: &'a Home) -> Self {
+        let (host, laptop) = (Host::new(home), Laptop::new());
+        laptop.write("hosts", "127.0.0.1 localhost\n");
+        let daemon = host.serve();
+        wait_until("the index", || home.run(&["status"]).contains("ready: 3 documents"));
+        let model = UnixListener::bind(laptop.home.join("model.sock")).unwrap();
+        std::thread::spawn(move || model.incoming().flatten().for_each(|stream| play_the_model(&stream)));
+        Self { _daemon: daemon, host, laptop }
+    }
+
+    fn path(&self, folder: &str) -> PathBuf {
+        self.laptop.home.join(folder)
+    }
+
+    #[track_caller]
+    fn run(&self, program: &str, arguments: &str) -> String {
+        said(&mut on(&self.host, &self.laptop, program, arguments), true)
+    }
+
+    #[track_caller]
+    fn git(&self, arguments: &str) {
+        let settings = "-c user.name=a -c user.email=a@example.org -c protocol.file.allow=always";
+        self.run("/usr/bin/env", &format!("git {settings} {arguments}"));
+    }
+
+    fn repository(&self, folder: &str) {
+        self.git(&format!("init -q {folder}"));
+        self.git(&format!("-C {folder} commit -q --allow-empty -m first"));
+    }
+
+    fn link(&self, arguments: &[&str]) -> String {
+        self.host.home.run(&[&["pair", "--host", "localhost"], arguments].concat())
+    }
+
+    fn connect_globally(&self) {
+        self.run(BINARY, &format!("connect {} --yes", self.link(&["laptop"])));
+    }
+
+    /// Gives `folder` a key that is limited to `client`.
+    fn connect_project(&self, client: &str, folder: &str) -> String {
+        self.connect_project_with(BINARY, client, folder)
+    }
+
+    fn connect_project_with(&self, program: &str, client: &str, folder: &str) -> String {
+        fs::create_dir_all(self.path(folder)).unwrap();
+        let link = self.link(&[client, "--folder", client]);
+        self.run(program, &format!("connect {link} --project {folder} --yes"))
+    }
+
+    /// What `program` prints when a shell that has entered `folder` starts it.
+    #[track_caller]
+    fn run_in(&self, folder: &str, program: &str, arguments: &str) -> String {
+        let folder = self.path(folder);
+        fs::create_dir_all(&folder).unwrap();
+        let mut command = on(&self.host, &self.laptop, program, arguments);
+        command.current_dir(&folder).env("PWD", &folder);
+        command.env("ANTHROPIC_UNIX_SOCKET", self.path("model.sock")).env("ANTHROPIC_BASE_URL", "http://localhost");
+        said(command.env("ANTHROPIC_API_KEY", "none"), true)
+    }
+
+    /// The clients whose notes Claude Code finds when it is started in `folder`.
+    #[track_caller]
+    fn claude_finds(&self, folder: &str) -> Vec<&'static str> {
+        let answer = self.run_in(folder, CLAUDE, &format!("-p search --allowedTools {SEARCH}"));
+        assert_contains(&answer, "The tool gave");
+        clients_in(&answer)
+    }
+}
+
+fn clients_in(text: &str) -> Vec<&'static str> {
+    EVERYTHING.into_iter().filter(|client| text.contains(&format!("{client}/a.md"))).collect()
+}
+
+#[test]
+fn every_folder_of_a_project_gets_its_key() {
+    let home = three_clients();
+    let desk = Desk::new(&home);
+    desk.repository("work/repo");
+    desk.repository("library");
+    desk.connect_globally();
+    desk.connect_project("acme", "work/repo");
+    desk.connect_project("globex", "work/plain");
+    desk.connect_project("initech", "work/plain/nested");
+
+    desk.git("clone -q library work/repo/clone");
+    desk.git("-C work/repo submodule -q add ../../library module");
+    desk.git("-C work/repo worktree add -q ../../branch");
+    desk.git("clone -q library branch/clone");
+    desk.git("-C work/repo/clone worktree add -q ../../../branch-of-clone");
+    desk.git("-C library worktree add -q ../work/repo/guest");
+    fs::create_dir(desk.path("outside")).unwrap();
+    symlink(desk.path("work/repo/clone"), desk.path("shortcut")).unwrap();
+    symlink(desk.path("outside"), desk.path("work/repo/way-out")).unwrap();
+    // A repository that appears around two projects must not give one the other's key.
+    desk.repository("work/plain");
+
+    let of_acme =
+        ["", "/src", "/clone", "/clone/src", "/module", "/guest", "/way-out"].map(|end| format!("work/repo{end}"));
+    let elsewhere = ["branch/src", "branch/clone", "branch-of-clone", "shortcut"];
+    let mut expected: Vec<(&str, &[&str])> = vec![
+        ("work/plain/sub", &["globex"]),
+        ("work/plain/nested", &["initech"]),
+        ("work/plain/nested/sub", &["initech"]),
+        ("work/repo-bis", &EVERYTHING),
+        ("library", &EVERYTHING),
+    ];
+    expected.extend(of_acme.iter().map(String::as_str).chain(elsewhere).map(|folder| (folder, &["acme"][..])));
+    for (folder, clients) in expected {
+        assert_eq!(desk.claude_finds(folder), clients, "Claude Code in {folder}");
+        assert_eq!(clients_in(&desk.run_in(folder, BINARY, "search walrus")), clients, "search in {folder}");
+    }
+    let holds_a_key = |file: &PathBuf| fs::read_to_string(file).is_ok_and(|text| text.contains("alx_"));
+    assert!(!files_below(&desk.path("work")).iter().any(holds_a_key));
+
+    fs::rename(desk.path("work/plain"), desk.path("larger-disk")).unwrap();
+    symlink(desk.path("larger-disk"), desk.path("work/plain")).unwrap();
+    assert_eq!(desk.claude_finds("larger-disk/sub"), ["globex"]);
+}
+
+#[test]
+fn a_global_key_that_comes_later_stays_out_of_the_project() {
+    let home = three_clients();
+    let desk = Desk::new(&home);
+    assert_contains(&desk.connect_project("acme", "work"), "Outside its projects Claude Code has no access");
+    let cursor = desk.link(&["cursor"]);
+    desk.run(BINARY, &format!("connect {cursor} --client cursor --yes"));
+    assert_eq!(desk.claude_finds("work/sub"), ["acme"]);
+    assert_eq!(desk.claude_finds("elsewhere"), NOTHING);
+    let start = desk.run_in("elsewhere", CLAUDE, "-p search --verbose --output-format stream-json");
+    assert_contains(&start, r#""name":"alexandria","status":"connected""#);
+    desk.connect_globally();
+    assert_eq!(desk.claude_finds("work/sub"), ["acme"]);
+    assert_eq!(desk.claude_finds("elsewhere"), EVERYTHING);
+}
+
+#[test]
+fn a_global_key_that_was_pasted_or_removed_by_hand_stays_as_it_was_outside_projects() {
+    let home = three_clients();
+    let desk = Desk::new(&home);
+    desk.connect_globally();
+    let paste = |place: &str, key: &str| {
+        let arguments = format!("mcp add --transport http {place} http://localhost:3100/mcp --header");
+        said(on(&desk.host, &desk.laptop, CLAUDE, &arguments).arg(format!("Authorization: Bearer {key}")), true);
+    };
+    desk.run(CLAUDE, "mcp remove --scope user alexandria");
+    paste("--scope user alexandria", &home.key("pasted", &["--folder", "globex"]));
+    paste("--scope user second", &home.key("second", &[]));
+    assert_contains(&desk.connect_project("acme", "work"), "\"second\" holds an Alexandria key");
+    assert_eq!(desk.claude_finds("work/sub"), ["acme"]);
+    assert_eq!(desk.claude_finds("elsewhere"), ["globex"]);
+
+    desk.run(CLAUDE, "mcp remove --scope user alexandria");
+    desk.run(BINARY, "connect --refresh --yes");
+    assert_eq!(desk.claude_finds("work/sub"), ["acme"]);
+    assert_eq!(desk.claude_finds("elsewhere"), NOTHING);
+}
+
+#[test]
+fn a_missing_program_or_a_damaged_pairing_gives_no_access() {
+    let home = three_clients();
+    let desk = Desk::new(&home);
+    let copy = desk.path("alexandria");
+    // By another process, so that no test's child inherits the file while it is open for writing.
+    desk.run("/usr/bin/env", &format!("cp {BINARY} alexandria"));
+    desk.connect_globally();
+    desk.connect_project_with(copy.to_str().unwrap(), "acme", "work");
+    fs::remove_file(copy).unwrap();
+    assert_eq!(desk.claude_finds("work/sub"), NOTHING);
+    desk.run(BINARY, "connect --refresh --yes");
+    assert_eq!(desk.claude_finds("work/sub"), ["acme"]);
+
+    let pairings = files_below(&desk.path(".config/alexandria-client/paired"));
+    let of_project = pairings.iter().find(|file| !file.ends_with("claude-code.json")).unwrap();
+    fs::write(of_project, "{").unwrap();
+    assert_eq!(desk.claude_finds("work/sub"), NOTHING);
+}
+
+/// The files are written here as version 0.1.0 wrote them, since they hold this laptop's paths.
+#[test]
+fn a_laptop_paired_by_the_first_release_works_and_is_upgraded_by_one_command() {
+    let home = three_clients();
+    let desk = Desk::new(&home);
+    desk.repository("work");
+    desk.repository("work/clone");
+    let (url, project) = ("https://localhost:3100", desk.path("work"));
+    let ca = fs::read_to_string(home.data.join("tls/ca.pem")).unwrap();
+    let pair = |file: &str, name: &str, options: &[&str], project: Option<&PathBuf>| {
+        let key = home.key(name, options);
+        let pairing = json!({"url": url, "name": name, "key": key, "ca": ca, "project": project});
+        desk.laptop.write(&format!(".config/alexandria-client/paired/{file}.json"), pairing);
+        let headers = json!({"Authorization": format!("Bearer {key}")});
+        json!({"alexandria": {"type": "http", "url": format!("{url}/mcp"), "headers": headers}})
+    };
+    let global = pair("claude-code", "laptop", &[], None);
+    let local = pair("claude-code-0123456789ab", "acme", &["--folder", "acme"], Some(&project));
+    let projects = json!({project.to_str().unwrap(): {"mcpServers": local}});
+    desk.laptop.write(".claude.json", json!({"mcpServers": global, "projects": projects}));
+    let bundle = ".config/alexandria-client/ca-bundle.pem";
+    desk.laptop.write(bundle, &ca);
+    desk.laptop.write(".claude/settings.json", json!({"env": {"NODE_EXTRA_CA_CERTS": desk.path(bundle)}}));
+
+    assert_eq!(desk.claude_finds("work"), ["acme"]);
+    assert_eq!(desk.claude_finds("elsewhere"), EVERYTHING);
+    assert_contains(&desk.run_in("work/clone", BINARY, "search walrus"), "connect --refresh");
+    desk.run(BINARY, "connect --refresh --yes");
+    assert_eq!([desk.claude_finds("work"), desk.claude_finds("work/clone")], [["acme"]; 2]);
+    assert_eq!(desk.claude_finds("elsewhere"), EVERYTHING);
+    assert!(!desk.run_in("work/clone", BINARY, "search walrus").contains("warning"));
+    assert!(!desk.laptop.read(".claude.json").contains("alx_"));
+}
