@@ -33,8 +33,8 @@ fn describe(leftover: &Leftover, forgotten: &DocPath) -> (String, String) {
     let forget = |path: &DocPath| format!("alexandria forget {}", quote(path.as_str()));
     match leftover {
         Leftover::Key { name, user } => {
-            let user = user.as_ref().map_or(String::new(), |email| format!(" --user {}", quote(email)));
-            (format!("the key {name:?}"), format!("alexandria key revoke {}{user}", quote(name)))
+            let user = quote(user.as_deref().unwrap_or("owner"));
+            (format!("the key {name:?}"), format!("alexandria key revoke {} --user {user}", quote(name)))
         }
         Leftover::Person { email } => {
             (format!("the person {email}"), format!("alexandria user remove {}", quote(email)))

@@ -3,6 +3,7 @@
 mod content;
 mod filter;
 mod links;
+mod missing_folders;
 mod names;
 mod topics;
 mod version;
@@ -10,6 +11,7 @@ mod version;
 pub use content::{Content, LONGEST_REPLY, PAGE_CHARS, Page};
 pub use filter::{Filter, newest, parse_moment};
 pub use links::{Linked, resolve_image};
+pub use missing_folders::{MissingFolder, missing_folders};
 pub use topics::{Topics, TopicsRequest, subfolders, tag_counts, top_folders};
 pub use version::{Version, version_of, whole_lines};
 

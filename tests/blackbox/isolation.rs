@@ -114,8 +114,7 @@ impl Story {
     /// Times and fresh ids differ between any two homes.
     fn see(&mut self, what: &str, reply: &str) {
         let reply = reply.replace(&format!(":{}", self.daemon.port), "");
-        let fresh =
-            ["9999-99-99T99:99:99Z", ">9999-99-99</time>", "tffffffffffff", &"f".repeat(64), "\"ffffffffffffffff\""];
+        let fresh = ["9999-99-99T99:99:99Z", ">9999-99-99</time>", "tffffffffffff", &"f".repeat(64), &"f".repeat(24)];
         self.seen.push(fresh.iter().fold(format!("{what}\n{reply}"), |text, shape| blank(&text, shape)));
     }
 
@@ -208,7 +207,8 @@ impl Story {
 
 fn assert_same(alone: &Story, among_others: &Story) {
     for (expected, seen) in alone.seen.iter().zip(&among_others.seen) {
-        assert_eq!(expected, seen);
+        let difference = expected.lines().zip(seen.lines()).find(|(expected, seen)| expected != seen);
+        assert!(expected == seen, "{}: {difference:#?}", expected.lines().next().unwrap());
     }
     assert_eq!(alone.seen.len(), among_others.seen.len());
 }

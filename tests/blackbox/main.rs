@@ -16,6 +16,7 @@ mod forgetting;
 mod history;
 mod ignoring;
 mod isolation;
+mod keys;
 mod limits;
 mod mcp_config;
 mod meaning;
@@ -23,6 +24,7 @@ mod notes;
 mod pairing;
 mod queries;
 mod released;
+mod restoring;
 mod service;
 #[cfg(target_os = "linux")]
 mod tailnet;
