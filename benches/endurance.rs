@@ -19,8 +19,8 @@ const SAMPLING: Duration = Duration::from_secs(3);
 fn main() {
     let (source, seconds) = workload::arguments(600);
     let home = Home::new();
-    workload::copy_in(&home, &source, "notes");
-    workload::copy_in(&home, &source, "../import");
+    home.copy_in(&source, "notes");
+    home.copy_in(&source, "../import");
     let samples = workload::samples(&source, 1000);
     let daemon = home.start(home.serving(home.command(&[])));
     until_ready(&daemon);

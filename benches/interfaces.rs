@@ -15,7 +15,7 @@ const ROUNDS: usize = 200;
 fn main() {
     let (source, copies) = workload::arguments(1);
     let home = Home::new();
-    (0..copies).for_each(|copy| workload::copy_in(&home, &source, &format!("copy{copy}")));
+    (0..copies).for_each(|copy| home.copy_in(&source, &format!("copy{copy}")));
     let samples = workload::samples(&source, ROUNDS);
     let daemon = starting(&home);
     reading(&home, &daemon, &samples);

@@ -9,7 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use self::harness::{Daemon, Home, files_below};
+use self::harness::{Daemon, files_below};
 
 /// `FOLDER [NUMBER]`, after Cargo's own `--bench`.
 pub fn arguments(default: usize) -> (PathBuf, usize) {
@@ -18,13 +18,6 @@ pub fn arguments(default: usize) -> (PathBuf, usize) {
         given.next().unwrap_or_else(|| "corpus".into()).into(),
         given.next().map_or(default, |number| number.parse().unwrap()),
     )
-}
-
-/// Copies `source` to `target` in the home's corpus.
-pub fn copy_in(home: &Home, source: &Path, target: &str) {
-    for file in files_below(source) {
-        home.write(&format!("{target}/{}", file.strip_prefix(source).unwrap().display()), fs::read(&file).unwrap());
-    }
 }
 
 pub struct Sample {

@@ -3,6 +3,7 @@
 mod architecture;
 mod harness;
 
+mod answers;
 mod backup;
 mod callers;
 mod changes;

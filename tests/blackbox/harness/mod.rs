@@ -2,6 +2,7 @@
 
 mod browser;
 mod client;
+mod labelled;
 mod laptop;
 
 use std::fs;
@@ -14,6 +15,7 @@ use serde_json::Value;
 
 pub use self::browser::{Browser, PASSWORD, between};
 pub use self::client::{Client, Reply, strings};
+pub use self::labelled::Scores;
 pub use self::laptop::{Laptop, said};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_alexandria");
@@ -183,6 +185,25 @@ impl Home {
         let daemon = self.start(self.serving(self.command(&[])));
         daemon.settle();
         daemon
+    }
+
+    /// Starts the daemon with its default search, on the models in the cache of whoever runs the tests. They are
+    /// downloaded once. It waits as long as embedding takes.
+    pub fn serve_with_models(&self) -> Daemon {
+        let mut command = self.serving(self.command(&[]));
+        let cache = alexandria::embed::fetch(&alexandria::embed::Source::Hub, &|_, _| {}).unwrap();
+        command.env_remove("ALEXANDRIA_NO_SEMANTIC").env("HF_HUB_OFFLINE", "1");
+        // The cache holds a folder for each model, which holds `snapshots/REVISION`.
+        command.env("HF_HUB_CACHE", cache.ancestors().nth(3).unwrap());
+        let daemon = self.start(command);
+        loop {
+            let semantic = daemon.status()["semantic"].take();
+            assert_ne!(semantic["state"], "unavailable", "{semantic}");
+            if semantic["state"] == "ready" {
+                return daemon;
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
     }
 
     /// Starts `command` and waits until it listens.

@@ -1,0 +1,18 @@
+//! Floors for the answers on the labelled notes, with default settings. `docs/benchmarks.md` has the figures.
+
+use std::path::Path;
+
+use crate::harness::{Home, Scores};
+
+#[test]
+fn the_answers_from_a_freelancers_notes_keep_their_floors() {
+    let home = Home::new();
+    let questions = home.take_labelled(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/labelled/freelance"));
+    let scores = Scores::of(&home.serve_with_models(), &questions);
+    let wrong = scores.asked.iter().filter(|asked| !asked.is_right);
+    let wrong: Vec<_> = wrong.map(|asked| (&asked.question.question, &asked.reply["results"][0]["path"])).collect();
+    let figures = scores.figures();
+    for (name, floor) in [("first", 0.43), ("in_reply", 0.80)] {
+        assert!(figures[name] >= floor, "{name} is {}; wrong: {wrong:#?}", figures[name]);
+    }
+}
