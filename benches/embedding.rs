@@ -8,8 +8,8 @@ use std::hint::black_box;
 use std::path::Path;
 use std::time::Instant;
 
-use alexandria::embed::{DIMENSIONS, Model, Source, Vector, fetch, similarities};
 use anyhow::{Context, Error, Result};
+use models::{DIMENSIONS, Model, Source, Vector, fetch, similarities};
 use safetensors::SafeTensors;
 use tokenizers::{EncodeOptions, Tokenizer};
 

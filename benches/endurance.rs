@@ -7,8 +7,9 @@ mod workload;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use alexandria::embed::{Source, fetch};
+use models::{Source, fetch};
 use serde_json::json;
+
 use workload::harness::{Client, Daemon, Home};
 use workload::{Sample, percentile, proc_figure, processor_time, resident_mb, timed, until, until_ready};
 

@@ -7,6 +7,7 @@ mod workload;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+
 use workload::harness::{Client, Daemon, Home};
 use workload::{Sample, measure, resident_mb, timed, until, until_ready};
 

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 
 use clap::Parser;
 use serde_json::{Value, json};
+
 use workload::harness::{Home, Scores};
 
 #[derive(Parser)]

@@ -4,10 +4,10 @@
 
 mod workload;
 
-use alexandria::accounts::Access;
-use alexandria::config::Settings;
-use alexandria::index::Index;
-use alexandria::search::{Request, search};
+use foundation::access::Access;
+use foundation::config::Settings;
+use index::Index;
+use search::{Request, search};
 
 fn main() -> anyhow::Result<()> {
     let (source, count) = workload::arguments(500);
@@ -23,7 +23,7 @@ fn main() -> anyhow::Result<()> {
             let request = Request::new(if long { &sample.long } else { &sample.short }, Default::default());
             let top = |exhaustive| {
                 let answer = search(&index, &Access::operator(), &Request { exhaustive, ..request.clone() });
-                answer.map(|answer| answer.results.into_iter().map(|hit| (hit.path, hit.lines)).collect::<Vec<_>>())
+                answer.map(|answer| answer.hits.into_iter().map(|hit| (hit.path, hit.lines)).collect::<Vec<_>>())
             };
             let (quick, full) = (top(false)?, top(true)?);
             lists += usize::from(quick != full);

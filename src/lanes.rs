@@ -6,10 +6,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foundation::access::{Access, Caller};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
-
-use crate::accounts::Access;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lane {
@@ -22,11 +21,11 @@ pub enum Lane {
     Pairing,
     Reads {
         user: i64,
-        key: Option<i64>,
+        caller: Caller,
     },
     Writes {
         user: i64,
-        key: Option<i64>,
+        caller: Caller,
     },
 }
 
@@ -41,11 +40,11 @@ const FEWEST_READS_AT_ONCE: usize = 4;
 
 impl Lane {
     pub fn reads(access: &Access) -> Self {
-        Self::Reads { user: access.user, key: access.key }
+        Self::Reads { user: access.user, caller: access.caller }
     }
 
     pub fn writes(access: &Access) -> Self {
-        Self::Writes { user: access.user, key: access.key }
+        Self::Writes { user: access.user, caller: access.caller }
     }
 
     fn width(self) -> usize {

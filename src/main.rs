@@ -1,3 +1,16 @@
+//! Alexandria: a watched folder, indexed and served over MCP. `docs/architecture.md` is the map.
+
+mod cli;
+mod daemon;
+mod doctor;
+mod http;
+mod lanes;
+mod mcp;
+mod service;
+mod tailscale;
+mod tls;
+mod web;
+
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
@@ -6,8 +19,8 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    alexandria::index::tune_allocation();
-    let Err(error) = alexandria::cli::run() else { return ExitCode::SUCCESS };
+    index::tune_allocation();
+    let Err(error) = cli::run() else { return ExitCode::SUCCESS };
     // As in `alexandria search … | head`.
     if error.downcast_ref::<std::io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
         eprintln!("error: {error:#}");

@@ -1,12 +1,12 @@
 use anyhow::Result;
+use foundation::access::Access;
+use foundation::config::Settings;
+use library::Library;
+use library::activity::{ActivityFilter, Event};
 use serde::{Deserialize, Serialize};
 
 use super::output;
-use crate::accounts::Access;
-use crate::activity::{ActivityFilter, Event};
-use crate::config::Settings;
 use crate::daemon::control::{Operation, perform};
-use crate::library::Library;
 
 #[derive(clap::Args)]
 pub struct Arguments {

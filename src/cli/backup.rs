@@ -1,16 +1,16 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use foundation::access::Access;
+use foundation::config::Settings;
+use foundation::paths::DocPath;
+use library::backup::Source;
+use library::notes::MEMORY;
+use library::{Library, backup};
 use serde::{Deserialize, Serialize};
 
 use super::output::printable;
-use crate::backup::{self, Source};
-use crate::config::Settings;
-use crate::corpus::KnownRoots;
 use crate::daemon::control::{Operation, perform, require_data};
-use crate::library::Library;
-use crate::notes::MEMORY;
-use crate::paths::DocPath;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,20 +30,23 @@ impl Operation for PrepareBackup {
         // An empty mount point would otherwise pass for a corpus with no notes.
         let (index, settings) = (&library.index, &library.settings);
         index.sync(index.corpus().roots().map(|root| root.name.child(MEMORY)).collect())?;
-        let known = KnownRoots::load(&settings.data_dir);
-        for root in index.corpus().roots().filter(|root| known.was_indexed(&root.dir)) {
+        for root in index.corpus().roots().filter(|root| index.has_met(root)) {
             if let Some(cause) = index.unavailable(&root.name) {
                 bail!("the notes in {} would be missing from the backup: {cause}", root.dir.display());
             }
         }
-        let (catalog, mut unknown_volumes) = (index.catalog(), Vec::new());
-        for volume in known.absent_volumes(index.corpus()) {
-            if let Some(path) = catalog.within(volume).map(|entry| &entry.path).find(|path| backup::holds(path)) {
+        let operator = Access::operator();
+        let (view, mut unknown_volumes) = (index.view(&operator)?, Vec::new());
+        for volume in index.absent_volumes() {
+            let entries = view.within(&volume);
+            if let Some(path) = entries.iter().map(|entry| &entry.path).find(|path| backup::holds(path)) {
                 bail!(
                     "{path} would be missing from the backup: mount its volume, or if that is gone for good, run `alexandria reindex`"
                 );
             }
-            unknown_volumes.extend(catalog.within(volume).next().is_none().then(|| volume.clone()));
+            if entries.is_empty() {
+                unknown_volumes.push(volume);
+            }
         }
         library.activity.save()?;
         library.accounts.save_recent_uses()?;

@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use client::{Laptop, Pairing, bridge, claude_code};
 
 use super::connect::HOW_TO_PAIR;
-use crate::client::{Laptop, Pairing, bridge, claude_code};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -2,16 +2,16 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use client::link::Link;
+use client::setup::Client;
+use client::{Laptop, Pairing, Server, claude_code, project_root, projects};
+use foundation::config::Settings;
+use foundation::shell::quote;
 use serde_json::json;
 
 use super::mcp_preview::Consent;
 use super::output;
-use crate::client::link::Link;
-use crate::client::setup::Client;
-use crate::client::{Laptop, Pairing, Server, claude_code, project_root, projects};
-use crate::config::Settings;
 use crate::daemon::control::is_running;
-use crate::text::quote;
 
 pub const HOW_TO_PAIR: &str = "run `alexandria pair NAME` on the server, then `alexandria connect LINK` here";
 
@@ -83,7 +83,7 @@ fn pair(laptop: &Laptop, link: &Link, client: Client, folder: Option<&Path>, con
         eprintln!("Resuming with the key that this link gave.");
     } else {
         // The link works once, so first make sure that its key has somewhere to go.
-        waiting.parent().map(crate::private_file::create_folder).transpose()?;
+        waiting.parent().map(foundation::private_file::create_folder).transpose()?;
         Pairing::exchange(link)?.save(&waiting)?;
     }
     let pairing = Pairing { project, ..Pairing::load(&waiting)? };

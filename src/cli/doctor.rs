@@ -1,11 +1,11 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use foundation::config::{Places, Settings};
 
 use super::output::{self, line};
 use super::overrides::Overrides;
 use super::status::GetStatus;
-use crate::config::{Places, Settings};
 use crate::daemon::control;
 use crate::doctor::{Finding, Level, edit, examine};
 use crate::service::Named;

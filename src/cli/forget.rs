@@ -1,14 +1,14 @@
 use anyhow::{Result, bail};
+use foundation::access::Access;
+use foundation::config::Settings;
+use foundation::paths::DocPath;
+use foundation::shell::quote;
+use library::Library;
+use library::forget::{Counts, Forgotten, Leftover, forget};
 use serde::{Deserialize, Serialize};
 
 use super::output::printable;
-use crate::accounts::Access;
-use crate::config::Settings;
 use crate::daemon::control::{Operation, perform, require_data};
-use crate::forget::{Counts, Forgotten, Leftover, forget};
-use crate::library::Library;
-use crate::paths::DocPath;
-use crate::text::quote;
 
 #[derive(Serialize, Deserialize, clap::Args)]
 pub struct Forget {

@@ -1,13 +1,14 @@
 use anyhow::Result;
+use foundation::access::Access;
+use foundation::config::Settings;
+use foundation::paths::DocPath;
+use index::documents::missing_folders;
+use library::Library;
+use library::accounts::{Key, NewKey, OWNER_LABEL};
 use serde::{Deserialize, Serialize};
 
 use super::output;
-use crate::accounts::{Access, Key, NewKey, OWNER_LABEL};
-use crate::config::Settings;
 use crate::daemon::control::{Operation, perform};
-use crate::documents::missing_folders;
-use crate::library::Library;
-use crate::paths::DocPath;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -1,13 +1,13 @@
 use anyhow::{Result, ensure};
+use client::approvals::{Approvals, WARNING};
+use client::check::{Finding, check};
+use client::config::Change;
+use client::entry::{self, Edit};
+use client::inventory::{Declared, Inventory, Scope};
+use client::{Laptop, ui};
 
 use super::mcp_preview::Consent;
 use super::output::{self, line};
-use crate::client::approvals::{Approvals, WARNING};
-use crate::client::check::{Finding, check};
-use crate::client::config::Change;
-use crate::client::entry::{self, Edit};
-use crate::client::inventory::{Declared, Inventory, Scope};
-use crate::client::{Laptop, ui};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

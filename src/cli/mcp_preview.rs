@@ -1,10 +1,10 @@
 //! Shows changes to a client's files, asks, and applies them.
 
 use anyhow::{Result, ensure};
+use client::Laptop;
+use client::config::{Change, Stale};
 
 use super::output::line;
-use crate::client::Laptop;
-use crate::client::config::{Change, Stale};
 
 const ATTEMPTS: usize = 20;
 

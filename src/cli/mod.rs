@@ -25,9 +25,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use foundation::config::Settings;
 
 use self::overrides::Overrides;
-use crate::config::Settings;
 use crate::daemon::control::{Dispatch, handler};
 
 /// What the daemon does on a subcommand's behalf.
@@ -146,6 +146,6 @@ fn dispatch(Cli { data_dir, config, command }: Cli) -> Result<()> {
         Command::Backup(arguments) => backup::run(&settings()?, &arguments),
         Command::Restore(arguments) => restore::run(named, &arguments),
         Command::Manual { folder } => manual::run(&folder),
-        Command::Extract { extension } => crate::formats::convert::serve_extraction(&extension),
+        Command::Extract { extension } => convert::serve_extraction(&extension),
     }
 }

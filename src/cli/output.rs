@@ -3,9 +3,8 @@
 use std::io::Write;
 
 use anyhow::Result;
+use foundation::paths::DocPath;
 use jiff::Timestamp;
-
-use crate::paths::DocPath;
 
 pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")

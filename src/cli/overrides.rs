@@ -4,8 +4,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use anyhow::Result;
-
-use crate::config::{Settings, locate};
+use foundation::config::{Settings, locate};
 
 pub const CORPUS_VARIABLE: &str = "ALEXANDRIA_CORPUS";
 

@@ -1,14 +1,15 @@
 use anyhow::{Context, Result, bail};
+use client::link::{Link, fingerprint, host_and_port};
+use foundation::access::Access;
+use foundation::config::Settings;
+use library::Library;
+use library::accounts::{NewKey, PAIRING_MINUTES};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use serde::{Deserialize, Serialize};
 
 use super::output;
-use crate::accounts::{Access, NewKey, PAIRING_MINUTES};
-use crate::client::link::{Link, fingerprint, host_and_port};
-use crate::config::Settings;
 use crate::daemon::control::{Operation, ask};
-use crate::library::Library;
 
 #[derive(Serialize, Deserialize, clap::Args)]
 pub struct Pair {

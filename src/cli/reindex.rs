@@ -1,10 +1,11 @@
 use anyhow::Result;
+use foundation::access::Access;
+use foundation::config::Settings;
+use foundation::health::IndexStatus;
+use library::Library;
 use serde::{Deserialize, Serialize};
 
-use crate::config::Settings;
 use crate::daemon::control::{Operation, perform};
-use crate::health::IndexStatus;
-use crate::library::Library;
 
 #[derive(Serialize, Deserialize)]
 pub struct Reindex;
@@ -15,7 +16,7 @@ impl Operation for Reindex {
 
     fn run(self, library: &Library) -> Result<IndexStatus> {
         library.index.reindex()?;
-        Ok(library.index.status(None))
+        Ok(library.index.status(&Access::operator()))
     }
 }
 

@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use foundation::config::{Places, Settings};
 
 use super::output::printable;
 use super::overrides::CORPUS_VARIABLE;
-use crate::config::{Places, Settings};
 use crate::daemon::DataLock;
 use crate::service::{Named, Owner, installed_job};
 
@@ -25,7 +25,7 @@ pub fn run(named: Named, Arguments { file, corpus }: &Arguments) -> Result<()> {
         let how = job.as_ref().map_or(String::new(), |job| format!(", with `{}`", job.command("stop")));
         format!("Alexandria is running on {}; stop it first{how}", settings.data_dir.display())
     })?;
-    let outcome = crate::backup::restore(settings, file, corpus.as_deref())?;
+    let outcome = library::backup::restore(settings, file, corpus.as_deref(), crate::tls::check_authority)?;
 
     match &outcome.corpus {
         Some(corpus) => eprintln!(

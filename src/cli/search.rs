@@ -1,15 +1,16 @@
 use anyhow::{Context, Result};
+use client::Server;
+use foundation::access::Access;
+use foundation::config::Settings;
+use foundation::paths::DocPath;
+use index::documents::{Filter, parse_moment};
+use library::Library;
+use search::{Mode, Request};
 use serde::{Deserialize, Serialize};
 
 use super::output::{self, line};
-use crate::accounts::Access;
-use crate::client::Server;
-use crate::config::Settings;
 use crate::daemon::control::{Operation, perform};
-use crate::documents::{Filter, parse_moment};
-use crate::library::Library;
-use crate::paths::DocPath;
-use crate::search::{Answer, Mode, Request};
+use crate::mcp::SearchReply;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -43,13 +44,13 @@ pub struct Search(Request);
 
 impl Operation for Search {
     const NAME: &str = "search";
-    type Reply = Answer;
+    type Reply = SearchReply;
 
-    fn run(self, library: &Library) -> Result<Answer> {
-        library.search(&Access::operator(), &self.0)
+    fn run(self, library: &Library) -> Result<SearchReply> {
+        library.search(&Access::operator(), &self.0).map(SearchReply::from)
     }
 
-    fn run_alone(self, library: &Library) -> Result<Answer> {
+    fn run_alone(self, library: &Library) -> Result<SearchReply> {
         eprintln!("The daemon is not running, so this searches by words only.");
         library.index.settle()?;
         self.run(library)
@@ -87,11 +88,13 @@ pub fn run(settings: &Settings, paired: Option<Server>, arguments: Arguments) ->
             "{}:{}  {}",
             hit.path,
             hit.lines[0],
-            if hit.heading.is_empty() { &hit.title } else { &hit.heading }
+            if hit.heading.is_empty() { &hit.title } else { hit.heading.as_str() }
         ))?;
         hit.passage.lines().filter(|text| !text.trim().is_empty()).try_for_each(|text| line(format!("    {text}")))?;
         line("")?;
     }
-    answer.note.iter().for_each(|note| eprintln!("{}", output::printable(note)));
+    if !answer.note.is_empty() {
+        eprintln!("{}", output::printable(&answer.note));
+    }
     Ok(())
 }

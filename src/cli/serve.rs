@@ -2,10 +2,10 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use foundation::config::Settings;
 use tracing_subscriber::EnvFilter;
 
 use super::overrides::Overrides;
-use crate::config::Settings;
 use crate::service::Log;
 
 #[derive(clap::Args)]

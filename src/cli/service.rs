@@ -3,16 +3,16 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use foundation::config::{ConfigText, Settings};
+use foundation::health::{IndexState, Status, TailscaleState};
+use foundation::shell::quote;
+use index::corpus::KnownRoots;
 
 use super::output::line;
 use super::overrides::Overrides;
 use super::status::GetStatus;
-use crate::config::{ConfigText, Settings};
-use crate::corpus::KnownRoots;
 use crate::daemon::{DataLock, check_corpus, control};
-use crate::health::{IndexState, Status, TailscaleState};
 use crate::service::{Job, Launch, Named, Owner, Platform, Step, homebrew_job, installed_job};
-use crate::text::quote;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 

@@ -1,13 +1,13 @@
 use anyhow::{Result, ensure};
+use client::Server;
+use foundation::access::Access;
+use foundation::config::Settings;
+use foundation::health::Status;
+use library::Library;
 use serde::{Deserialize, Serialize};
 
 use super::output::{self, line};
-use crate::accounts::Access;
-use crate::client::Server;
-use crate::config::Settings;
 use crate::daemon::control::{Operation, perform};
-use crate::health::Status;
-use crate::library::Library;
 
 const PROBLEMS_SHOWN: usize = 20;
 
@@ -31,7 +31,7 @@ impl Operation for GetStatus {
 
     fn run_alone(self, library: &Library) -> Result<Status> {
         let mut status = self.run(library)?;
-        status.index.state = crate::health::IndexState::Stalled;
+        status.index.state = foundation::health::IndexState::Stalled;
         status.faults.push(
             "the daemon is not running; start it with `alexandria serve` or `alexandria service install` (to use \
              another machine's, see `alexandria connect`)"

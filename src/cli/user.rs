@@ -1,14 +1,15 @@
 use std::io::IsTerminal;
 
 use anyhow::{Context, Result, ensure};
+use foundation::access::{Access, OWNER};
+use foundation::config::{DEFAULT_PORT, Settings};
+use foundation::paths::DocPath;
+use library::Library;
+use library::accounts::{INVITATION_DAYS, NewUser, User};
 use serde::{Deserialize, Serialize};
 
 use super::output;
-use crate::accounts::{Access, INVITATION_DAYS, NewUser, OWNER, User};
-use crate::config::{DEFAULT_PORT, Settings};
 use crate::daemon::control::{Operation, perform};
-use crate::library::Library;
-use crate::paths::DocPath;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -8,14 +8,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use foundation::config::Settings;
+use index::corpus::KnownRoots;
+use library::Library;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::lock::{DataLock, PATIENCE};
-use crate::config::Settings;
-use crate::corpus::KnownRoots;
-use crate::library::Library;
 
 const SOCKET: &str = "control.sock";
 
@@ -66,7 +66,7 @@ pub fn ask<O: Operation>(data_dir: &Path, operation: &O, patience: Option<Durati
 /// For an operation that would report a false success on the empty data folder that `perform` creates.
 pub fn require_data(settings: &Settings, verb: &str) -> Result<()> {
     ensure!(
-        settings.data_dir.join(crate::state::FILE).exists(),
+        settings.data_dir.join(library::state::FILE).exists(),
         "there is nothing to {verb} in {}; run this on the server as the daemon's user, or name its folder with \
          --data-dir",
         settings.data_dir.display()

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use foundation::access::Access;
+use foundation::health::{IndexState, SemanticState};
 use indicatif::{ProgressBar, ProgressStyle};
+use library::Library;
+use library::accounts::NewKey;
 
-use crate::accounts::{Access, NewKey};
-use crate::health::{IndexState, SemanticState};
-use crate::library::Library;
 use crate::tls::Name;
 use crate::web::claude_code_command;
 
@@ -43,7 +44,8 @@ pub fn greet(library: &Arc<Library>, address: SocketAddr) -> Result<()> {
 fn show_progress(library: &Library, bar: &ProgressBar) {
     let mut most_pending = 0;
     loop {
-        let (index, semantic) = (library.index.status(None), library.index.semantic_status(None));
+        let (index, semantic) =
+            (library.index.status(&Access::operator()), library.index.semantic_status(&Access::operator()));
         most_pending = most_pending.max(index.pending);
         let (message, done, total) = match (index.state, semantic.state) {
             (IndexState::Indexing, _) => ("Indexing files".into(), most_pending - index.pending, most_pending),

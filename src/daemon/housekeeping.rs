@@ -4,8 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-
-use crate::library::Library;
+use library::Library;
 
 pub fn chore(name: &str, outcome: Result<()>) {
     if let Err(error) = outcome {
@@ -27,7 +26,7 @@ pub fn start(library: Arc<Library>) {
             }
             if due(3600, 0) {
                 chore("take a snapshot of state.db", library.state.snapshot_if_due());
-                chore("drop old revisions", library.notes.drop_old_revisions());
+                chore("drop old revisions", library.notes().drop_old_revisions());
             }
             std::thread::sleep(Duration::from_secs(1));
         }

@@ -6,9 +6,9 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use foundation::private_file;
 
 use super::control;
-use crate::private_file;
 
 /// How long a subcommand that holds the lock is waited for.
 pub(super) const PATIENCE: Duration = Duration::from_secs(30);

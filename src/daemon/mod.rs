@@ -10,15 +10,15 @@ mod supervision;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
+use foundation::config::Settings;
+use index::corpus::KnownRoots;
+use library::Library;
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::control::Dispatch;
 pub use self::lock::DataLock;
 use self::renewal::Renewal;
-use crate::config::Settings;
-use crate::corpus::KnownRoots;
 use crate::http;
-use crate::library::Library;
 use crate::tls::Certificates;
 
 /// Runs until SIGTERM or SIGINT.
@@ -58,7 +58,7 @@ async fn serve(settings: Settings, dispatch: Dispatch) -> Result<()> {
             }
         }
         supervision::announce_stop();
-        library.todos.stop_watchers();
+        library.todos().stop_watchers();
     };
     http::serve(listener, certificates.server_config()?, http::router(library.clone(), certificates.clone()), stop)
         .await;
@@ -78,11 +78,11 @@ pub fn check_corpus(settings: &Settings) -> Result<()> {
     match corpus.try_exists() {
         Ok(true) => bail!("the corpus {} is a file; name the folder that holds your notes", corpus.display()),
         Ok(false) if settings.config.corpus.is_none() => {
-            crate::private_file::create_folder(&corpus).context("name another folder with --corpus")
+            foundation::private_file::create_folder(&corpus).context("name another folder with --corpus")
         }
         Ok(false) => {
             bail!("the corpus folder {} does not exist; create it, or name another with --corpus", corpus.display())
         }
-        Err(error) => bail!("the corpus folder {}: {}", corpus.display(), crate::corpus::explain(&error)),
+        Err(error) => bail!("the corpus folder {}: {}", corpus.display(), index::corpus::explain(&error)),
     }
 }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
+use foundation::config::Settings;
+use library::Library;
+
 use super::housekeeping::chore;
-use crate::config::Settings;
-use crate::library::Library;
 use crate::tls::{Certificates, Tailnet, TailnetFollower, interface_addresses};
 
 const ROUND: Duration = Duration::from_secs(5);

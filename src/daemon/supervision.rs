@@ -2,16 +2,16 @@
 
 use std::io::{Read, Write};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use foundation::access::Access;
+use foundation::health::{IndexState, SemanticState, Status};
+use library::Library;
 use sd_notify::NotifyState;
 
 use super::housekeeping::chore;
-use crate::accounts::Access;
-use crate::health::{IndexState, SemanticState, Status};
-use crate::library::Library;
 
 /// A status costs a pass over every document, so it is worked out this rarely while the index stands still.
 const QUIET_ROUND: Duration = Duration::from_secs(20);
@@ -57,19 +57,19 @@ fn probe(library: &Library, mut address: SocketAddr, patience: Duration) -> Resu
     stream.read_to_end(&mut reply)?;
     ensure!(reply.starts_with(b"HTTP/1.1 "), "the server does not answer");
     library.state.read(|connection| Ok(connection.query_row("SELECT id FROM users LIMIT 1", [], |_| Ok(()))?))?;
-    library.index.snapshot().map(drop)
+    library.index.view(&Access::operator()).map(drop)
 }
 
 fn report(library: &Library) {
-    let (mut shown, mut busy, mut catalog, mut since) = (String::new(), true, Weak::new(), Instant::now());
+    let (mut shown, mut busy, mut generation, mut since) = (String::new(), true, 0, Instant::now());
     loop {
-        let latest = Arc::downgrade(&library.index.catalog());
-        if busy || !latest.ptr_eq(&catalog) || since.elapsed() > QUIET_ROUND {
+        let latest = library.index.generation();
+        if busy || latest != generation || since.elapsed() > QUIET_ROUND {
             let status = library.status(&Access::operator());
             busy = status.index.state == IndexState::Indexing
                 || matches!(status.semantic.state, SemanticState::Loading | SemanticState::Embedding)
-                || status.tls.tailscale == crate::health::TailscaleState::Unknown;
-            (catalog, since) = (latest, Instant::now());
+                || status.tls.tailscale == foundation::health::TailscaleState::Unknown;
+            (generation, since) = (latest, Instant::now());
             let line = summary(&status);
             if line != shown {
                 notify(NotifyState::Status(&line));

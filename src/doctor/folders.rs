@@ -7,11 +7,12 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
+use foundation::paths::DocPath;
+use foundation::shell::quote;
+use index::corpus::{Corpus, IGNORE_FILE, KnownRoots, explain, is_clutter};
+use library::notes::MEMORY;
+
 use super::{Finding, Installation};
-use crate::corpus::{Corpus, IGNORE_FILE, KnownRoots, explain, is_clutter};
-use crate::notes::MEMORY;
-use crate::paths::DocPath;
-use crate::text::quote;
 
 /// A dead network share, or a privacy prompt that nobody sees, never answers.
 const PATIENCE: Duration = Duration::from_secs(10);

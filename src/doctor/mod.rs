@@ -5,13 +5,13 @@ mod folders;
 mod network;
 mod storage;
 
+use foundation::config::Settings;
+use foundation::health::{SemanticState, Status};
+use foundation::shell::quote;
+use index::corpus::KnownRoots;
 use serde::Serialize;
 
-use crate::config::Settings;
-use crate::corpus::KnownRoots;
-use crate::health::{SemanticState, Status};
 use crate::service::{Job, Owner, installed_job};
-use crate::text::quote;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]

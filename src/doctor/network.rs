@@ -3,13 +3,15 @@
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 
+use foundation::clock::now;
+use foundation::config::DEFAULT_PORT;
+use foundation::health::{TailscaleState, TlsStatus};
 use jiff::SignedDuration;
 
 use super::{Finding, Installation};
-use crate::config::DEFAULT_PORT;
-use crate::health::{TailscaleState, TlsStatus, now};
 use crate::tailscale::{HTTPS_IS_OFF, Tailscale};
-use crate::tls::{self, Certificates};
+use crate::tls;
+use crate::tls::Certificates;
 
 /// Every certificate that is renewed unattended is renewed before this.
 const EXPIRY_WARNING: SignedDuration = SignedDuration::from_hours(14 * 24);

@@ -4,10 +4,10 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use foundation::shell::quote;
+use library::state;
 
 use super::{Finding, Installation};
-use crate::state;
-use crate::text::quote;
 
 const MIB: u64 = 1 << 20;
 
@@ -68,7 +68,7 @@ pub(super) fn check(installation: &Installation) -> Vec<Finding> {
 }
 
 fn check_index(file: &Path) -> Result<()> {
-    let verdict: String = crate::index::connect(file)?.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+    let verdict: String = index::connect(file)?.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
     ensure!(verdict == "ok", verdict);
     Ok(())
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use axum::Router;
+use foundation::config::DEFAULT_PORT;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -17,7 +18,6 @@ use tokio_rustls::TlsAcceptor;
 use tower::ServiceExt;
 
 use super::connections::{Connections, MOST_CONNECTIONS, Peer};
-use crate::config::DEFAULT_PORT;
 
 /// For the handshake, and for each request's headers.
 const PATIENCE: Duration = Duration::from_secs(10);

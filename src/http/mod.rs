@@ -15,15 +15,15 @@ use axum::middleware::{from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get, post};
 use axum::{Extension, Json, Router};
+use foundation::access::Access;
+use library::Library;
 use serde_json::json;
 
 pub use self::connections::Peer;
 use self::door::refusal;
 pub use self::listener::{bind, serve};
 use self::metrics::Metrics;
-use crate::accounts::Access;
 use crate::lanes::Lane;
-use crate::library::Library;
 use crate::tls::Certificates;
 use crate::{mcp, web};
 
@@ -62,7 +62,7 @@ pub fn router(library: Arc<Library>, certificates: Arc<Certificates>) -> Router 
 
 async fn nothing_here(headers: HeaderMap) -> Response {
     match web::no_such_page(&headers) {
-        Some(page) => crate::theme::protect(page).await,
+        Some(page) => theme::protect(page).await,
         None => refusal(StatusCode::NOT_FOUND, "there is nothing here; MCP is at /mcp, with a key"),
     }
 }

@@ -8,10 +8,11 @@ use axum::body::{Body, to_bytes};
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
+use foundation::access::Access;
+use library::accounts::PAIRING_MINUTES;
 use serde_json::{Value, json};
 
 use super::{App, answer, refusal};
-use crate::accounts::{Access, PAIRING_MINUTES};
 use crate::lanes::Lane;
 
 /// In bytes. Anyone may send one, and parsed JSON takes many times its size.
@@ -46,7 +47,7 @@ pub async fn redeem(State(app): State<Arc<App>>, body: Body) -> Response {
 
 /// At the first use of a key that replaces another, revokes that one before the request goes on.
 pub async fn take_over(app: &Arc<App>, access: &Access) {
-    let Some(key) = access.key.filter(|key| app.library.accounts.is_taking_over(*key)) else { return };
+    let Some(key) = access.caller.key_id().filter(|key| app.library.accounts.is_taking_over(*key)) else { return };
     let library = app.library.clone();
     if let Ok(Err(error)) = Lane::writes(access).run(move || library.accounts.take_over(key)).await {
         tracing::warn!(error = format!("{error:#}"), "cannot revoke a replaced key; the next request tries again");

@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+use anyhow::Result;
+use foundation::paths::DocPath;
+use index::documents::Filter;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
@@ -35,4 +38,9 @@ impl JsonSchema for Count {
 /// Agents send `""` for an optional argument that they mean to leave out.
 pub fn given(text: &Option<String>) -> Option<&str> {
     text.as_deref().filter(|text| !text.trim().is_empty())
+}
+
+pub fn filter(folder: &Option<String>, tag: &Option<String>) -> Result<Filter> {
+    let folder = DocPath::parse(given(folder).unwrap_or_default().trim_start_matches('/'))?;
+    Ok(Filter { folder, tag: given(tag).map(Into::into), ..Filter::default() })
 }

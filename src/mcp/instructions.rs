@@ -1,8 +1,8 @@
 //! What an agent is told when it connects. With deferred tools, this is all that it sees at first.
 
-use crate::accounts::{Access, Scope};
-use crate::documents::top_folders;
-use crate::library::Library;
+use foundation::access::{Access, Scope};
+use index::documents::top_folders;
+use library::Library;
 
 /// Claude Code cuts instructions at 4,096 characters.
 const LONGEST: usize = 4000;
@@ -22,7 +22,7 @@ pub fn write(library: &Library, access: &Access) -> String {
              and machines, fixes that took effort. Leave out secrets, passing details and what the code already says. Search \
              for an existing note first and add to it (write_note with mode=append, or edit_note); otherwise create one \
              Markdown note for the subject, with a title. You may write under: {}.",
-            library.notes.describe_writable(access)
+            library.notes().describe_writable(access)
         );
     }
     text += "\n\nThe user's todo board is here too, and they see it change live: list_todos";
@@ -35,7 +35,7 @@ pub fn write(library: &Library, access: &Access) -> String {
             &description[..description.floor_char_boundary(LONGEST_DESCRIPTION)]
         );
     }
-    let folders = top_folders(&library.index.catalog(), access);
+    let folders = library.index.view(access).map(|view| top_folders(&view)).unwrap_or_default();
     if !folders.is_empty() {
         let listed: Vec<_> = folders.iter().map(|folder| format!("{:?} ({})", folder.name, folder.documents)).collect();
         text += &format!("\n\nFolders, with their numbers of documents: {}.", listed.join(", "));

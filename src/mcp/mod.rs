@@ -3,13 +3,16 @@
 mod arguments;
 mod errors;
 mod instructions;
-mod knowledge;
 mod notes;
+mod reading;
+mod searching;
 mod todos;
 mod tool;
 
 use std::sync::{Arc, LazyLock};
 
+use foundation::access::Access;
+use library::Library;
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, DiscoverResult, Implementation, InitializeRequestParams,
     InitializeResult, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
@@ -20,14 +23,13 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 pub use self::errors::with_short_error;
+pub use self::searching::SearchReply;
 use self::tool::Tool;
-use crate::accounts::Access;
-use crate::documents::LONGEST_REPLY;
 use crate::lanes::Lane;
-use crate::library::Library;
 
-static TOOLS: LazyLock<Vec<Tool>> =
-    LazyLock::new(|| [knowledge::tools(), notes::tools(), todos::tools()].into_iter().flatten().collect());
+static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
+    [searching::tools(), reading::tools(), notes::tools(), todos::tools()].into_iter().flatten().collect()
+});
 
 pub type Service = StreamableHttpService<Server, NeverSessionManager>;
 

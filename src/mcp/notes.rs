@@ -1,15 +1,15 @@
 //! Writing notes, and undoing that.
 
 use anyhow::{Result, anyhow};
+use foundation::access::Access;
+use foundation::paths::DocPath;
+use library::Library;
+use library::notes::{Changed, Warning, Write, WriteMode};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::arguments::{Count, given};
 use super::tool::{Effect, Reply, Tool, json};
-use crate::accounts::Access;
-use crate::library::Library;
-use crate::notes::{Write, WriteMode};
-use crate::paths::DocPath;
 
 /// A page of revisions stays within one reply, escapes included.
 const LONGEST_DIFF: usize = 800;
@@ -40,6 +40,23 @@ pub fn tools() -> Vec<Tool> {
     ]
 }
 
+fn changed(changed: Changed) -> Result<Reply> {
+    #[derive(Serialize)]
+    struct Worded {
+        #[serde(flatten)]
+        changed: Changed,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        warnings: Vec<String>,
+    }
+    let worded = |warning: &Warning| match warning {
+        Warning::Raced => "someone saved this note at the same instant; their text is kept in note_history".into(),
+        Warning::IndexBehind => "it is saved, but the index could not follow yet".into(),
+        Warning::NotIndexed => "it is saved, but it is not indexed under this path; see `alexandria status`".into(),
+        Warning::ListCut { total, kept } => format!("a list of {total} notes is cut to its first {kept}"),
+    };
+    json(Worded { warnings: changed.warnings.iter().map(worded).collect(), changed })
+}
+
 fn parse(library: &Library, access: &Access, typed: &str) -> Result<DocPath> {
     DocPath::parse(typed).map_err(|cause| {
         anyhow!("{cause}. Markdown notes may be written under {}", library.notes().describe_writable(access))
@@ -63,7 +80,7 @@ struct WriteArguments {
 fn write_note(library: &Library, access: &Access, arguments: WriteArguments) -> Result<Reply> {
     let (section, version) = (given(&arguments.section), given(&arguments.version));
     let write = Write { content: &arguments.content, mode: arguments.mode.unwrap_or_default(), section, version };
-    json(library.notes().write(access, &parse(library, access, &arguments.path)?, &write)?)
+    changed(library.notes().write(access, &parse(library, access, &arguments.path)?, &write)?)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -76,7 +93,7 @@ struct EditArguments {
 }
 
 fn edit_note(library: &Library, access: &Access, arguments: EditArguments) -> Result<Reply> {
-    json(library.notes().edit(access, &parse(library, access, &arguments.path)?, &arguments.old, &arguments.new)?)
+    changed(library.notes().edit(access, &parse(library, access, &arguments.path)?, &arguments.old, &arguments.new)?)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -90,7 +107,7 @@ fn move_note(library: &Library, access: &Access, arguments: MoveArguments) -> Re
     let (from, to) = (parse(library, access, &arguments.path)?, parse(library, access, &arguments.to)?);
     let moved = library.notes().move_note(access, &from, &to)?;
     library.follow_moves();
-    json(moved)
+    changed(moved)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -100,7 +117,7 @@ struct DeleteArguments {
 }
 
 fn delete_note(library: &Library, access: &Access, arguments: DeleteArguments) -> Result<Reply> {
-    json(library.notes().delete(access, &parse(library, access, &arguments.path)?)?)
+    changed(library.notes().delete(access, &parse(library, access, &arguments.path)?)?)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -116,7 +133,7 @@ struct HistoryArguments {
 fn note_history(library: &Library, access: &Access, arguments: HistoryArguments) -> Result<Reply> {
     let path = parse(library, access, &arguments.path)?;
     match arguments.restore {
-        Some(id) => json(library.notes().restore(access, &path, id.0 as i64)?),
+        Some(id) => changed(library.notes().restore(access, &path, id.0 as i64)?),
         None => json(library.notes().history(access, &path, arguments.before.map(|id| id.0 as i64), LONGEST_DIFF)?),
     }
 }

@@ -1,15 +1,14 @@
 //! The board that a person shares with their agents.
 
 use anyhow::{Result, ensure};
+use foundation::access::Access;
+use library::Library;
+use library::todos::{Edit, Listing, Priority, Status, Todo, TodoFilter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::LONGEST_REPLY;
 use super::arguments::given;
-use super::tool::{Effect, Reply, Tool, json};
-use crate::accounts::Access;
-use crate::library::Library;
-use crate::todos::{Edit, Listing, Priority, Status, Todo, TodoFilter};
+use super::tool::{Effect, LONGEST_REPLY, Reply, Tool, json};
 
 const PAGE: usize = 100;
 

@@ -1,6 +1,8 @@
 //! What every tool shares: a compact schema, the check of scope, and the shape of replies and failures.
 
 use anyhow::{Result, anyhow};
+use foundation::access::{Access, Scope};
+use library::Library;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, ToolAnnotations};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
@@ -9,9 +11,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::errors::shortened;
-use crate::accounts::{Access, Scope};
-use crate::library::Library;
+use super::errors::worded;
+
+/// In characters. Claude Code turns a longer tool result into a file.
+pub const LONGEST_REPLY: usize = 40_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effect {
@@ -33,7 +36,7 @@ impl Reply {
     }
 
     pub fn fits(&self) -> bool {
-        self.text.len() <= super::LONGEST_REPLY || self.text.chars().count() <= super::LONGEST_REPLY
+        self.text.len() <= LONGEST_REPLY || self.text.chars().count() <= LONGEST_REPLY
     }
 }
 
@@ -97,7 +100,7 @@ impl Tool {
                 result.structured_content = structured;
                 result
             }
-            Err(error) => CallToolResult::error(vec![ContentBlock::text(shortened(&format!("{error:#}")))]),
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(worded(&error))]),
         }
     }
 }

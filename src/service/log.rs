@@ -5,8 +5,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-
-use crate::config::{Places, locate};
+use foundation::config::{Places, locate};
 
 const LARGEST_BYTES: u64 = 5 << 20;
 /// As `NAME.1` to `NAME.3`, newest first.
@@ -21,7 +20,7 @@ impl Log {
     pub fn open(file: Option<&Path>) -> Result<Self> {
         let Some(file) = file else { return Ok(Self { file: None }) };
         let file = locate(file, &Places::of_environment()?.home)?;
-        file.parent().map(crate::private_file::create_folder).transpose()?;
+        file.parent().map(foundation::private_file::create_folder).transpose()?;
         let opened = rotate_if_full(&file).and_then(|_| redirect(&file));
         opened.with_context(|| format!("cannot log to {}", file.display()))?;
         Ok(Self { file: Some(file) })

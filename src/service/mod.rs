@@ -10,11 +10,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use foundation::config::Settings;
 
 pub use self::log::Log;
 pub use self::owner::{Named, Owner};
 pub use self::plan::{Invocation, Step};
-use crate::config::Settings;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Platform {
@@ -86,7 +86,7 @@ impl Launch {
         if settings.home != usual.home {
             environment.insert("HOME", settings.home.clone());
         }
-        let usual = crate::config::Places::under(&settings.home);
+        let usual = foundation::config::Places::under(&settings.home);
         if settings.config_file != usual.config_file {
             environment.insert("ALEXANDRIA_CONFIG", settings.config_file.clone());
         }

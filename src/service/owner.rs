@@ -5,9 +5,8 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use foundation::config::{Places, Settings};
 use nix::unistd::{self, Gid, Uid, User};
-
-use crate::config::{Places, Settings};
 
 #[derive(Clone, Debug)]
 pub struct Owner {

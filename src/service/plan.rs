@@ -7,8 +7,7 @@ use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-
-use crate::text::quote;
+use foundation::shell::quote;
 
 pub enum Step {
     Write(PathBuf, String),
@@ -57,7 +56,7 @@ impl Step {
             Self::Write(file, text) => {
                 let folder = file.parent().map(std::fs::create_dir_all).transpose();
                 folder.with_context(|| format!("cannot write {}", file.display()))?;
-                crate::private_file::replace(file, text.as_bytes())?;
+                foundation::private_file::replace(file, text.as_bytes())?;
                 Ok(std::fs::set_permissions(file, std::fs::Permissions::from_mode(0o644))?)
             }
             Self::Remove(file) if file.symlink_metadata().is_err() => Ok(()),

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use foundation::private_file;
 use ipnet::IpNet;
 use rcgen::{
     BasicConstraints, CertificateParams, CidrSubnet, DistinguishedName, DnType, ExtendedKeyUsagePurpose,
@@ -15,7 +16,6 @@ use x509_parser::extensions::GeneralName;
 
 use super::Leaf;
 use super::names::{LOCAL_SUFFIXES, Name, PRIVATE_NETWORKS, address_from, is_under};
-use crate::private_file;
 
 const LEAF_DAYS: i64 = 90;
 
@@ -103,8 +103,9 @@ impl Authority {
     pub(super) fn issue(&self, names: &[Name]) -> Result<Leaf> {
         let mut params = CertificateParams::new(names.iter().map(Name::to_string).collect::<Vec<_>>())?;
         params.distinguished_name = subject("Alexandria server");
-        params.not_before = OffsetDateTime::now_utc() - Duration::days(2);
-        params.not_after = OffsetDateTime::now_utc() + Duration::days(LEAF_DAYS);
+        let now = OffsetDateTime::from_unix_timestamp(foundation::clock::now().as_second())?;
+        params.not_before = now - Duration::days(2);
+        params.not_after = now + Duration::days(LEAF_DAYS);
         params.is_ca = IsCa::ExplicitNoCa;
         params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];

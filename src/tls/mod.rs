@@ -10,6 +10,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
+use foundation::clock::now;
+use foundation::config::{Settings, TlsConfig};
+use foundation::health::{TailscaleState, TlsStatus};
 use jiff::SignedDuration;
 use parking_lot::RwLock;
 use rustls::server::{ClientHello, ResolvesServerCert};
@@ -20,8 +23,6 @@ pub use self::authority::ca_file;
 use self::leaf::Leaf;
 pub use self::names::{Name, interface_addresses, is_private};
 pub use self::tailnet::{Tailnet, TailnetFollower};
-use crate::config::{Settings, TlsConfig};
-use crate::health::{TailscaleState, TlsStatus, now};
 
 const RENEW_BEFORE: SignedDuration = SignedDuration::from_hours(30 * 24);
 

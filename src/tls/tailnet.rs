@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use foundation::clock::now;
+use foundation::health::TailscaleState;
+use foundation::private_file;
 use jiff::SignedDuration;
 
 use super::{Leaf, Name};
-use crate::health::{TailscaleState, now};
-use crate::private_file;
 use crate::tailscale::{HTTPS_IS_OFF, Node, Tailscale};
 
 const NODE_FILE: &str = "node.json";

@@ -4,15 +4,15 @@ use askama::Template;
 use axum::Extension;
 use axum::extract::Query;
 use axum::response::Response;
+use foundation::paths::DocPath;
 use jiff::Timestamp;
+use library::activity::{ActivityFilter, Event, SEARCH};
+use library::todos::Todo;
 use serde::Deserialize;
+use theme::{Language, render};
 
 use super::links;
 use super::visit::Visit;
-use crate::activity::{ActivityFilter, Event, SEARCH};
-use crate::paths::DocPath;
-use crate::theme::{Language, render};
-use crate::todos::Todo;
 
 const FIRST_SHOWN: usize = 100;
 const MOST_SHOWN: usize = 3200;

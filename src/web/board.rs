@@ -5,12 +5,12 @@ use askama::Template;
 use axum::extract::{Path, Query};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Extension, Form, Json};
+use library::todos::{Edit, LONGEST_DESCRIPTION, LONGEST_TITLE, Listing, Priority, Status, Todo, TodoFilter};
 use serde::Deserialize;
+use theme::{Language, render};
 
 use super::links;
 use super::visit::Visit;
-use crate::theme::{Language, render};
-use crate::todos::{Edit, LONGEST_DESCRIPTION, LONGEST_TITLE, Listing, Priority, Status, Todo, TodoFilter};
 
 /// Cards in each column: at first, and at most.
 const FIRST_SHOWN: usize = 50;
@@ -49,15 +49,28 @@ struct BoardPage<'a> {
     columns: Columns,
 }
 
-impl Status {
+/// A name in the reader's language.
+trait Label {
+    fn label(self, lang: &Language) -> &'static str;
+}
+
+impl Label for Status {
     fn label(self, lang: &Language) -> &'static str {
-        [lang.t("To do", "À faire"), lang.t("In progress", "En cours"), lang.t("Done", "Terminé")][self as usize]
+        match self {
+            Self::Todo => lang.t("To do", "À faire"),
+            Self::InProgress => lang.t("In progress", "En cours"),
+            Self::Done => lang.t("Done", "Terminé"),
+        }
     }
 }
 
-impl Priority {
+impl Label for Priority {
     fn label(self, lang: &Language) -> &'static str {
-        [lang.t("Low", "Basse"), lang.t("Medium", "Moyenne"), lang.t("High", "Haute")][self as usize]
+        match self {
+            Self::Low => lang.t("Low", "Basse"),
+            Self::Medium => lang.t("Medium", "Moyenne"),
+            Self::High => lang.t("High", "Haute"),
+        }
     }
 }
 

@@ -4,14 +4,14 @@ use askama::Template;
 use axum::extract::{Path, Query};
 use axum::response::{Redirect, Response};
 use axum::{Extension, Form};
+use index::documents::Documents;
+use library::notes::History;
 use serde::Deserialize;
+use theme::{Language, render};
 
 use super::activity::action_label;
 use super::links;
 use super::visit::Visit;
-use crate::documents::Documents;
-use crate::notes::History;
-use crate::theme::{Language, render};
 
 /// In bytes.
 const LONGEST_DIFF: usize = 20_000;
@@ -59,7 +59,7 @@ pub async fn show(
             let path = visit.visible_path(&path)?;
             let history = library.notes().history(access, &path, paging.before, LONGEST_DIFF)?;
             let documents = Documents::open(&library.index, access)?;
-            let entry = documents.at(&history.path);
+            let entry = documents.view.at(&history.path);
             anyhow::ensure!(entry.is_some() || !history.revisions.is_empty(), visit.no_such_document());
             let version = entry.and_then(|entry| documents.content(entry).ok()).map(|content| content.version);
             let current = history.revisions.iter().find(|revision| Some(&revision.version) == version.as_ref());

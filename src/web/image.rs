@@ -1,14 +1,14 @@
 //! The corpus's images, for the reader.
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use axum::Extension;
 use axum::extract::Path;
 use axum::http::header;
 use axum::response::Response;
+use index::corpus;
+use index::format::Format;
 
 use super::visit::Visit;
-use crate::corpus;
-use crate::formats::Format;
 
 /// An SVG file may hold scripts. Opened by itself, it runs none and has no origin.
 const POLICY: &str = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'";
@@ -18,8 +18,8 @@ pub async fn show(Extension(visit): Extension<Visit>, Path(path): Path<String>) 
         .answer(move |visit| {
             let index = &visit.library().index;
             // Only what the scan found, so that ignored and hidden files stay out of reach.
-            let known = Some(visit.visible_path(&path)?).filter(|path| index.has_image(path));
-            let path = known.context(visit.no_such_document())?;
+            let path = visit.visible_path(&path)?;
+            ensure!(index.view(&visit.access)?.has_image(&path), visit.no_such_document());
             let (file, metadata) = index.corpus().open(&path).context(visit.no_such_document())?;
             let bytes = corpus::read_within(&file, &metadata, Format::Image.size_limit())?;
             let kind = match path.extension().as_str() {

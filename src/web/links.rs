@@ -1,10 +1,9 @@
 //! The addresses of pages, and moments as pages show them.
 
 use askama::filters::Safe;
+use foundation::paths::DocPath;
 use jiff::Timestamp;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-
-use crate::paths::DocPath;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 

@@ -22,13 +22,13 @@ use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::middleware::{from_fn_with_state, map_response};
 use axum::routing::{get, post};
+use library::Library;
+use theme::Assets;
 
 pub use self::session::{Client, SignedIn};
 pub use self::settings::claude_code_command;
 pub use self::traffic::Traffic;
 pub use self::visit::no_such_page;
-use crate::library::Library;
-use crate::theme::{self, Assets};
 
 /// No form comes near it.
 const LONGEST_FORM: usize = 128 << 10;

@@ -8,18 +8,19 @@ use askama::Template;
 use axum::Extension;
 use axum::extract::{Path, Query};
 use axum::response::Response;
+use foundation::clock::at;
+use foundation::paths::DocPath;
+use index::Entry;
+use index::documents::Documents;
+use index::format::Format;
 use jiff::Timestamp;
 use serde::Deserialize;
+use text::markdown::{Link, front_matter_length, markdown_options, without_blobs};
+use theme::markdown::{self, Heading, Reference, Target, anchor, anchor_of};
+use theme::{Language, render};
 
 use super::visit::Visit;
 use super::{links, parts};
-use crate::documents::{Documents, resolve_image};
-use crate::formats::{Format, Link, front_matter_length, markdown_options, without_blobs};
-use crate::health::at;
-use crate::index::Entry;
-use crate::paths::DocPath;
-use crate::theme::markdown::{self, Heading, Reference, Target, anchor, anchor_of};
-use crate::theme::{Language, render};
 
 const MOST_LISTED: usize = 200;
 /// The page shows these in their own way.
@@ -64,11 +65,10 @@ impl Place {
     }
 }
 
-fn follow(visit: &Visit, documents: &Documents, source: &DocPath, reference: &Reference) -> Option<Target> {
+fn follow(documents: &Documents, source: &DocPath, reference: &Reference) -> Option<Target> {
     let link = Link::read(reference.destination, reference.wiki)?;
     if Format::of(&DocPath::default().child(&link.target)) == Some(Format::Image) {
-        return resolve_image(&visit.library().index, &visit.access, source, &link)
-            .map(|path| Target::Image(links::image(&path)));
+        return documents.follow_image(source, &link).map(|path| Target::Image(links::image(&path)));
     }
     let entry = documents.follow(source, &link).ok()??;
     let heading = anchor_of(reference.destination).unwrap_or_default();
@@ -78,8 +78,9 @@ fn follow(visit: &Visit, documents: &Documents, source: &DocPath, reference: &Re
 fn draw(visit: &Visit, path: &str, place: &Place) -> Result<Response> {
     let library = visit.library();
     let documents = Documents::open(&library.index, &visit.access)?;
-    let entry = DocPath::parse(path).ok().and_then(|path| documents.at(&path)).context(visit.no_such_document())?;
-    let content = documents.content(entry)?;
+    let entry =
+        DocPath::parse(path).ok().and_then(|path| documents.view.at(&path)).context(visit.no_such_document())?;
+    let content = library.read(&documents, entry)?;
     let whole = without_blobs(&content.text);
     let plain = Format::of(&entry.path) == Some(Format::Text);
     let parts = parts::cut(&whole, if plain { 0 } else { front_matter_length(&whole) });
@@ -101,20 +102,19 @@ fn draw(visit: &Visit, path: &str, place: &Place) -> Result<Response> {
     let mut targets = foldhash::HashMap::default();
     let follow = |reference: &Reference| {
         let known = targets.entry((reference.destination.to_owned(), reference.wiki));
-        known.or_insert_with(|| follow(visit, &documents, &entry.path, reference)).clone()
+        known.or_insert_with(|| follow(&documents, &entry.path, reference)).clone()
     };
     let rendered =
         (!plain).then(|| markdown::render(&[part.opening, text].concat(), markdown_options(), focus, follow));
     let (html, outline) = rendered.map(|rendered| (rendered.html, rendered.headings)).unzip();
 
     let mut properties = BTreeMap::<String, Vec<String>>::new();
-    for (key, value) in documents.snapshot.metadata(entry)?.properties.into_iter().take(MOST_LISTED) {
+    for (key, value) in documents.view.metadata(entry)?.properties.into_iter().take(MOST_LISTED) {
         if !SHOWN_ELSEWHERE.contains(&key.as_str()) {
             properties.entry(key).or_default().push(value);
         }
     }
     let outline = outline.into_iter().flatten().filter(|heading| heading.level <= 3 && !heading.text.trim().is_empty());
-    library.activity.record(&visit.access, "read", entry.path.as_str(), [&entry.path]);
     Ok(render(&ReaderPage {
         lang: visit.lang,
         visit,

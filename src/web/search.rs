@@ -5,19 +5,19 @@ use askama::Template;
 use axum::Extension;
 use axum::extract::Query;
 use axum::response::Response;
+use foundation::clock::at;
+use foundation::paths::DocPath;
+use index::documents::{Filter, newest, parse_moment, subfolders, tag_counts};
+use index::{Entry, Highlighter};
 use jiff::Timestamp;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use search::{Answer, Hit, LONGEST_QUERY, Mode, Notice, Request};
 use serde::Deserialize;
+use text::markdown::{front_matter_length, markdown_options};
+use theme::{Language, render};
 
 use super::links;
 use super::visit::Visit;
-use crate::documents::{Documents, Filter, newest, parse_moment, subfolders, tag_counts};
-use crate::formats::{front_matter_length, markdown_options};
-use crate::health::at;
-use crate::index::Entry;
-use crate::paths::DocPath;
-use crate::search::{self, Answer, Highlighter, Hit, LONGEST_QUERY, Mode, Request};
-use crate::theme::{Language, render};
 
 const HITS: usize = 20;
 const PAGE: usize = 50;
@@ -113,7 +113,7 @@ fn completed(visit: &Visit, query: &str, filter: &Filter) -> Result<String> {
     let finds = |query: String| {
         let request = Request { query, limit: 1, mode: Mode::Keyword, filter: filter.clone(), ..Request::default() };
         let answer = search::search(&visit.library().index, &visit.access, &request)?;
-        anyhow::Ok(!answer.results.is_empty() && answer.corrected.is_empty())
+        anyhow::Ok(!answer.hits.is_empty() && answer.corrected.is_empty())
     };
     let is_word =
         (2..40).contains(&last.len()) && last.chars().all(char::is_alphanumeric) && query.len() < LONGEST_QUERY;
@@ -151,7 +151,7 @@ impl Row {
             }
         }
         excerpt.push((text[done..].into(), false));
-        let heading = hit.heading.split(" > ").filter(|heading| *heading != hit.title).collect::<Vec<_>>().join(" › ");
+        let heading = hit.heading.headings().filter(|heading| *heading != hit.title).collect::<Vec<_>>().join(" › ");
         let passage = if hit.lines[0] > 1 { format!("?line={}#passage", hit.lines[0]) } else { String::new() };
         Self {
             url: links::reader(&hit.path) + &passage,
@@ -174,15 +174,15 @@ fn facets(counts: impl Iterator<Item = (String, usize)>, most: usize, url: impl 
     let mut counts: Vec<_> = counts.collect();
     counts.sort_by(|a, b| (b.1, &a.0).cmp(&(a.1, &b.0)));
     counts.truncate(most);
-    counts.sort_by_cached_key(|(name, _)| crate::text::fold(name));
+    counts.sort_by_cached_key(|(name, _)| text::fold(name));
     counts.into_iter().map(|(name, documents)| Facet { url: url(&name), name, documents }).collect()
 }
 
 impl<'a> Results<'a> {
     fn find(visit: &Visit, view: &'a View) -> Result<Self> {
         let (library, access, filter) = (visit.library(), &visit.access, view.filter()?);
-        let documents = Documents::open(&library.index, access)?;
-        let entries = filter.documents(&documents.snapshot, access)?;
+        let documents = library.index.view(access)?;
+        let entries = filter.documents(&documents)?;
         let depth = filter.folder.components().count();
         let named = |(path, count): (&'_ str, usize)| (path.rsplit('/').next().unwrap_or(path).to_owned(), count);
         let subfolders = subfolders(&entries, depth).into_iter().map(named);
@@ -211,14 +211,14 @@ impl<'a> Results<'a> {
             return Ok(results);
         }
         let request = Request { query: completed(visit, &view.q, &filter)?, limit: HITS, filter, ..Request::default() };
-        let Answer { results: hits, corrected, weak, highlighter, .. } = if view.typing {
+        let Answer { hits, corrected, notices, highlighter, .. } = if view.typing {
             search::search(&library.index, access, &request)
         } else {
             library.search(access, &request)
         }?;
         results.rows = hits.into_iter().map(|hit| Row::of_hit(hit, &highlighter)).collect();
         results.corrected = corrected.into_values().collect();
-        results.weak = weak;
+        results.weak = notices.contains(&Notice::WeakMatches);
         Ok(results)
     }
 

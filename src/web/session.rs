@@ -9,12 +9,12 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
+use foundation::secret::Secret;
+use theme::{Language, cookies};
 
 use super::visit::{Visit, is_from_script, problem};
 use super::{LONGEST_FORM, Site, links};
 use crate::lanes::Lane;
-use crate::secret::Secret;
-use crate::theme::{Language, cookies};
 
 pub const SESSION: &str = "alexandria-session";
 

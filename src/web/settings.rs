@@ -5,20 +5,20 @@ use askama::Template;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Form};
+use foundation::access::{OWNER, Scope};
+use foundation::clock::now;
+use foundation::paths::DocPath;
+use index::documents::{MissingFolder, missing_folders, top_folders};
+use library::accounts::{
+    Denial, INVITATION_DAYS, Key, NameTaken, NewKey, NewUser, NoSuchKey, PASSWORD_LENGTHS, User, parse_lifetime,
+};
 use serde::Deserialize;
+use theme::{Language, render};
 
 use super::links;
 use super::sign_in::check_repeated;
-use super::visit::{Refusal, Visit, explain};
-use crate::accounts::{
-    Denial, INVITATION_DAYS, Key, NameTaken, NewKey, NewUser, NoSuchKey, OWNER, PASSWORD_LENGTHS, Scope, User,
-    parse_lifetime,
-};
-use crate::documents::{MissingFolder, missing_folders, top_folders};
-use crate::health::now;
+use super::visit::{Problem, Visit, explain};
 use crate::lanes::Lane;
-use crate::paths::DocPath;
-use crate::theme::{Language, render};
 
 /// The fields of every form on the page; each sends its own.
 #[derive(Clone, Default, Deserialize)]
@@ -122,7 +122,11 @@ fn sees_nothing(key: &Key) -> bool {
 }
 
 fn scope_label(lang: &Language, scope: &Scope) -> &'static str {
-    [lang.t("Read", "Lecture"), lang.t("Write", "Écriture"), "Admin"][*scope as usize]
+    match scope {
+        Scope::Read => lang.t("Read", "Lecture"),
+        Scope::Write => lang.t("Write", "Écriture"),
+        Scope::Admin => "Admin",
+    }
 }
 
 /// Does `work`, then shows the page with what came of it.
@@ -142,7 +146,7 @@ async fn page(
                 }
                 Err((status, message)) => (status, Outcome::Failed(message), typed),
             };
-            let example = top_folders(&library.index.catalog(), access).into_iter().next();
+            let example = top_folders(&library.index.view(access)?).into_iter().next();
             let page = SettingsPage {
                 lang,
                 visit,
@@ -186,7 +190,7 @@ pub async fn create_key(Extension(visit): Extension<Visit>, Form(fields): Form<F
         match visit.library().accounts.create_key(&visit.access, &key) {
             Err(error) if error.is::<NameTaken>() => {
                 let message = visit.lang.t("You have a key of this name already.", "Vous avez déjà une clé de ce nom.");
-                bail!(Refusal(StatusCode::CONFLICT, message))
+                bail!(Problem(StatusCode::CONFLICT, message))
             }
             created => Ok(Outcome::Key(Connection::new(visit, created?.reveal())?)),
         }
@@ -200,7 +204,7 @@ pub async fn revoke_key(Extension(visit): Extension<Visit>, Form(fields): Form<F
             Err(error) if error.is::<NoSuchKey>() => {
                 let english = "There is no such key. It may have been revoked already.";
                 let french = "Cette clé n’existe pas. Elle est peut-être déjà révoquée.";
-                bail!(Refusal(StatusCode::BAD_REQUEST, visit.lang.t(english, french)))
+                bail!(Problem(StatusCode::BAD_REQUEST, visit.lang.t(english, french)))
             }
             revoked => revoked.map(|()| Outcome::Done(visit.lang.t("The key is revoked.", "La clé est révoquée."))),
         }
@@ -217,7 +221,7 @@ pub async fn change_password(Extension(visit): Extension<Visit>, Form(fields): F
     let changed = changed.await;
     page(visit, Fields::default(), move |_, _| {
         if let Some(Denial::WrongPassword) = changed.as_ref().err().and_then(|error| error.downcast_ref()) {
-            bail!(Refusal(
+            bail!(Problem(
                 StatusCode::FORBIDDEN,
                 lang.t("The current password is wrong.", "Le mot de passe actuel est incorrect.")
             ));
@@ -232,7 +236,7 @@ pub async fn change_password(Extension(visit): Extension<Visit>, Form(fields): F
 
 fn require_admin(visit: &Visit) -> Result<()> {
     let message = visit.lang.t("Only an administrator manages people.", "Seul un administrateur gère les personnes.");
-    ensure!(visit.is_admin(), Refusal(StatusCode::FORBIDDEN, message));
+    ensure!(visit.is_admin(), Problem(StatusCode::FORBIDDEN, message));
     Ok(())
 }
 
@@ -247,7 +251,7 @@ pub async fn add_person(Extension(visit): Extension<Visit>, Form(fields): Form<F
     page(visit, fields, |visit, fields| {
         require_admin(visit)?;
         let taken = visit.lang.t("This person is here already.", "Cette personne existe déjà.");
-        ensure!(!visit.library().accounts.has_user(&fields.email)?, Refusal(StatusCode::CONFLICT, taken));
+        ensure!(!visit.library().accounts.has_user(&fields.email)?, Problem(StatusCode::CONFLICT, taken));
         let user =
             NewUser { email: fields.email.clone(), admin: fields.admin, folders: fields.folders()?, password: None };
         visit.library().accounts.add_user(&visit.access, &user)?;

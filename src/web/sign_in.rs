@@ -8,16 +8,16 @@ use axum::extract::{Path, Query, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Extension, Form};
+use foundation::secret::Secret;
+use library::Library;
+use library::accounts::{PASSWORD_LENGTHS, SESSION_SECONDS};
 use serde::Deserialize;
+use theme::{Language, render};
 
 use super::session::{SESSION, is_token_of, stale_form, token_of};
-use super::visit::{Refusal, Visit, explain, problem};
+use super::visit::{Problem, Visit, explain, problem};
 use super::{Client, Site};
-use crate::accounts::{PASSWORD_LENGTHS, SESSION_SECONDS};
 use crate::lanes::Lane;
-use crate::library::Library;
-use crate::secret::Secret;
-use crate::theme::{Language, render};
 
 /// The cookie behind the sign-in form's token, which keeps another site from signing a browser in as someone else.
 const GUEST: &str = "alexandria-guest";
@@ -63,7 +63,7 @@ fn enter(client: &Client, session: Secret, next: &str) -> Response {
 
 pub fn check_repeated(lang: Language, password: &str, again: &str) -> Result<()> {
     let message = lang.t("The two passwords differ.", "Les deux mots de passe diffèrent.");
-    ensure!(password == again, Refusal(StatusCode::BAD_REQUEST, message));
+    ensure!(password == again, Problem(StatusCode::BAD_REQUEST, message));
     Ok(())
 }
 
@@ -115,7 +115,7 @@ pub async fn submit(
     let outcome = if client.cookie(&request, GUEST).is_some_and(|guest| is_token_of(guest, &fields.token)) {
         site.run(Lane::Passwords, move |library| library.accounts.sign_in(&email, &password, from)).await
     } else {
-        Err(Refusal(StatusCode::FORBIDDEN, stale_form(Language::of(&request))).into())
+        Err(Problem(StatusCode::FORBIDDEN, stale_form(Language::of(&request))).into())
     };
     match outcome {
         Ok(session) => enter(&client, session, &fields.next),

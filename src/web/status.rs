@@ -3,12 +3,12 @@
 use askama::Template;
 use axum::Extension;
 use axum::response::Response;
+use foundation::health::{IndexState, SemanticState, Status};
+use theme::{Language, render};
 
 use super::links;
 use super::traffic::Minute;
 use super::visit::Visit;
-use crate::health::{IndexState, SemanticState, Status};
-use crate::theme::{Language, render};
 
 struct Chart {
     minutes: Vec<Minute>,

@@ -1,9 +1,8 @@
 //! The last hour's requests, counted by minute in memory, for the status page's chart.
 
 use axum::http::StatusCode;
+use foundation::clock::now;
 use parking_lot::Mutex;
-
-use crate::health::now;
 
 const MINUTES: usize = 60;
 /// What pages and monitors ask for by themselves would drown the rest.

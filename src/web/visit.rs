@@ -6,14 +6,15 @@ use anyhow::{Context, Result};
 use askama::Template;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
+use foundation::access::{Access, Scope};
+use foundation::paths::DocPath;
+use foundation::refusal::{Kind, Refusal};
+use library::accounts::{Denial, PASSWORD_LENGTHS};
+use library::{Library, todos};
+use theme::{Language, render};
 
 use super::{Client, Site};
-use crate::accounts::{Access, Denial, PASSWORD_LENGTHS, Scope};
-use crate::lanes::{Bug, Lane};
-use crate::library::Library;
-use crate::paths::DocPath;
-use crate::theme::{Language, render};
-use crate::todos;
+use crate::lanes::Lane;
 
 #[derive(Clone)]
 pub struct Visit {
@@ -32,7 +33,7 @@ pub struct Visit {
 /// A failure that is worded in the reader's language already.
 #[derive(Debug, thiserror::Error)]
 #[error("{1}")]
-pub struct Refusal(pub StatusCode, pub &'static str);
+pub struct Problem(pub StatusCode, pub &'static str);
 
 #[derive(Template)]
 #[template(path = "problem.html")]
@@ -75,7 +76,7 @@ pub fn no_such_page(request: &HeaderMap) -> Option<Response> {
 
 /// The failures of everyday use are translated; the rest keep the core's words.
 pub fn explain(lang: Language, error: &anyhow::Error) -> (StatusCode, String) {
-    if let Some(Refusal(status, message)) = error.downcast_ref() {
+    if let Some(Problem(status, message)) = error.downcast_ref() {
         return (*status, (*message).into());
     }
     if error.is::<todos::NotFound>() {
@@ -111,11 +112,17 @@ pub fn explain(lang: Language, error: &anyhow::Error) -> (StatusCode, String) {
                 lang.t(english, "Ce lien a servi, a été remplacé ou a expiré. Demandez-en un autre.").into(),
             )
         }
-        None => {
-            let ours = error.is::<rusqlite::Error>() || error.is::<Bug>();
-            let message = format!("{} {error:#}", lang.t("That failed:", "Échec\u{a0}:"));
-            (if ours { StatusCode::INTERNAL_SERVER_ERROR } else { StatusCode::BAD_REQUEST }, message)
-        }
+        None => (status_of(error), format!("{} {error:#}", lang.t("That failed:", "Échec\u{a0}:"))),
+    }
+}
+
+/// Whatever the core did not refuse is our own failure.
+fn status_of(error: &anyhow::Error) -> StatusCode {
+    match error.downcast_ref::<Refusal>().map(|refusal| refusal.kind) {
+        Some(Kind::Invalid | Kind::Forbidden | Kind::Conflict) => StatusCode::BAD_REQUEST,
+        Some(Kind::NotFound) => StatusCode::NOT_FOUND,
+        Some(Kind::Unavailable) => StatusCode::SERVICE_UNAVAILABLE,
+        None => StatusCode::INTERNAL_SERVER_ERROR,
     }
 }
 
@@ -134,9 +141,9 @@ impl Visit {
     }
 
     /// The same for what is not there and for what lies outside the caller's folders.
-    pub fn no_such_document(&self) -> Refusal {
+    pub fn no_such_document(&self) -> Problem {
         let english = "There is no such document. It may have been moved or deleted.";
-        Refusal(
+        Problem(
             StatusCode::NOT_FOUND,
             self.lang.t(english, "Ce document n’existe pas. Il a peut-être été déplacé ou supprimé."),
         )
@@ -149,5 +156,17 @@ impl Visit {
             let (status, message) = explain(lang, &error);
             problem(lang, scripted, status, &message)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failing_disk_is_our_fault_and_a_bad_path_the_callers() {
+        let disk = anyhow::Error::from(std::io::Error::from_raw_os_error(5)).context("a.md is unchanged");
+        assert_eq!(status_of(&disk), StatusCode::INTERNAL_SERVER_ERROR);
+        assert_eq!(status_of(&DocPath::parse("../a.md").unwrap_err()), StatusCode::BAD_REQUEST);
     }
 }

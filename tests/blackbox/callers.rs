@@ -152,9 +152,9 @@ const ROUTES: &[(&str, &str, Needs)] = &[
 
 #[test]
 fn the_table_holds_every_route_of_the_daemon() {
-    let sources = ["http", "web", "theme"]
+    let sources = ["src/http", "src/web", "crates/theme/src"]
         .into_iter()
-        .flat_map(|module| files_below(format!("{}/src/{module}", env!("CARGO_MANIFEST_DIR")).as_ref()));
+        .flat_map(|module| files_below(format!("{}/{module}", env!("CARGO_MANIFEST_DIR")).as_ref()));
     let code: String = sources
         .filter(|file| file.extension().is_some_and(|end| end == "rs"))
         .map(|file| std::fs::read_to_string(file).unwrap())

@@ -249,7 +249,7 @@ fn a_mount_appears_under_its_name_and_its_absence_leaves_the_rest_working() {
 
 /// All that `knowledge.db` says, with ids replaced by what they stand for.
 fn dump(home: &Home) -> Vec<String> {
-    let database = alexandria::index::connect(&home.data.join("knowledge.db")).unwrap();
+    let database = index::connect(&home.data.join("knowledge.db")).unwrap();
     let owner = "(SELECT path || '#' || (doc - id) FROM documents WHERE id <= doc ORDER BY id DESC LIMIT 1)";
     let queries = [
         "SELECT json_array(path, hash, title, tags, languages, problem, hex(chunks), metadata) FROM documents JOIN details USING (id)".into(),

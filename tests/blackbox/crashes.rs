@@ -127,30 +127,25 @@ fn a_damaged_index_shows_in_health_for_as_long_as_it_cannot_be_rebuilt() {
 fn a_damaged_state_is_never_replaced_and_the_message_names_the_latest_snapshot() {
     let home = Home::new();
     let daemon = home.serve();
-    wait_until("a snapshot", || !alexandria::state::snapshots(&home.data).is_empty());
+    wait_until("a snapshot", || !library::state::snapshots(&home.data).is_empty());
     daemon.stop();
     let _ = fs::remove_file(home.data.join("state.db-wal"));
     for bytes in [&[0x5a; 9000][..], &[]] {
         fs::write(home.data.join("state.db"), bytes).unwrap();
         for command in [&["serve", "--listen", "127.0.0.1:0"][..], &["key", "list"]] {
-            assert_contains(&home.fail(command), &alexandria::state::snapshots(&home.data)[0].display().to_string());
+            assert_contains(&home.fail(command), &library::state::snapshots(&home.data)[0].display().to_string());
         }
         assert_eq!(fs::read(home.data.join("state.db")).unwrap(), bytes);
     }
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 fn after_a_jump_of_the_clock_the_certificate_is_issued_again() {
     let home = Home::with(&[("a.md", "walrus")]);
     let offset = home.path().join("offset");
-    fs::write(&offset, "+0").unwrap();
+    fs::write(&offset, "0h").unwrap();
     let mut command = home.serving(home.command(&[]));
-    command.env("LD_PRELOAD", format!("/usr/lib/{}-linux-gnu/faketime/libfaketimeMT.so.1", std::env::consts::ARCH));
-    command
-        .env("FAKETIME_TIMESTAMP_FILE", &offset)
-        .env("FAKETIME_NO_CACHE", "1")
-        .env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
+    command.env(foundation::clock::OFFSET_VARIABLE, &offset);
     let daemon = home.start(command);
     let status = || daemon.get(&format!("http://localhost:{}/status", daemon.port)).json();
     let days_left = |status: &Value| {
@@ -158,13 +153,13 @@ fn after_a_jump_of_the_clock_the_certificate_is_issued_again() {
             - jiff::Timestamp::now().as_second())
             / 86_400
     };
-    alexandria::private_file::replace(&offset, b"+400d").unwrap();
+    foundation::private_file::replace(&offset, b"9600h").unwrap();
     wait_until("a certificate of the future", || {
         let status = status();
         assert!(days_left(&status) > 400 || status["faults"].to_string().contains("expired"), "{status}");
         days_left(&status) > 400
     });
-    alexandria::private_file::replace(&offset, b"+0").unwrap();
+    foundation::private_file::replace(&offset, b"0h").unwrap();
     wait_until("a certificate of the present", || days_left(&status()) < 400);
     home.write("b.md", "narwhal");
     daemon.wait_to_find("narwhal", &["b.md"]);

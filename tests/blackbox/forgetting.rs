@@ -31,7 +31,7 @@ fn forgetting_leaves_no_trace_in_the_data_folder() {
     daemon.stop();
     fs::remove_dir_all(home.data.join("snapshots")).unwrap();
     let daemon = home.serve();
-    wait_until("a snapshot", || !alexandria::state::snapshots(&home.data).is_empty());
+    wait_until("a snapshot", || !library::state::snapshots(&home.data).is_empty());
 
     assert_contains(&home.fail(&["forget", "clients/zorblax"]), "still indexed");
     fs::remove_dir_all(home.corpus.join("clients/zorblax")).unwrap();

@@ -1,6 +1,5 @@
 //! Drives the real binary, over TLS, in a scratch home.
 
-mod architecture;
 mod harness;
 
 mod answers;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use alexandria::embed::{Source, fetch};
+use models::{Source, fetch};
 use serde_json::{Value, json};
 
 use crate::harness::{Daemon, Home, assert_contains, wait_for};

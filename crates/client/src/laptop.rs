@@ -1,0 +1,63 @@
+//! Where this machine keeps the files concerned.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use foundation::config::Places;
+use sha2::{Digest, Sha256};
+
+use super::config::{ConfigFile, Syntax};
+
+pub struct Laptop {
+    pub home: PathBuf,
+    /// The platform's folder for programs' settings.
+    pub config_home: PathBuf,
+    /// Ours: keys, the CA bundle and backups. Apart from the daemon's, which a laptop does not have.
+    pub folder: PathBuf,
+    /// `~/.claude`
+    pub claude_folder: PathBuf,
+    claude_json: PathBuf,
+    pub working_folder: PathBuf,
+}
+
+impl Laptop {
+    pub fn of_environment() -> Result<Self> {
+        let Places { home, config_file, .. } = Places::of_environment()?;
+        let config_home = config_file.ancestors().nth(2).unwrap_or(&home).to_owned();
+        let moved = path_variable("CLAUDE_CONFIG_DIR");
+        Ok(Self {
+            folder: config_home.join("alexandria-client"),
+            claude_json: moved.as_ref().unwrap_or(&home).join(".claude.json"),
+            claude_folder: moved.unwrap_or_else(|| home.join(".claude")),
+            working_folder: std::env::current_dir().context("cannot tell the current folder")?,
+            config_home,
+            home,
+        })
+    }
+
+    pub fn claude_json(&self) -> Result<ConfigFile> {
+        ConfigFile::read(&self.claude_json, Syntax::Json)
+    }
+
+    pub fn claude_settings(&self) -> Result<ConfigFile> {
+        ConfigFile::read(&self.claude_folder.join("settings.json"), Syntax::Json)
+    }
+
+    /// The folder of the pairings' files.
+    pub fn paired(&self) -> PathBuf {
+        self.folder.join("paired")
+    }
+
+    pub fn backups(&self) -> PathBuf {
+        self.folder.join("backups")
+    }
+}
+
+pub(super) fn path_variable(name: &str) -> Option<PathBuf> {
+    std::path::absolute(std::env::var_os(name)?).ok()
+}
+
+/// A few characters that stand for `bytes` in a file's name.
+pub(super) fn tag(bytes: impl AsRef<[u8]>) -> String {
+    data_encoding::HEXLOWER.encode(&Sha256::digest(bytes)[..6])
+}

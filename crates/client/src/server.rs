@@ -1,0 +1,115 @@
+//! The paired server.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail};
+use foundation::health::Status;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use ureq::http::{Request, Response};
+use ureq::{AsSendBody, Body};
+
+use super::Pairing;
+use super::https::{self, Https};
+
+pub struct Server {
+    pub(super) pairing: Pairing,
+    https: Https,
+    /// How long to wait for a daemon that is starting again.
+    restart: Duration,
+}
+
+pub(super) fn explain(url: &str, error: &ureq::Error) -> anyhow::Error {
+    if https::is_untrusted(error) {
+        return anyhow!(
+            "the certificate of {url} is not trusted ({error}); check this machine's clock, and pair again if the \
+             server was set up anew"
+        );
+    }
+    anyhow!(https::unreachable(url, error))
+}
+
+/// JSON, or null for no body. A JSON-RPC error is a reply whatever its status.
+pub(super) fn read_reply(url: &str, mut response: Response<Body>) -> Result<Value> {
+    let body = response.body_mut().read_to_vec().map_err(|error| explain(url, &error))?;
+    let (status, reply) = (response.status(), serde_json::from_slice::<Value>(&body).unwrap_or_default());
+    match reply["error"].as_str() {
+        Some(cause) => bail!("{url} refused: {}", cause.replace(char::is_control, " ")),
+        None if status.is_success() || reply["error"].is_object() => Ok(reply),
+        None => bail!("{url} answered {status}"),
+    }
+}
+
+impl Server {
+    /// The system's roots count too, for the day when the server shows Tailscale's certificate.
+    pub fn new(pairing: Pairing) -> Self {
+        let https = Https::new(&https::certificates(pairing.ca.as_bytes()), true, None, Duration::from_secs(120));
+        Self { pairing, https, restart: Duration::ZERO }
+    }
+
+    pub(super) fn waiting_for_restarts(self, restart: Duration) -> Self {
+        Self { restart, ..self }
+    }
+
+    fn send(&self, request: ureq::http::request::Builder, body: impl AsSendBody + Clone) -> Result<Value> {
+        let request = request.header("authorization", format!("Bearer {}", self.pairing.key)).body(body)?;
+        let (url, begun) = (&self.pairing.url, Instant::now());
+        loop {
+            match self.https.send(&request) {
+                // Only what was never sent is sent again: a write must not happen twice.
+                Err(error) if https::is_refused(&error) && begun.elapsed() < self.restart => {
+                    std::thread::sleep(Duration::from_millis(100));
+                }
+                sent => return read_reply(url, sent.map_err(|error| explain(url, &error))?),
+            }
+        }
+    }
+
+    /// Posts one MCP message. `negotiated` is the revision that `initialize` gave, if there was one.
+    pub(super) fn post(&self, message: &Value, negotiated: Option<&str>) -> Result<Value> {
+        let mut request = Request::post(format!("{}/mcp", self.pairing.url))
+            .header("content-type", "application/json")
+            .header("accept", "application/json, text/event-stream");
+        let (method, params) = (message["method"].as_str(), &message["params"]);
+        let revision = params["_meta"]["io.modelcontextprotocol/protocolVersion"].as_str();
+        let revision = revision.or(negotiated.filter(|_| method != Some("initialize")));
+        let name = ["name", "uri", "taskId"].into_iter().find_map(|field| params[field].as_str());
+        for (header, value) in [("mcp-protocol-version", revision), ("mcp-method", method), ("mcp-name", name)] {
+            if let Some(value) = value {
+                request = request.header(header, header_value(value));
+            }
+        }
+        self.send(request, message.to_string())
+    }
+
+    pub fn call(&self, tool: &str, arguments: Value) -> Result<Value> {
+        let params = json!({"name": tool, "arguments": arguments});
+        let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
+        let mut reply = self.post(&call, Some("2025-11-25"))?;
+        if let Some(result) = reply.pointer_mut("/result/structuredContent") {
+            return Ok(result.take());
+        }
+        let cause = reply["result"]["content"][0]["text"].as_str().or(reply["error"]["message"].as_str());
+        bail!("{}", cause.unwrap_or("the server's reply is not MCP"))
+    }
+
+    /// Calls a tool whose result this version knows the shape of.
+    pub fn call_for<T: DeserializeOwned>(&self, tool: &str, arguments: Value) -> Result<T> {
+        serde_json::from_value(self.call(tool, arguments)?).context(OTHER_VERSION)
+    }
+
+    pub fn status(&self) -> Result<Status> {
+        let status = self.send(Request::get(format!("{}/status", self.pairing.url)), ())?;
+        serde_json::from_value(status).context(OTHER_VERSION)
+    }
+}
+
+const OTHER_VERSION: &str = "cannot read the server's reply; install the same version of Alexandria on both machines";
+
+/// MCP wraps in Base64 what a header cannot carry.
+fn header_value(text: &str) -> String {
+    match text.bytes().all(|byte| byte.is_ascii_graphic()) && !text.starts_with("=?") {
+        true => text.into(),
+        false => format!("=?base64?{}?=", data_encoding::BASE64.encode(text.as_bytes())),
+    }
+}

@@ -1,0 +1,160 @@
+//! What a reader fills in: title, blocks and problems.
+
+use text::is_binary;
+
+use super::Converted;
+use super::block::Block;
+use super::markdown::{self, one_line};
+use super::supervise::MIB;
+
+/// Why a sound file gives no text. A reader returns it as its error, and the file stays findable by name.
+#[derive(Debug, thiserror::Error)]
+pub enum NoText {
+    #[error("the file is password-protected, so its text cannot be read; save a copy without the password")]
+    Password,
+    #[error("the book is locked by DRM, so its text cannot be read; use a copy without DRM")]
+    Drm,
+    #[error("the old binary .{0} format is not read; save the file as .{0}x")]
+    OldFormat(&'static str),
+    #[error("the PDF has no text layer, as when it is scanned; run OCR on it, for example with ocrmypdf")]
+    Scanned,
+    #[error("the archive expands to {0} MiB, far more than a document does, and was not read; export it again")]
+    Swollen(u64),
+}
+
+/// Refuses binary data under the name of a text format.
+pub fn ensure_text(text: &str) -> anyhow::Result<()> {
+    anyhow::ensure!(!is_binary(text.as_bytes()), "it holds binary data, or UTF-16 without a byte-order mark");
+    Ok(())
+}
+
+pub struct Document {
+    title: Option<String>,
+    markdown: String,
+    problems: Vec<String>,
+    limit: usize,
+    truncated: bool,
+    /// The depths, as the file gives them, of the last item and of those that it is nested in.
+    open_items: Vec<usize>,
+}
+
+impl Document {
+    pub fn new(limit: usize) -> Self {
+        Self {
+            title: None,
+            markdown: String::new(),
+            problems: Vec::new(),
+            limit,
+            truncated: false,
+            open_items: Vec::new(),
+        }
+    }
+
+    /// Keeps the first title offered that a person chose.
+    pub fn offer_title(&mut self, title: &str) {
+        if self.title.is_none() {
+            self.title = Some(one_line(title)).filter(|title| is_chosen(title));
+        }
+    }
+
+    pub fn report(&mut self, problem: String) {
+        self.problems.push(problem);
+    }
+
+    pub fn push(&mut self, mut block: Block) {
+        if self.truncated || block.is_blank() {
+            return;
+        }
+        let start = self.markdown.len();
+        let continues_list = matches!(block, Block::Item { .. }) && !self.open_items.is_empty();
+        if let Block::Item { depth, .. } = &mut block {
+            // An item indented with no parent would be read as code.
+            self.open_items.retain(|outer| outer < depth);
+            self.open_items.push(*depth);
+            *depth = self.open_items.len() - 1;
+        } else {
+            self.open_items.clear();
+        }
+        if start > 0 && !continues_list {
+            self.markdown.push('\n');
+        }
+        let body = self.markdown.len();
+        markdown::write(&block, self.limit, &mut self.markdown);
+        if self.markdown.len() == body {
+            self.markdown.truncate(start);
+            self.open_items.clear();
+        }
+        if self.markdown.len() > self.limit {
+            self.markdown.truncate(self.markdown.floor_char_boundary(self.limit));
+            self.truncated = true;
+        }
+    }
+
+    pub fn extend(&mut self, blocks: impl IntoIterator<Item = Block>) {
+        blocks.into_iter().for_each(|block| self.push(block));
+    }
+
+    /// Adds a page, slide or sheet, whose own headings go one level down.
+    pub fn push_part(&mut self, heading: String, blocks: Vec<Block>) {
+        self.push(Block::Heading(1, heading));
+        self.extend(blocks.into_iter().map(|block| match block {
+            Block::Heading(level, text) => Block::Heading(level + 1, text),
+            other => other,
+        }));
+    }
+
+    pub fn push_slide(&mut self, number: usize, title: &str, mut blocks: Vec<Block>, notes: Vec<Block>) {
+        if notes.iter().any(|block| !block.is_blank()) {
+            blocks.push(Block::Heading(1, "Notes".into()));
+            blocks.extend(notes);
+        }
+        let separator = if title.trim().is_empty() { "" } else { ": " };
+        self.push_part(format!("Slide {number}{separator}{title}"), blocks);
+    }
+
+    /// How many more bytes of Markdown fit.
+    pub fn room(&self) -> usize {
+        self.limit - self.markdown.len()
+    }
+
+    pub fn is_truncated(&self) -> bool {
+        self.truncated
+    }
+
+    /// For a reader that stops early because the rest cannot fit.
+    pub fn mark_truncated(&mut self) {
+        self.truncated = true;
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.markdown.is_empty()
+    }
+
+    pub fn finish(mut self) -> Converted {
+        if self.truncated {
+            let limit = (self.limit as u64).div_ceil(MIB);
+            self.report(format!("the text was truncated at {limit} MiB; split the file to index the rest"));
+        }
+        let problem = (!self.problems.is_empty()).then(|| self.problems.join("; also, "));
+        Converted { title: self.title, markdown: self.markdown, problem }
+    }
+}
+
+/// Whether a title is more than what a program or a template left in the field.
+fn is_chosen(title: &str) -> bool {
+    const PLACEHOLDERS: &str = "untitled|untitled document|untitled presentation|untitled spreadsheet|no title|title|\
+        unknown|none|document|doc|new document|word document|presentation|powerpoint presentation|slide|book|\
+        workbook|sheet|page|print|scan|scanned document|default|template|normal|layout|about:blank|sans titre|\
+        sans nom|document sans titre|titre|inconnu|nouveau document|présentation|présentation powerpoint|\
+        diapositive|classeur|feuil|feuille|modèle|mise en page";
+    let lower = title.to_lowercase();
+    let stem = lower.trim_matches(|character: char| !character.is_alphabetic());
+    let is_printed = ["word", "powerpoint", "excel"].iter().any(|app| stem.starts_with(&format!("microsoft {app} - ")));
+    let is_file_name = stem.rsplit_once('.').is_some_and(|(_, extension)| {
+        super::handles(extension)
+            || ["txt", "rtf", "dvi", "tex", "indd", "qxd", "ps", "jpg", "png"].contains(&extension)
+    });
+    let is_path = lower.contains(":\\") || lower.contains("://") || lower.starts_with('/');
+    let is_placeholder = stem.is_empty() || PLACEHOLDERS.split('|').any(|placeholder| placeholder == stem);
+    !(is_printed || is_file_name || is_path || is_placeholder || title.contains('\u{fffd}') || title.len() > 400)
+}

@@ -1,0 +1,103 @@
+//! How is each part doing? The shapes that `/status`, `alexandria status` and the status page share.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Status {
+    pub version: String,
+    pub uptime_s: u64,
+    /// Why `/healthz` says degraded; empty when all is well.
+    pub faults: Vec<String>,
+    pub index: IndexStatus,
+    pub semantic: SemanticStatus,
+    pub tls: TlsStatus,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct IndexStatus {
+    pub state: IndexState,
+    pub documents: usize,
+    pub chunks: usize,
+    pub pending: usize,
+    pub last_sync: Option<Timestamp>,
+    /// The first few hundred of `problem_count`.
+    pub problems: Vec<Problem>,
+    pub problem_count: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum IndexState {
+    Indexing,
+    Ready,
+    Stalled,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Problem {
+    pub path: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SemanticStatus {
+    pub state: SemanticState,
+    pub embedded: usize,
+    pub total: usize,
+    /// Download progress, or why there is no model.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SemanticState {
+    Off,
+    Loading,
+    Embedding,
+    Ready,
+    Unavailable,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct TlsStatus {
+    /// Whose certificate the best URL is served with: `private-ca`, `tailscale` or `files`; empty when no daemon runs.
+    pub source: String,
+    /// Whether a client of the best URL must be given the private CA. If not, it relies on its own trust store.
+    pub needs_ca: bool,
+    pub tailscale: TailscaleState,
+    pub names: Vec<String>,
+    /// Of the certificate in use that expires first.
+    pub expires: Option<Timestamp>,
+    /// Where clients reach the daemon, best first.
+    pub urls: Vec<String>,
+    pub problems: Vec<String>,
+}
+
+impl TlsStatus {
+    /// The best address for another machine.
+    pub fn remote_url(&self) -> Option<&str> {
+        self.urls.iter().map(String::as_str).find(|url| !is_loopback(url))
+    }
+
+    /// An address for this machine, which needs no certificate.
+    pub fn local_url(&self) -> Option<String> {
+        self.urls.iter().find(|url| is_loopback(url)).map(|url| url.replacen("https", "http", 1))
+    }
+}
+
+fn is_loopback(url: &str) -> bool {
+    ["https://localhost:", "https://127.", "https://[::1]"].iter().any(|start| url.starts_with(start))
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TailscaleState {
+    /// It has not answered yet.
+    #[default]
+    Unknown,
+    Absent,
+    Down,
+    Up,
+}

@@ -1,0 +1,156 @@
+//! What is left out of the corpus: tools' own files, and what `.alexandriaignore` files name.
+
+use std::fs::Metadata;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use foundation::paths::DocPath;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use text::{clean, decode, is_binary};
+
+use super::{Corpus, check_size, explain, listing};
+
+pub const IGNORE_FILE: &str = ".alexandriaignore";
+/// What iCloud leaves in its place.
+const EVICTED_IGNORE_FILE: &str = "..alexandriaignore.icloud";
+const LONGEST_IGNORE_FILE: u64 = 1 << 20;
+/// Folders that hold copies of deleted notes, or no notes at all.
+const NO_HIDING_PLACES: [&str; 5] = [".git", ".trash", ".Trash", ".stversions", "node_modules"];
+
+pub(super) fn is_ignore_file(name: &std::ffi::OsStr) -> bool {
+    name == IGNORE_FILE || name == EVICTED_IGNORE_FILE
+}
+
+pub fn is_clutter(folder: &DocPath, name: &str) -> bool {
+    name.starts_with('.')
+        || name.starts_with("~$")
+        || matches!(name, "node_modules" | "lost+found" | "@eaDir" | "#recycle" | "$RECYCLE.BIN" | "__MACOSX")
+        || name == "System Volume Information"
+        || (folder.file_name() == "logseq" && matches!(name, "bak" | "version-files"))
+}
+
+/// One folder's ignore file, and those of the folders above it.
+pub struct Rules {
+    /// `None` when the file cannot be read. It may name anything, so it hides its whole folder.
+    patterns: Option<Gitignore>,
+    depth: usize,
+    above: Option<Arc<Rules>>,
+    pub problem: Option<String>,
+}
+
+impl Rules {
+    pub fn read(dir: &Path, folder: &DocPath, above: Option<Arc<Rules>>) -> Arc<Self> {
+        let (patterns, problem) = match read_patterns(dir) {
+            Ok((patterns, problem)) => (Some(patterns), problem),
+            Err(error) => (None, Some(format!("{}. Until then its whole folder is hidden", explain(&error)))),
+        };
+        Arc::new(Self { patterns, depth: folder.components().count(), above, problem })
+    }
+
+    pub fn ignores(&self, path: &DocPath, is_folder: bool) -> bool {
+        let Some(patterns) = &self.patterns else { return true };
+        let below = path.components().skip(self.depth).collect::<Vec<_>>().join("/");
+        match patterns.matched(&*clean(&below), is_folder) {
+            ignore::Match::None => self.above.as_ref().is_some_and(|above| above.ignores(path, is_folder)),
+            matched => matched.is_ignore(),
+        }
+    }
+}
+
+/// The valid patterns, and what is wrong with the others.
+fn read_patterns(dir: &Path) -> io::Result<(Gitignore, Option<String>)> {
+    let file = dir.join(IGNORE_FILE);
+    if dir.join(EVICTED_IGNORE_FILE).exists() && !file.exists() {
+        return Err(io::Error::other(listing::EVICTED));
+    }
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file; replace it with one"));
+    }
+    check_size(metadata.len(), LONGEST_IGNORE_FILE)?;
+    let bytes = std::fs::read(file)?;
+    let text = decode(&bytes);
+    if is_binary(text.as_bytes()) {
+        return Err(io::Error::other("it is not text; save it as UTF-8"));
+    }
+    let mut builder = GitignoreBuilder::new(".");
+    let mut bad_lines = Vec::new();
+    for (number, line) in (1..).zip(clean(&text).lines()) {
+        if let Err(error) = builder.add_line(None, line) {
+            let cause = error.to_string();
+            bad_lines.push(format!("line {number} is not applied ({})", &cause[..cause.floor_char_boundary(200)]));
+        }
+    }
+    let problem = bad_lines.first().map(|first| match bad_lines.len() - 1 {
+        0 => format!("{first}; the other lines are"),
+        more => format!("{first}, nor are {more} more; the other lines are"),
+    });
+    Ok((builder.build().map_err(io::Error::other)?, problem))
+}
+
+/// Tells what is left out, and reads each ignore file once for that.
+pub struct Ignoring<'a> {
+    corpus: &'a Corpus,
+    /// By folder, the rules that hold in it.
+    rules: HashMap<DocPath, Option<Arc<Rules>>>,
+}
+
+impl Corpus {
+    pub fn ignoring(&self) -> Ignoring<'_> {
+        Ignoring { corpus: self, rules: HashMap::default() }
+    }
+}
+
+impl Ignoring<'_> {
+    /// Whether a file at `path` is left out, or would be if it existed.
+    pub fn covers(&mut self, path: &DocPath) -> bool {
+        let mut folder = self.corpus.root_of(path).name.clone();
+        for name in self.corpus.inside(path).1 {
+            let child = folder.child(name);
+            if self.leaves_out(&folder, &child, child != *path) {
+                return true;
+            }
+            folder = child;
+        }
+        false
+    }
+
+    /// Every file that is left out, but for those in a bin.
+    pub fn files(&mut self) -> Vec<(DocPath, Metadata)> {
+        let mut files = Vec::new();
+        let mut folders: Vec<(DocPath, bool)> = self.corpus.roots().map(|root| (root.name.clone(), false)).collect();
+        while let Some((folder, is_left_out)) = folders.pop() {
+            for entry in self.corpus.on_disk(&folder).read_dir().into_iter().flatten().flatten() {
+                let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else { continue };
+                let path = folder.child(&name);
+                let is_left_out = is_left_out || self.leaves_out(&folder, &path, kind.is_dir());
+                if kind.is_dir() && !NO_HIDING_PLACES.contains(&name.as_str()) {
+                    folders.push((path, is_left_out));
+                } else if kind.is_file() && is_left_out {
+                    files.extend(entry.metadata().ok().map(|metadata| (path, metadata)));
+                }
+            }
+        }
+        files
+    }
+
+    fn leaves_out(&mut self, folder: &DocPath, child: &DocPath, is_folder: bool) -> bool {
+        is_clutter(folder, child.file_name())
+            || self.rules_in(folder).is_some_and(|rules| rules.ignores(child, is_folder))
+    }
+
+    fn rules_in(&mut self, folder: &DocPath) -> Option<Arc<Rules>> {
+        if let Some(known) = self.rules.get(folder) {
+            return known.clone();
+        }
+        let is_root = self.corpus.root_of(folder).name == *folder;
+        let above = if is_root { None } else { self.rules_in(&folder.parent()) };
+        let dir = self.corpus.on_disk(folder);
+        let has_own = [IGNORE_FILE, EVICTED_IGNORE_FILE].iter().any(|name| dir.join(name).symlink_metadata().is_ok());
+        let rules = if has_own { Some(Rules::read(&dir, folder, above)) } else { above };
+        self.rules.insert(folder.clone(), rules.clone());
+        rules
+    }
+}

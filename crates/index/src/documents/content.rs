@@ -1,0 +1,41 @@
+//! A document's text, read from the disk.
+
+use anyhow::{Result, anyhow};
+use foundation::refusal;
+
+use super::{Documents, version_of};
+use crate::corpus::{self, Stamp};
+use crate::format::Format;
+use crate::store::Entry;
+
+pub struct Content {
+    /// Markdown or plain text, with `\n` line ends and with its blobs.
+    pub text: String,
+    pub version: String,
+}
+
+impl Documents<'_> {
+    /// Text and version come from one read.
+    pub fn content(&self, entry: &Entry) -> Result<Content> {
+        let (index, path) = (self.view.index, &entry.path);
+        let failure = |error: std::io::Error| match index.unavailable(path) {
+            Some(_) => anyhow!(refusal!(
+                Unavailable,
+                "{path} cannot be read while its folder is unavailable; search still gives its passages"
+            )),
+            None => anyhow!("{path}: {}", corpus::explain(&error)),
+        };
+        let format = Format::of(path).unwrap_or(Format::Text);
+        let (file, metadata) = index.corpus().open(path).map_err(failure)?;
+        if format != Format::Converted {
+            let bytes = corpus::read_within(&file, &metadata, format.size_limit()).map_err(failure)?;
+            let text = text::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
+            return Ok(Content { text, version: version_of(&bytes) });
+        }
+        let text = match self.view.converted(entry)?.filter(|_| entry.stamp == Stamp::of(&metadata)) {
+            Some(text) => text,
+            None => convert::convert(&path.extension(), file).map_err(|cause| anyhow!("{path}: {cause}"))?.markdown,
+        };
+        Ok(Content { version: version_of(text.as_bytes()), text })
+    }
+}

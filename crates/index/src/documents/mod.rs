@@ -1,0 +1,37 @@
+//! Which document is meant, for this caller, and what does it hold?
+
+mod content;
+mod filter;
+mod links;
+mod missing_folders;
+mod names;
+mod page;
+mod topics;
+mod version;
+
+use std::cell::RefCell;
+
+use foldhash::HashMap;
+use foundation::access::Access;
+use text::markdown::Link;
+
+use crate::store::{Index, View};
+pub use content::Content;
+pub use filter::{Filter, newest, parse_moment};
+pub use links::Linked;
+pub use missing_folders::{MissingFolder, missing_folders};
+pub use page::{PAGE_CHARS, Page};
+pub use topics::{Count, Topic, Topics, TopicsRequest, subfolders, tag_counts, top_folders};
+pub use version::{Version, version_of, whole_lines};
+
+/// A view in which names and links are resolved.
+pub struct Documents<'a> {
+    pub view: View<'a>,
+    namesakes: RefCell<HashMap<Link, links::Namesakes>>,
+}
+
+impl<'a> Documents<'a> {
+    pub fn open(index: &'a Index, access: &'a Access) -> anyhow::Result<Self> {
+        Ok(Self { view: index.view(access)?, namesakes: RefCell::default() })
+    }
+}

@@ -1,0 +1,193 @@
+//! Which title, metadata and chunks does this file hold?
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use convert::Converted;
+use foundation::paths::DocPath;
+use percent_encoding::percent_decode_str;
+use serde::{Deserialize, Serialize};
+use text::markdown::properties::{self, Properties};
+use text::markdown::{Chunk, Link, Outline, chunks, without_blobs};
+use text::{clean, decode, is_binary};
+
+/// In one document, each counted once. Past these, the text is still indexed.
+const MOST_TAGS: usize = 2000;
+const MOST_LINKS: usize = 20_000;
+const MOST_PROPERTIES: usize = 5000;
+/// In bytes. No path is longer.
+const LONGEST_LINK: usize = 4096;
+/// In bytes, of a title, an alias or a tag.
+const LONGEST_NAME: usize = 300;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Markdown,
+    Text,
+    /// Read through `convert`.
+    Converted,
+    /// Not indexed, but shown inside notes.
+    Image,
+}
+
+impl Format {
+    pub fn of(path: &DocPath) -> Option<Self> {
+        match path.extension().as_str() {
+            "md" | "markdown" | "mdown" | "mkd" | "mdx" => Some(Self::Markdown),
+            "txt" | "text" => Some(Self::Text),
+            "png" | "jpg" | "jpeg" | "gif" | "webp" | "avif" | "svg" => Some(Self::Image),
+            other => convert::handles(other).then_some(Self::Converted),
+        }
+    }
+
+    /// In bytes.
+    pub fn size_limit(self) -> u64 {
+        if self == Self::Converted { 200 << 20 } else { 32 << 20 }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Metadata {
+    pub aliases: Vec<String>,
+    pub properties: Properties,
+    pub links: Vec<Link>,
+}
+
+#[derive(Debug)]
+pub struct Document {
+    pub title: String,
+    /// Whether the title comes from the content, rather than from the file's name.
+    pub has_own_title: bool,
+    /// In lower case.
+    pub tags: Vec<String>,
+    pub metadata: Metadata,
+    /// Cleaned, and without its blobs.
+    pub text: String,
+    pub chunks: Vec<Chunk>,
+    pub problem: Option<String>,
+}
+
+impl Document {
+    /// Reads a Markdown or text file. Fails with the cause when it is not text.
+    pub fn from_bytes(path: &DocPath, bytes: &[u8]) -> Result<Self, String> {
+        let text = decode(bytes);
+        if is_binary(text.as_bytes()) {
+            return Err("it holds binary data, not text; give it its real extension, or save it as UTF-8".into());
+        }
+        Ok(Self::from_markdown(path, &text, None))
+    }
+
+    pub fn from_converted(path: &DocPath, converted: Converted) -> Self {
+        let mut document = Self::from_markdown(path, &converted.markdown, converted.title);
+        document.problem = converted.problem.or(document.problem);
+        document
+    }
+
+    fn from_markdown(path: &DocPath, text: &str, known_title: Option<String>) -> Self {
+        let text = clean(text);
+        let text = match without_blobs(&text) {
+            Cow::Owned(shortened) => shortened,
+            Cow::Borrowed(_) => text.into_owned(),
+        };
+        let outline = Outline::read(&text);
+        let chunks = chunks::cut(&text, &outline);
+        let (mut properties, mut problem) = match properties::read(&text) {
+            Ok(properties) => (properties, None),
+            Err(problem) => (Properties::new(), Some(problem)),
+        };
+        if properties.len() > MOST_PROPERTIES {
+            properties.truncate(MOST_PROPERTIES);
+            problem = Some(too_many("property values", MOST_PROPERTIES));
+        }
+        let values = |keys: &'static [&str]| {
+            properties.iter().filter(|(key, _)| keys.contains(&key.as_str())).map(|(_, value)| value)
+        };
+
+        // Pages, slides and sheets are headed by their number or name, which is no title.
+        let converted = Format::of(path) == Some(Format::Converted);
+        let numbered =
+            |text: &str| converted && ["Page ", "Slide ", "Sheet: "].iter().any(|label| text.starts_with(label));
+        let first_heading = outline.headings.first().filter(|heading| heading.level == 1 && !numbered(&heading.text));
+        let title = (values(&["title"]).find(|title| !title.is_empty()).cloned())
+            .or(known_title)
+            .or_else(|| first_heading.map(|heading| heading.text.clone()));
+        let has_own_title = title.is_some();
+        let title = title.unwrap_or_else(|| name_as_title(path));
+
+        let declared =
+            values(&["tags", "tag"]).flat_map(|tags| properties::items(tags)).flat_map(|tags| tags.split(" #"));
+        let declared = declared.map(bare).filter(|tag| !tag.is_empty());
+        let inline = outline.tags.iter().map(String::as_str).filter(|_| !converted);
+        let (tags, has_more_tags) =
+            first_distinct(declared.chain(inline).map(|tag| one_line(&tag.to_lowercase())), MOST_TAGS);
+        let links = outline.links.into_iter().map(|(link, _)| link);
+        let (links, has_more_links) =
+            first_distinct(links.filter(|link| !converted && link.target.len() <= LONGEST_LINK), MOST_LINKS);
+        if has_more_tags {
+            problem = Some(too_many("tags", MOST_TAGS));
+        } else if has_more_links {
+            problem = Some(too_many("links", MOST_LINKS));
+        } else if outline.is_cut_short && !converted {
+            problem = Some("it has too many links or tags; the last ones are searched as text only".into());
+        }
+
+        let aliases =
+            values(&properties::ALIASES).map(|alias| one_line(bare(alias))).filter(|alias| !alias.is_empty()).collect();
+        Self {
+            title: one_line(&title),
+            has_own_title,
+            tags,
+            metadata: Metadata { aliases, properties, links },
+            text,
+            chunks,
+            problem,
+        }
+    }
+}
+
+/// The first `most` different items, sorted, and whether there are others.
+fn first_distinct<T: Ord>(items: impl Iterator<Item = T>, most: usize) -> (Vec<T>, bool) {
+    let mut distinct = BTreeSet::new();
+    for item in items {
+        if distinct.len() == most && !distinct.contains(&item) {
+            return (distinct.into_iter().collect(), true);
+        }
+        distinct.insert(item);
+    }
+    (distinct.into_iter().collect(), false)
+}
+
+fn too_many(things: &str, most: usize) -> String {
+    format!("it has more than {most} {things}; the others are searched as text only")
+}
+
+/// Logseq writes `/` as `___` in a file's name, and `?` or `:` as in an address.
+fn name_as_title(path: &DocPath) -> String {
+    let name = path.stem().replace("___", "/");
+    clean(&percent_decode_str(&name).decode_utf8().unwrap_or(Cow::Borrowed(&name))).into_owned()
+}
+
+/// A tag or alias without the marks that people put around it.
+fn bare(item: &str) -> &str {
+    item.trim().trim_start_matches('#').trim_start_matches("[[").trim_end_matches("]]")
+}
+
+fn one_line(text: &str) -> String {
+    text[..text.floor_char_boundary(LONGEST_NAME)].split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn for_any_note_the_body_is_kept_and_the_title_is_one_line() {
+        let pieces =
+            ["---\n", "title: ", "title:: ", "tags: ", "aliases: ", "\n", "\r", "# ", "[[é]]", "|\n", "  ", "#t"];
+        property::for_strings(&pieces, 2000, |start| {
+            if let Ok(document) = Document::from_bytes(&DocPath::default(), format!("{start}\n\nbody").as_bytes()) {
+                assert!(document.text.ends_with("body") && !document.title.contains('\n'));
+            }
+        });
+    }
+}

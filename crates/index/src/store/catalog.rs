@@ -1,0 +1,163 @@
+//! What ranking and listing need of every document, in memory. Each commit makes a new catalog, which shares all that
+//! did not change with the one before.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use foundation::paths::DocPath;
+use immutable_chunkmap::map::MapS;
+use rusqlite::Connection;
+use text::Languages;
+use text::markdown::Trail;
+
+use super::chunk_table::{ChunkRecord, ChunkTable, recorded_length};
+use crate::corpus::{FileId, Stamp};
+
+/// Each database counts from a random multiple of this.
+pub(super) const GENERATIONS_PER_DATABASE: i64 = 1 << 30;
+
+#[derive(Clone, Debug, Default)]
+pub struct Entry {
+    /// Also the id of its first chunk.
+    pub id: u32,
+    pub chunk_count: u32,
+    pub word_count: u32,
+    pub path: DocPath,
+    pub title: Box<str>,
+    /// Seconds since 1970.
+    pub modified: i64,
+    pub problem: Option<Box<str>>,
+    pub stamp: Stamp,
+    pub(super) file: FileId,
+    pub(super) hash: i64,
+    pub(super) has_own_title: bool,
+    pub(super) tags: Box<str>,
+    pub(super) languages: Languages,
+}
+
+impl Entry {
+    pub fn chunks(&self) -> Range<u32> {
+        self.id..self.id + self.chunk_count
+    }
+
+    /// The title that the model reads before `heading`. One that comes from the file's name is left out, so that
+    /// moving a file changes no vector.
+    pub(super) fn embedded_title(&self, heading: &Trail) -> &str {
+        if self.has_own_title && !heading.as_str().starts_with(&*self.title) { &self.title } else { "" }
+    }
+
+    pub fn tags(&self) -> impl Iterator<Item = &str> {
+        self.tags.lines()
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Catalog {
+    pub(super) generation: i64,
+    by_path: MapS<DocPath, Arc<Entry>>,
+    /// The documents that have a problem.
+    troubled: MapS<DocPath, Arc<Entry>>,
+    pub chunks: ChunkTable,
+    pub chunk_count: usize,
+    pub word_count: u64,
+    /// Holds every document's languages.
+    pub languages: Languages,
+}
+
+impl Catalog {
+    pub(super) fn load(connection: &Connection) -> rusqlite::Result<Self> {
+        let generation = connection.query_row("SELECT generation FROM edition", [], |row| row.get(0))?;
+        let mut catalog = Self { generation, ..Self::default() };
+        let mut statement = connection.prepare(
+            "SELECT id, path, stamp, hash, modified, title, tags, languages, problem, chunks, has_own_title, file FROM documents",
+        )?;
+        let mut rows = statement.query([])?;
+        while let Some(row) = rows.next()? {
+            let (records, _) = row.get_ref(9)?.as_blob()?.as_chunks();
+            let entry = Entry {
+                id: row.get(0)?,
+                chunk_count: records.len() as u32,
+                word_count: 0,
+                path: row.get(1)?,
+                stamp: Stamp(row.get(2)?),
+                hash: row.get(3)?,
+                modified: row.get(4)?,
+                title: row.get(5)?,
+                tags: row.get(6)?,
+                languages: Languages(row.get(7)?),
+                problem: row.get(8)?,
+                has_own_title: row.get(10)?,
+                file: FileId(row.get(11)?),
+            };
+            catalog.insert(entry, records);
+        }
+        Ok(catalog)
+    }
+
+    /// Whether nothing was committed since the database was created.
+    pub(super) fn is_new(&self) -> bool {
+        self.generation % GENERATIONS_PER_DATABASE == 0
+    }
+
+    pub fn get(&self, path: &DocPath) -> Option<&Arc<Entry>> {
+        self.by_path.get(path)
+    }
+
+    /// How many documents and chunks there are in `folders`, or in all.
+    pub(super) fn counts(&self, folders: Option<&[DocPath]>) -> (usize, usize) {
+        let Some(folders) = folders else { return (self.by_path.len(), self.chunk_count) };
+        let entries = folders.iter().flat_map(|folder| self.within(folder));
+        entries.fold((0, 0), |(documents, chunks), entry| (documents + 1, chunks + entry.chunk_count as usize))
+    }
+
+    /// By path.
+    pub(super) fn problems(&self) -> impl Iterator<Item = (&DocPath, &str)> {
+        (&self.troubled).into_iter().filter_map(|(path, entry)| Some((path, entry.problem.as_deref()?)))
+    }
+
+    /// The documents at or below `folder`, by path.
+    pub fn within<'a>(&'a self, folder: &DocPath) -> impl Iterator<Item = &'a Arc<Entry>> + use<'a> {
+        // Accents have two encodings, so only the plain start of the path narrows the range.
+        let mut plain = folder.clone();
+        while !plain.as_str().is_ascii() {
+            plain = plain.parent();
+        }
+        let (exact, folder) = (plain == *folder, folder.clone());
+        self.exactly_within(&plain).filter(move |entry| exact || entry.path.is_within(&folder))
+    }
+
+    /// As `within`, for a folder that is spelt byte for byte as it is on the disk.
+    pub(super) fn exactly_within<'a>(&'a self, folder: &DocPath) -> impl Iterator<Item = &'a Arc<Entry>> + use<'a> {
+        self.by_path.get(folder).into_iter().chain(self.by_path.range(folder.descendants()).map(|(_, entry)| entry))
+    }
+
+    pub(super) fn insert(&mut self, mut entry: Entry, records: &[ChunkRecord]) {
+        entry.word_count = records.iter().map(|record| u32::from(recorded_length(record))).sum();
+        self.chunks.insert(&entry, records);
+        self.word_count += u64::from(entry.word_count);
+        self.chunk_count += records.len();
+        self.languages.add_all(entry.languages);
+        self.update(entry);
+    }
+
+    pub(super) fn update(&mut self, entry: Entry) {
+        let entry = Arc::new(entry);
+        if entry.problem.is_some() {
+            self.troubled.insert_cow(entry.path.clone(), entry.clone());
+        }
+        self.chunks.set_document(entry.clone());
+        self.by_path.insert_cow(entry.path.clone(), entry);
+    }
+
+    /// Takes a document off the list. Its ids stay taken until `release`.
+    pub(super) fn unlist(&mut self, path: &DocPath) -> Option<Arc<Entry>> {
+        self.troubled.remove_cow(path);
+        self.by_path.remove_cow(path)
+    }
+
+    pub(super) fn release(&mut self, entry: &Entry) {
+        self.chunks.remove(entry);
+        self.word_count -= u64::from(entry.word_count);
+        self.chunk_count -= entry.chunk_count as usize;
+    }
+}

@@ -1,0 +1,190 @@
+//! What ranking needs of each chunk, by id. Catalogs share its pages, so a commit copies only those that it changes.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use text::Languages;
+
+use super::Entry;
+
+const PAGE: usize = 1024;
+
+/// A chunk's length and its text's hash, as `documents.chunks` holds them.
+pub(super) type ChunkRecord = [u8; 10];
+
+/// `embedded` is all that the chunk's vector depends on: title, headings and text.
+pub(super) fn chunk_record(length: usize, embedded: [&str; 3]) -> ChunkRecord {
+    let mut record = [0; 10];
+    record[..2].copy_from_slice(&u16::try_from(length).unwrap_or(u16::MAX).to_le_bytes());
+    let hash = embedded.iter().fold(0, |hash, piece| xxhash_rust::xxh3::xxh3_64_with_seed(piece.as_bytes(), hash));
+    // A chunk with no words has no meaning to embed.
+    let hash = if length == 0 { 0 } else { hash };
+    record[2..].copy_from_slice(&hash.to_le_bytes());
+    record
+}
+
+pub(super) fn recorded_length([low, high, ..]: &ChunkRecord) -> u16 {
+    u16::from_le_bytes([*low, *high])
+}
+
+/// Each fact has its own array, as ranking reads one or two of them for tens of thousands of chunks.
+#[derive(Clone)]
+struct Page {
+    /// 0 while the id is free.
+    documents: [u32; PAGE],
+    lengths: [u16; PAGE],
+    languages: [Languages; PAGE],
+    text_hashes: [i64; PAGE],
+    taken: usize,
+    /// The documents whose first chunk is here.
+    entries: HashMap<u32, Arc<Entry>>,
+}
+
+impl Default for Page {
+    fn default() -> Self {
+        Self {
+            documents: [0; PAGE],
+            lengths: [0; PAGE],
+            languages: [Languages::default(); PAGE],
+            text_hashes: [0; PAGE],
+            taken: 0,
+            entries: HashMap::default(),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct ChunkTable {
+    pages: Vec<Arc<Page>>,
+}
+
+impl ChunkTable {
+    #[inline]
+    fn fact<T: Copy + Default>(&self, chunk: u32, array: impl Fn(&Page) -> &[T; PAGE]) -> T {
+        self.pages.get(chunk as usize / PAGE).map_or_else(T::default, |page| array(page)[chunk as usize % PAGE])
+    }
+
+    /// 0 for a free id.
+    #[inline]
+    pub fn document_id(&self, chunk: u32) -> u32 {
+        self.fact(chunk, |page| &page.documents)
+    }
+
+    /// In words.
+    #[inline]
+    pub fn length(&self, chunk: u32) -> u16 {
+        self.fact(chunk, |page| &page.lengths)
+    }
+
+    /// Whether the chunk's document is written in one of `languages`.
+    #[inline]
+    pub fn is_in(&self, chunk: u32, languages: Languages) -> bool {
+        languages.is_all() || self.fact(chunk, |page| &page.languages).overlaps(languages)
+    }
+
+    /// The key of the chunk's vectors, or 0.
+    pub(super) fn text_hash(&self, chunk: u32) -> i64 {
+        self.fact(chunk, |page| &page.text_hashes)
+    }
+
+    pub fn document_of(&self, chunk: u32) -> Option<&Arc<Entry>> {
+        let id = self.document_id(chunk);
+        self.pages.get(id as usize / PAGE)?.entries.get(&id)
+    }
+
+    /// Every chunk id is below it.
+    pub fn id_limit(&self) -> usize {
+        self.pages.len() * PAGE
+    }
+
+    /// Each id with its text's hash, but for the pages that this table shares with `earlier`.
+    pub(super) fn text_hashes_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = (u32, i64)> + 'a {
+        let pages = self.pages.iter().enumerate();
+        pages
+            .filter(|(number, page)| !earlier.pages.get(*number).is_some_and(|old| Arc::ptr_eq(old, page)))
+            .flat_map(|(number, page)| ((number * PAGE) as u32..).zip(page.text_hashes.iter().copied()))
+    }
+
+    /// Each id with its text's hash.
+    pub(super) fn text_hashes(&self) -> impl Iterator<Item = (u32, i64)> {
+        static EMPTY: ChunkTable = ChunkTable { pages: Vec::new() };
+        self.text_hashes_since(&EMPTY)
+    }
+
+    /// The first run of `count` free ids from `from` on. Ids are reused, so that months of edits grow nothing.
+    pub(super) fn free_run(&self, from: u32, count: usize) -> u32 {
+        let mut start = from.max(1);
+        loop {
+            let number = start as usize / PAGE;
+            // A run that starts in a page with fewer free ids than it needs must reach the page's end.
+            let free = self.pages.get(number).map_or(PAGE, |page| PAGE - page.taken);
+            if free < count {
+                start = start.max(((number + 1) * PAGE - free) as u32);
+            }
+            match (start..start + count as u32).rfind(|chunk| self.document_id(*chunk) != 0) {
+                Some(taken) => start = taken + 1,
+                None => return start,
+            }
+        }
+    }
+
+    fn page_mut(&mut self, chunk: u32) -> &mut Page {
+        let number = chunk as usize / PAGE;
+        if number >= self.pages.len() {
+            self.pages.resize_with(number + 1, Arc::default);
+        }
+        Arc::make_mut(&mut self.pages[number])
+    }
+
+    pub(super) fn insert(&mut self, entry: &Entry, records: &[ChunkRecord]) {
+        for (chunk, record @ [_, _, hash @ ..]) in entry.chunks().zip(records) {
+            let (page, at) = (self.page_mut(chunk), chunk as usize % PAGE);
+            page.documents[at] = entry.id;
+            page.lengths[at] = recorded_length(record);
+            page.languages[at] = entry.languages;
+            page.text_hashes[at] = i64::from_le_bytes(*hash);
+            page.taken += 1;
+        }
+    }
+
+    pub(super) fn set_document(&mut self, entry: Arc<Entry>) {
+        self.page_mut(entry.id).entries.insert(entry.id, entry);
+    }
+
+    pub(super) fn remove(&mut self, entry: &Entry) {
+        self.page_mut(entry.id).entries.remove(&entry.id);
+        for chunk in entry.chunks() {
+            let (page, at) = (self.page_mut(chunk), chunk as usize % PAGE);
+            (page.documents[at], page.text_hashes[at]) = (0, 0);
+            page.taken -= 1;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_document_takes_the_first_gap_that_fits_and_earlier_tables_stay_as_they_were() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let (mut table, mut entries) = (ChunkTable::default(), Vec::<Entry>::new());
+        for round in 0..600 {
+            let (earlier, before): (_, Vec<_>) = (table.clone(), table.text_hashes().collect());
+            if random.u8(..3) == 0 && !entries.is_empty() {
+                table.remove(&entries.swap_remove(random.usize(..entries.len())));
+            } else {
+                let count = if random.u8(..50) == 0 { random.usize(1..PAGE * 2) } else { random.usize(1..20) };
+                let fits = |start: &u32| (*start..start + count as u32).all(|chunk| table.document_id(chunk) == 0);
+                let id = table.free_run(1, count);
+                assert_eq!(Some(id), (1..).find(fits));
+                let entry = Entry { id, chunk_count: count as u32, ..Entry::default() };
+                table.insert(&entry, &vec![chunk_record(1, [&round.to_string(), "", ""]); count]);
+                entries.push(entry);
+            }
+            assert!(earlier.text_hashes().eq(before));
+            let changed = |(chunk, hash): &(u32, i64)| earlier.text_hash(*chunk) != *hash;
+            assert!(table.text_hashes_since(&earlier).filter(changed).eq(table.text_hashes().filter(changed)));
+        }
+    }
+}

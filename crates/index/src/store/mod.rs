@@ -1,0 +1,254 @@
+//! How does `knowledge.db` stay equal to the corpus?
+//!
+//! One thread writes (`sync`, `reconcile`, `writer`). Everyone else reads through a `View`, which keeps its
+//! `Snapshot` and `Catalog` to itself.
+
+mod budget;
+mod catalog;
+mod chunk_set;
+mod chunk_table;
+mod database;
+mod departures;
+mod embedder;
+mod extraction;
+mod forms;
+mod fts;
+mod highlight;
+mod images;
+mod labels;
+mod process;
+mod reading;
+mod reconcile;
+mod report;
+mod restless;
+mod snapshot;
+mod spelling;
+mod sync;
+mod terms;
+mod vectors;
+mod view;
+mod vocabulary;
+mod writer;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow};
+use foundation::access::Access;
+use foundation::config::Settings;
+use foundation::paths::DocPath;
+use foundation::sqlite::IdleReaders;
+use parking_lot::Mutex;
+use rusqlite::Connection;
+
+use self::catalog::Catalog;
+pub use self::catalog::Entry;
+pub use self::chunk_set::ChunkSet;
+use self::chunk_table::ChunkTable;
+pub use self::database::connect;
+pub use self::departures::Departure;
+use self::embedder::Meaning;
+pub use self::forms::{Form, Variant};
+pub use self::fts::{Column, Match, Position};
+pub use self::highlight::Highlighter;
+pub use self::labels::Label;
+pub use self::process::tune_allocation;
+use self::reconcile::Reconciler;
+use self::report::Report;
+use self::snapshot::Snapshot;
+pub use self::snapshot::StoredChunk;
+use self::sync::{Reply, Request, SyncLoop};
+pub use self::view::{MeaningView, View};
+use crate::corpus::{Corpus, Hint, KnownRoots, Scanner};
+use crate::format::Format;
+
+/// A longer one would overflow the clock.
+const LONGEST_SCAN_INTERVAL_S: u64 = 1 << 30;
+const LONGEST_SYNC: Duration = Duration::from_secs(60);
+
+pub struct Index {
+    shared: Arc<Shared>,
+    settings: Settings,
+    /// What the sync thread takes when it starts.
+    unstarted: Mutex<Option<(Connection, Receiver<Request>)>>,
+}
+
+struct Shared {
+    file: PathBuf,
+    corpus: Corpus,
+    /// The committed catalog, and the one that is being committed.
+    catalogs: Mutex<[Arc<Catalog>; 2]>,
+    readers: IdleReaders,
+    report: Mutex<Report>,
+    images: Mutex<images::Images>,
+    departures: Mutex<Vec<Departure>>,
+    meaning: Meaning,
+    requests: Sender<Request>,
+    /// Requests that are not done yet.
+    queued: AtomicUsize,
+    /// Requests not yet taken up, for which someone waits.
+    waiting: AtomicUsize,
+    stopping: AtomicBool,
+}
+
+impl Index {
+    pub fn open(settings: &Settings) -> Result<Self> {
+        let file = settings.data_dir.join("knowledge.db");
+        let (connection, catalog) = database::open(&file)?;
+        let (catalog, (requests, receiver)) = (Arc::new(catalog), channel());
+        let shared = Shared {
+            file,
+            corpus: Corpus::new(settings),
+            catalogs: Mutex::new([catalog.clone(), catalog]),
+            readers: IdleReaders::default(),
+            report: Mutex::new(Report { known_roots: KnownRoots::load(&settings.data_dir), ..Report::default() }),
+            images: Mutex::default(),
+            departures: Mutex::default(),
+            meaning: Meaning::new(settings),
+            requests,
+            queued: AtomicUsize::new(0),
+            waiting: AtomicUsize::new(0),
+            stopping: AtomicBool::new(false),
+        };
+        Ok(Self {
+            shared: Arc::new(shared),
+            settings: settings.clone(),
+            unstarted: Mutex::new(Some((connection, receiver))),
+        })
+    }
+
+    /// Follows the corpus from now on, and embeds it.
+    pub fn follow(&self) {
+        self.start(true);
+        embedder::start(&self.shared);
+    }
+
+    fn start(&self, watch: bool) {
+        let Some((connection, requests)) = self.unstarted.lock().take() else { return };
+        let (shared, data_dir) = (self.shared.clone(), self.settings.data_dir.clone());
+        let interval = self
+            .settings
+            .config
+            .scan_interval_s
+            .map(|seconds| Duration::from_secs(seconds.get().min(LONGEST_SCAN_INTERVAL_S)));
+        std::thread::spawn(move || {
+            let listening = shared.clone();
+            let listener = move |hint| {
+                listening.send(match hint {
+                    Hint::Changed(paths) => Request::Changed(paths),
+                    Hint::Overflow => Request::Overflow,
+                })
+            };
+            let wanted = |path: &DocPath| Format::of(path).is_some();
+            let scanner =
+                Scanner::new(shared.corpus.clone(), &data_dir, wanted, watch.then(|| Arc::new(listener) as _));
+            SyncLoop::new(Reconciler::new(shared, connection, scanner), requests, interval).run();
+        });
+    }
+
+    pub fn stop(&self) {
+        self.shared.stopping.store(true, SeqCst);
+    }
+
+    pub fn corpus(&self) -> &Corpus {
+        &self.shared.corpus
+    }
+
+    /// What this caller may see of the index, as it is now.
+    pub fn view<'a>(&'a self, access: &'a Access) -> Result<View<'a>> {
+        Ok(View::new(self, Snapshot::take(&self.shared)?, access))
+    }
+
+    /// Changes with each commit.
+    pub fn generation(&self) -> i64 {
+        self.shared.catalog().generation
+    }
+
+    /// The documents that have left their paths since the last call, oldest first.
+    pub fn take_departures(&self) -> Vec<Departure> {
+        std::mem::take(&mut self.shared.departures.lock())
+    }
+
+    /// Returns once the index holds these notes as they are on disk.
+    pub fn sync(&self, paths: Vec<DocPath>) -> Result<()> {
+        self.ask(|reply| Request::Sync(paths, reply), LONGEST_SYNC)
+    }
+
+    /// Returns once no known work is left, conversions included.
+    pub fn settle(&self) -> Result<()> {
+        loop {
+            self.ask(|reply| Request::Sync(Vec::new(), reply), Duration::MAX)?;
+            if self.shared.is_idle() {
+                return Ok(());
+            }
+            self.shared.wait_while_busy()?;
+        }
+    }
+
+    /// Builds the index again from the corpus as it now is.
+    pub fn reindex(&self) -> Result<()> {
+        self.ask(Request::Reindex, Duration::MAX)?;
+        self.settle()
+    }
+
+    /// Erases every trace of the documents that are no longer indexed: free pages, old segments, vectors.
+    pub fn scrub(&self) -> Result<()> {
+        self.ask(Request::Scrub, Duration::MAX)?;
+        self.shared.meaning.scrub(&self.shared)
+    }
+
+    fn ask(&self, request: impl FnOnce(Reply) -> Request, patience: Duration) -> Result<()> {
+        self.start(false);
+        let (reply, answer) = channel();
+        self.shared.waiting.fetch_add(1, SeqCst);
+        self.shared.send(request(reply));
+        answer
+            .recv_timeout(patience)
+            .context("the index does not answer; see `alexandria status`")?
+            .map_err(|cause| anyhow!(cause))
+    }
+}
+
+impl Shared {
+    fn send(&self, request: Request) {
+        self.queued.fetch_add(1, SeqCst);
+        // It fails only once the sync thread has stopped.
+        let _ = self.requests.send(request);
+    }
+
+    fn catalog(&self) -> Arc<Catalog> {
+        self.catalogs.lock()[0].clone()
+    }
+
+    fn publish(&self, catalog: Arc<Catalog>) {
+        let outdated = std::mem::replace(&mut *self.catalogs.lock(), [catalog.clone(), catalog]);
+        drop(outdated);
+        self.meaning.wake();
+    }
+
+    /// Has the database rebuilt when a read shows it to be damaged.
+    fn checked<T>(&self, outcome: Result<T>) -> Result<T> {
+        if outcome.as_ref().is_err_and(database::is_damage) {
+            self.report.lock().failure = Some("knowledge.db is damaged, and is being rebuilt".into());
+            self.send(Request::Damaged);
+        }
+        outcome.context("the index cannot be read just now; try again in a moment")
+    }
+
+    fn note_progress(&self, path: &DocPath) {
+        self.report.lock().in_hand = Some((path.clone(), Instant::now()));
+    }
+
+    fn wait_while_busy(&self) -> Result<()> {
+        while !self.is_idle() {
+            if let Some(failure) = &self.report.lock().failure {
+                anyhow::bail!("{failure}");
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,220 @@
+//! The one way in which the index changes: scan some paths, then read and write what differs.
+
+use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::sync_channel;
+
+use anyhow::Result;
+use foundation::paths::DocPath;
+use rusqlite::Connection;
+
+use super::departures::Turnover;
+use super::extraction::{self, Extracted, SharedQueue};
+use super::reading::{self, Outcome};
+use super::vocabulary::Changes;
+use super::writer::Batch;
+use super::{Catalog, Shared, database};
+use crate::corpus::{Scanner, Scopes, Stamp};
+use crate::format::Format;
+
+/// The text of one commit. It bounds the write-ahead log.
+const COMMIT_BYTES: usize = 96 << 20;
+/// Files go from the readers to the writer in parcels, which spares a wake-up for each.
+const PARCEL_BYTES: usize = 256 << 10;
+/// What a file counts for besides its text.
+const BYTES_PER_FILE: usize = 200;
+const MOST_READERS: usize = 4;
+
+pub struct Reconciler {
+    pub shared: Arc<Shared>,
+    pub connection: Connection,
+    pub scanner: Scanner,
+    extractions: SharedQueue,
+    /// Files to read, the most urgent first.
+    pub backlog: VecDeque<DocPath>,
+    gone: Vec<DocPath>,
+    pub extracted: Vec<Extracted>,
+    skipped: BTreeMap<DocPath, Stamp>,
+    unexplained: Turnover,
+}
+
+impl Reconciler {
+    pub fn new(shared: Arc<Shared>, connection: Connection, scanner: Scanner) -> Self {
+        let (extractions, backlog, gone, extracted, skipped, unexplained) = Default::default();
+        Self { shared, connection, scanner, extractions, backlog, gone, extracted, skipped, unexplained }
+    }
+
+    pub fn pending(&self) -> usize {
+        self.backlog.len() + self.extractions.lock().awaited.len()
+    }
+
+    /// Finds what differs within `scopes`, and puts it at the front of the backlog. Returns how many files that is.
+    /// With `hinted`, a file that is itself named is read whatever its stamp says.
+    pub fn plan(&mut self, scopes: &Scopes, hinted: bool) -> usize {
+        let shared = self.shared.clone();
+        let mut scan = self.scanner.scan(scopes, &|folder| shared.note_progress(folder));
+        let (catalog, unavailable) = (shared.catalog(), self.scanner.unavailable());
+        scan.files.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        let found: HashSet<&DocPath, foldhash::fast::RandomState> = scan.files.iter().map(|(path, _)| path).collect();
+        let ignoring = std::cell::RefCell::new(shared.corpus.ignoring());
+        let is_gone = |path: &DocPath| {
+            !found.contains(path)
+                && (!scan.unseen.covers(path) || ignoring.borrow_mut().covers(path))
+                && !unavailable.contains_key(&shared.corpus.root_of(path).name)
+        };
+        let indexed = scopes.outermost().flat_map(|scope| catalog.exactly_within(scope)).map(|entry| &entry.path);
+        self.gone.extend(indexed.filter(|path| is_gone(path)).cloned());
+        self.backlog.retain(|path| !scopes.covers(path));
+        scopes.remove_from(&mut self.skipped, |path| !found.contains(path));
+        scopes.remove_from(&mut self.extractions.lock().awaited, |path| !found.contains(path));
+
+        let (mut images, mut planned) = (Vec::new(), 0);
+        for (path, stamp) in scan.files.iter().rev() {
+            let known = self.skipped.get(path).copied().or(catalog.get(path).map(|entry| entry.stamp));
+            let format = Format::of(path);
+            if format == Some(Format::Image) {
+                images.push(path.clone());
+            } else if known != Some(*stamp) || (hinted && scopes.0.contains(path)) {
+                if format == Some(Format::Converted) {
+                    extraction::request(&self.extractions, &shared, path.clone(), *stamp);
+                } else {
+                    self.backlog.push_front(path.clone());
+                    planned += 1;
+                }
+            }
+        }
+        shared.images.lock().update(scopes, is_gone, images);
+        let mut report = shared.report.lock();
+        scopes.remove_from(&mut report.problems, |path| !self.skipped.contains_key(path));
+        report.problems.extend(scan.problems);
+        report.watch_problem = self.scanner.watch_problem();
+        for (root, cause) in unavailable.iter().filter(|(root, _)| !report.unavailable.contains_key(*root)) {
+            tracing::warn!(folder = ?shared.corpus.root_of(root).dir, cause, "the corpus is unavailable; its index is kept");
+        }
+        report.unavailable = unavailable;
+        report.known_roots = self.scanner.known_roots();
+        report.pending = self.pending();
+        planned
+    }
+
+    /// Commits the removals and conversions in hand, and up to `most` files of the backlog.
+    pub fn apply(&mut self, most: usize, interrupted: &(dyn Fn() -> bool + Sync)) -> Result<()> {
+        let shared = self.shared.clone();
+        let (catalog, pending) = (shared.catalog(), self.pending());
+        self.connection.pragma_update(None, "wal_autocheckpoint", 0)?;
+        let mut batch = Batch::begin(&mut self.connection, catalog.clone())?;
+        self.gone.drain(..).for_each(|path| batch.remove(&path));
+        let skipped = &mut self.skipped;
+        let mut record = |batch: &mut Batch, path: &DocPath, outcome: &Outcome| -> Result<()> {
+            let mut problem = None;
+            match outcome {
+                Outcome::Parsed(parsed) => batch.add(parsed)?,
+                Outcome::Unchanged { stamp, modified, file } => batch.restamp(path, *stamp, *modified, *file)?,
+                Outcome::Deferred(cause) => problem = Some((Stamp::UNSURE, cause)),
+                Outcome::Skipped { stamp, cause } => {
+                    batch.remove(path);
+                    problem = Some((*stamp, cause));
+                }
+                // Only a scan can tell a deleted file from a volume that has just gone.
+                Outcome::Gone => shared.send(super::Request::Changed(vec![path.clone()])),
+            }
+            if let Some((stamp, cause)) = problem {
+                skipped.insert(path.clone(), stamp);
+                shared.report.lock().problems.insert(path.clone(), cause.clone());
+            } else if skipped.remove(path).is_some() {
+                shared.report.lock().problems.remove(path);
+            }
+            Ok(())
+        };
+        for Extracted { path, ticket, outcome, words } in self.extracted.drain(..) {
+            let awaited = &mut self.extractions.lock().awaited;
+            if awaited.get(&path) == Some(&ticket) {
+                awaited.remove(&path);
+                batch.words.absorb(words);
+                record(&mut batch, &path, &outcome)?;
+            }
+        }
+
+        let most = most.min(self.backlog.len());
+        let paths = &self.backlog.make_contiguous()[..most];
+        let (next, bytes) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let readers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_READERS).min(paths.len());
+        std::thread::scope(|threads| -> Result<()> {
+            let (parcels, arrivals) = sync_channel(8);
+            let start_reader = |_| {
+                let (parcels, next, bytes, catalog, shared) = (parcels.clone(), &next, &bytes, &catalog, &shared);
+                threads.spawn(move || {
+                    let (mut words, mut parcel, mut parcel_bytes) = (Changes::default(), Vec::new(), 0);
+                    while bytes.load(Relaxed) < COMMIT_BYTES && !interrupted() {
+                        let Some(path) = paths.get(next.fetch_add(1, Relaxed)) else { break };
+                        shared.note_progress(path);
+                        let outcome =
+                            reading::read(&shared.corpus, path, catalog.get(path).map(|entry| entry.hash), &mut words);
+                        let size = if let Outcome::Parsed(parsed) = &outcome { parsed.document.text.len() } else { 0 }
+                            + BYTES_PER_FILE;
+                        bytes.fetch_add(size, Relaxed);
+                        parcel_bytes += size;
+                        parcel.push((path, outcome));
+                        if parcel_bytes > PARCEL_BYTES {
+                            parcel_bytes = 0;
+                            if parcels.send(std::mem::take(&mut parcel)).is_err() {
+                                break;
+                            }
+                        }
+                    }
+                    // Sending fails only when the writer has, and it reports why.
+                    let _ = parcels.send(parcel);
+                    words
+                })
+            };
+            let readers: Vec<_> = (0..readers).map(start_reader).collect();
+            drop(parcels);
+            let mut done = 0;
+            for parcel in arrivals {
+                parcel.iter().try_for_each(|(path, outcome)| record(&mut batch, path, outcome))?;
+                done += parcel.len();
+                shared.report.lock().pending = pending - done;
+            }
+            for reader in readers {
+                batch.words.absorb(reader.join().map_err(|_| anyhow::anyhow!("a reading thread failed"))?);
+            }
+            Ok(())
+        })?;
+        self.backlog.drain(..next.into_inner().min(most));
+        let busy = !self.backlog.is_empty() || !self.extractions.lock().awaited.is_empty();
+        // Before the commit: whoever sees a document at its new path can then learn where it was.
+        let departures = self.unexplained.observe(std::mem::take(&mut batch.turnover), busy);
+        shared.departures.lock().extend(departures);
+        if let Some(committed) = batch.commit(|announced| *shared.catalogs.lock() = [catalog, announced])? {
+            shared.publish(committed);
+        }
+        Ok(())
+    }
+
+    /// After an import the catalog's strings lie scattered over memory that is otherwise free, and pin it.
+    pub fn repack_catalog(&self) -> Result<()> {
+        self.connection.release_memory()?;
+        self.shared.publish(Arc::new(Catalog::load(&self.connection)?));
+        Ok(())
+    }
+
+    /// Starts again from an empty `knowledge.db`.
+    pub fn rebuild(&mut self) -> Result<()> {
+        self.shared.readers.close_all();
+        let (connection, catalog) = database::recreate(&self.shared.file)?;
+        self.connection = connection;
+        self.shared.publish(Arc::new(catalog));
+        self.forget_plans();
+        Ok(())
+    }
+
+    /// After a failed commit, only a full scan knows what is left to do.
+    pub fn forget_plans(&mut self) {
+        self.backlog.clear();
+        self.gone.clear();
+        self.extracted.clear();
+        self.skipped.clear();
+        self.extractions.lock().awaited.clear();
+    }
+}

@@ -1,0 +1,152 @@
+//! The one way to read the index. Whatever it gives is of the caller's own folders.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use foundation::access::Access;
+use foundation::paths::DocPath;
+use text::markdown::Trail;
+
+use super::budget::Budget;
+use super::{Catalog, ChunkSet, Entry, Index, Label, Meaning, Snapshot, StoredChunk};
+use crate::format::Metadata;
+
+/// The documents that one caller sees, at one moment.
+pub struct View<'a> {
+    pub index: &'a Index,
+    pub(super) snapshot: Snapshot<'a>,
+    pub(super) access: &'a Access,
+    chunks: OnceCell<ChunkSet>,
+}
+
+impl<'a> View<'a> {
+    pub(super) fn new(index: &'a Index, snapshot: Snapshot<'a>, access: &'a Access) -> Self {
+        Self { index, snapshot, access, chunks: OnceCell::new() }
+    }
+
+    /// The same view for another thread; `None` when the index has changed since.
+    pub fn twin(&self) -> Result<Option<Self>> {
+        Ok(self.snapshot.twin()?.map(|snapshot| Self { snapshot, chunks: self.chunks.clone(), ..*self }))
+    }
+
+    pub fn access(&self) -> &'a Access {
+        self.access
+    }
+
+    /// Once reads have taken this much processor time, here and in twins, they are refused.
+    pub fn set_budget(&mut self, limit: Option<Duration>) {
+        self.snapshot.budget = limit.map(Budget::new);
+    }
+
+    /// The document at exactly this path.
+    pub fn at(&self, path: &DocPath) -> Option<&Arc<Entry>> {
+        self.snapshot.catalog.get(path).filter(|_| self.access.sees(path))
+    }
+
+    /// The documents at or below `folder`, by path.
+    pub fn within(&self, folder: &DocPath) -> Vec<&Arc<Entry>> {
+        let parts = self.access.parts_of(folder);
+        let mut entries = Vec::new();
+        for part in &parts {
+            entries.extend(self.snapshot.catalog.within(part));
+        }
+        // `a-b/` sorts before `a/`, though `a-b` comes after `a`.
+        if parts.len() > 1 {
+            entries.sort_by_key(|entry| &entry.path);
+        }
+        entries
+    }
+
+    /// By path.
+    pub fn documents(&self) -> Vec<&Arc<Entry>> {
+        self.within(&DocPath::default())
+    }
+
+    pub fn labelled(&self, label: Label) -> Result<Vec<&Arc<Entry>>> {
+        let mut entries = self.snapshot.labelled(label)?;
+        entries.retain(|entry| self.access.sees(&entry.path));
+        Ok(entries)
+    }
+
+    pub fn document_of(&self, chunk: u32) -> Option<&Arc<Entry>> {
+        self.snapshot.catalog.chunks.document_of(chunk).filter(|entry| self.access.sees(&entry.path))
+    }
+
+    /// All the caller's chunks.
+    pub fn chunks(&self) -> &ChunkSet {
+        self.chunks.get_or_init(|| match self.access.folders() {
+            None => ChunkSet::all(&self.snapshot.catalog),
+            Some(_) => self.chunks_of(&self.documents()),
+        })
+    }
+
+    pub fn chunks_of(&self, entries: &[&Arc<Entry>]) -> ChunkSet {
+        ChunkSet::of(&self.snapshot.catalog, entries)
+    }
+
+    /// Every chunk id is below it.
+    pub fn id_limit(&self) -> usize {
+        self.snapshot.catalog.chunks.id_limit()
+    }
+
+    /// The id of the first chunk of this one's document. It is for ranking's inner loops, on chunks that matched.
+    #[inline]
+    pub fn document_id(&self, chunk: u32) -> u32 {
+        self.snapshot.catalog.chunks.document_id(chunk)
+    }
+
+    /// In words; also for those loops.
+    #[inline]
+    pub fn length(&self, chunk: u32) -> u16 {
+        self.snapshot.catalog.chunks.length(chunk)
+    }
+
+    fn check(&self, chunk: u32) -> Result<()> {
+        ensure!(self.document_of(chunk).is_some(), "a chunk outside the caller's view was asked for");
+        Ok(())
+    }
+
+    pub fn chunk(&self, id: u32) -> Result<StoredChunk> {
+        self.check(id)?;
+        self.snapshot.chunk(id)
+    }
+
+    /// The trails of a document's first `most` chunks.
+    pub fn headings(&self, entry: &Entry, most: u32) -> Result<Vec<Trail>> {
+        self.check(entry.id)?;
+        self.snapshot.headings(entry, most)
+    }
+
+    pub fn metadata(&self, entry: &Entry) -> Result<Metadata> {
+        self.check(entry.id)?;
+        self.snapshot.metadata(entry)
+    }
+
+    /// The Markdown of a converted document.
+    pub fn converted(&self, entry: &Entry) -> Result<Option<String>> {
+        self.check(entry.id)?;
+        self.snapshot.converted(entry)
+    }
+
+    /// `None` while no model is loaded.
+    pub fn meaning(&self) -> Option<MeaningView<'_>> {
+        let meaning = &self.index.shared.meaning;
+        meaning.is_loaded().then(|| MeaningView { meaning, catalog: &self.snapshot.catalog })
+    }
+}
+
+/// A view's vectors. It needs no connection, so another thread can use it.
+pub struct MeaningView<'a> {
+    meaning: &'a Meaning,
+    catalog: &'a Catalog,
+}
+
+impl MeaningView<'_> {
+    /// By chunk id, how near it is to `query` in meaning; NaN when it has no vector yet, or is not `within`. `None`
+    /// when the model fails.
+    pub fn affinities(&self, query: &str, within: &ChunkSet) -> Option<Vec<f32>> {
+        self.meaning.affinities(self.catalog, query, within)
+    }
+}

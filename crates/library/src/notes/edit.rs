@@ -1,0 +1,226 @@
+//! Changes to a note's text that leave every other byte as it was. No I/O.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use anyhow::{Context, Result, bail, ensure};
+use foundation::paths::DocPath;
+use foundation::refusal;
+use foundation::refusal::Remedy;
+use index::documents::{PAGE_CHARS, whole_lines};
+use text::markdown::{Outline, without_blobs};
+use unicode_normalization::char::{decompose_canonical, is_combining_mark};
+
+const BOM: char = '\u{feff}';
+
+pub fn text_of<'a>(path: &DocPath, bytes: &'a [u8]) -> Result<&'a str> {
+    str::from_utf8(bytes).ok().with_context(|| {
+        refusal!(Invalid, "{path} is not saved as UTF-8, so an edit could damage it; write a new note")
+    })
+}
+
+/// `content` with the line ends that `text` uses.
+fn in_style(text: &str, content: &str) -> String {
+    let content = content.trim_start_matches(BOM).replace("\r\n", "\n");
+    let crlf = text.find('\n').is_some_and(|end| text[..end].ends_with('\r'));
+    if crlf { content.replace('\n', "\r\n") } else { content }
+}
+
+fn splice(text: &str, place: Range<usize>, content: &str) -> String {
+    [&text[..place.start], &in_style(text, content), &text[place.end..]].concat()
+}
+
+fn is_item(line: &str) -> bool {
+    let line = line.trim_start().trim_start_matches(|c: char| c.is_ascii_digit());
+    ["- ", "* ", "+ ", ". ", "|"].iter().any(|mark| line.starts_with(mark))
+}
+
+/// Just after the last line of `place` that holds anything.
+fn end_of_content(text: &str, place: Range<usize>) -> usize {
+    let last = place.start + text[place.clone()].trim_end().len();
+    text[last..place.end].find('\n').map_or(place.end, |end| last + end + 1)
+}
+
+pub fn append(text: &str, section: Option<&str>, content: &str) -> Result<String> {
+    ensure!(!content.trim().is_empty(), refusal!(Invalid, "the content to append is empty"));
+    let at = match section {
+        Some(name) => end_of_content(text, Outline::read(text).section(name)?.1),
+        None => text.len(),
+    };
+    let before = text[..at].trim_start_matches(BOM);
+    let last_line = before.lines().next_back().unwrap_or_default();
+    let ending = if before.is_empty() || before.ends_with('\n') { "" } else { "\n" };
+    // A list or a table goes on; anything else starts a paragraph.
+    let joined =
+        last_line.trim().is_empty() || content.starts_with(['\r', '\n']) || (is_item(last_line) && is_item(content));
+    let content =
+        [ending, if joined { "" } else { "\n" }, content, if content.ends_with('\n') { "" } else { "\n" }].concat();
+    Ok(splice(text, at..at, &content))
+}
+
+/// Replaces the note, or what stands under one heading. Refuses to replace more than the caller can have read:
+/// `known_lines`, if they read only some.
+pub fn replace(text: &str, section: Option<&str>, content: &str, known_lines: Option<&Range<usize>>) -> Result<String> {
+    let unread = |part: &str| {
+        let part = part.replace("\r\n", "\n");
+        part.chars().count() > PAGE_CHARS || matches!(without_blobs(&part), Cow::Owned(_))
+    };
+    let Some(name) = section else {
+        ensure!(
+            known_lines.is_none() && !unread(text),
+            refusal!(Conflict, "only part of this note was read (one page or section, or without its embedded data), so replacing it whole \
+             would lose the rest").with(Remedy::ReplaceOneSection)
+        );
+        return Ok(splice(text, text.len() - text.trim_start_matches(BOM).len()..text.len(), content));
+    };
+    let outline = Outline::read(text);
+    let (heading, place) = outline.section(name)?;
+    ensure!(
+        !unread(&text[place.clone()]),
+        refusal!(Invalid, "this section is too long to read at once, or holds embedded data").with(Remedy::EditInPlace)
+    );
+    let end = end_of_content(text, place.clone());
+    let replaced = whole_lines(text, place.start..end);
+    ensure!(
+        known_lines.is_none_or(|known| known.start <= replaced.start && replaced.end <= known.end),
+        refusal!(
+            Conflict,
+            "this version comes from a read that did not show all of that section, so replacing it would lose the rest"
+        )
+        .with(Remedy::ReadWholeSection)
+    );
+    let content = content.trim_matches(['\r', '\n']);
+    // A nested Logseq heading is indented, and on its own would be read as code.
+    let nested = text[heading.place.start..].starts_with([' ', '\t']);
+    let brings_heading = Outline::read(if nested { content.trim_start() } else { content })
+        .headings
+        .first()
+        .is_some_and(|own| own.place.start == 0 && own.level <= heading.level);
+    if brings_heading {
+        return Ok(splice(text, place.start..end, &format!("{content}\n")));
+    }
+    let start = end_of_content(text, heading.place.start..heading.place.end.min(end));
+    let had_gap = start == end || text[start..end].starts_with(['\r', '\n']);
+    let opening = [if text[..start].ends_with('\n') { "" } else { "\n" }, if had_gap { "\n" } else { "" }].concat();
+    Ok(splice(text, start..end, &format!("{opening}{content}\n")))
+}
+
+/// Where the `known` lines of `before` stand in `after`, with what was written among them. None are known any more
+/// after a change above them.
+pub fn lines_after_change(known: Range<usize>, before: &str, after: &str) -> Range<usize> {
+    let shared = before.bytes().zip(after.bytes()).take_while(|(old, new)| old == new).count();
+    let first_changed = whole_lines(before, 0..before.floor_char_boundary(shared)).end;
+    let count = |text: &str| whole_lines(text, 0..text.len()).end;
+    if first_changed > known.end {
+        known
+    } else if first_changed >= known.start {
+        known.start..(known.end + count(after)).saturating_sub(count(before))
+    } else {
+        0..0
+    }
+}
+
+/// `text` without the differences that an agent cannot see, piece by piece, each with where it starts. A piece is one
+/// character, or a run of ASCII as it stands.
+fn as_seen(text: &str, mut piece: impl FnMut(usize, &str)) {
+    let mut at = 0;
+    while let Some(c) = text[at..].chars().next() {
+        let rest = &text[at..];
+        let plain = rest.bytes().take_while(|byte| byte.is_ascii() && *byte != b'\r').count();
+        match c {
+            _ if plain > 0 => piece(at, &rest[..plain]),
+            '\r' if rest.starts_with("\r\n") => {
+                piece(at, "\n");
+                at += 1;
+            }
+            '\r' => piece(at, "\n"),
+            '\u{a0}' | '\u{202f}' => piece(at, " "),
+            _ => decompose_canonical(c, |part| piece(at, part.encode_utf8(&mut [0; 4]))),
+        }
+        at += plain.max(c.len_utf8());
+    }
+}
+
+/// An accent, or the vowel or last consonant of a Korean syllable.
+fn continues_letter(c: char) -> bool {
+    is_combining_mark(c) || matches!(c, '\u{1160}'..='\u{11ff}')
+}
+
+/// Replaces the one occurrence of `old`.
+pub fn substitute(text: &str, old: &str, new: &str) -> Result<String> {
+    ensure!(!old.is_empty(), refusal!(Invalid, "old is empty").with(Remedy::AppendToNote));
+    let [seen, wanted] = [text, old].map(|text| {
+        let mut seen = String::with_capacity(text.len());
+        as_seen(text, |_, piece| seen.push_str(piece));
+        seen
+    });
+    // `cafe` is not in `café`.
+    let next_from = |from: usize| {
+        let mut found = seen[from..].match_indices(&wanted).map(|(at, _)| from + at);
+        found.find(|at| !seen[at + wanted.len()..].starts_with(continues_letter))
+    };
+    let Some(start) = next_from(0) else {
+        bail!(refusal!(Conflict, "old is not in the note").with(Remedy::ReadForExactText))
+    };
+    if next_from(seen.ceil_char_boundary(start + 1)).is_some() {
+        let count = seen.matches(&wanted).count().max(2);
+        bail!(refusal!(
+            Invalid,
+            "old matches {count} times and must match exactly once; add some of the text around it"
+        ));
+    }
+    let (mut ends, mut length) = ([text.len(); 2], 0);
+    as_seen(text, |at, piece| {
+        for (end, sought) in ends.iter_mut().zip([start, start + wanted.len()]) {
+            if (length..length + piece.len()).contains(&sought) {
+                *end = at + sought - length;
+            }
+        }
+        length += piece.len();
+    });
+    Ok(splice(text, ends[0]..ends[1], new))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_nested_heading_that_comes_back_with_its_section_is_not_doubled() {
+        let text = "- ## A\n\t- ### B\n\t\t- old\n\t- ### C\n";
+        assert_eq!(replace(text, Some("B"), "\t- ### B\n\t\t- new\n", None).unwrap(), text.replace("old", "new"));
+    }
+
+    #[test]
+    fn a_lone_carriage_return_ends_a_line() {
+        let text = "# A\rkept\r# B\rold\r";
+        assert_eq!(replace(text, Some("B"), "# B\nnew", None).unwrap(), "# A\rkept\r# B\nnew\n");
+        assert_eq!(substitute(text, "B\nold", "C").unwrap(), "# A\rkept\r# C\r");
+    }
+
+    #[test]
+    fn only_whole_letters_are_substituted() {
+        assert_eq!(substitute("café cafe\r\n!", "cafe\n", "thé").unwrap(), "café thé!");
+        assert_eq!(substitute("한 하", "하", "x").unwrap(), "한 x");
+    }
+
+    #[test]
+    fn for_any_section_an_edit_leaves_the_text_around_it() {
+        let pieces = ["a", "é", "e\u{301}", "\n", "\r\n", "\u{a0}", "- ", "### Sub\n", "> ", " ", "|"];
+        property::for_strings(&pieces, 3000, |body| {
+            let (before, after) = ("\u{feff}intro\r\n\r\n## Here\r\n", "## After\r\nrest");
+            let text = format!("{before}x{body}\r\n\r\n{after}");
+            if Outline::read(&text).section("After").is_err() {
+                return;
+            }
+            for changed in
+                [append(&text, Some("Here"), "new"), replace(&text, Some("Here"), "new", None)].into_iter().flatten()
+            {
+                assert!(changed.starts_with(before) && changed.ends_with(after) && changed.contains("new\r\n"));
+            }
+            if let Ok(changed) = substitute(&text, &format!("x{body}"), "new") {
+                assert!(changed.starts_with(&format!("{before}new")) && changed.ends_with(after));
+            }
+        });
+    }
+}

@@ -1,0 +1,147 @@
+//! Lists, compares and restores revisions. A revision is seen by those who see the path that it was written under.
+
+use std::ops::ControlFlow::{Break, Continue};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use foundation::access::Access;
+use foundation::clock::at;
+use foundation::paths::DocPath;
+use foundation::refusal;
+use foundation::refusal::Remedy;
+use jiff::Timestamp;
+use serde::Serialize;
+use text::decode;
+use text::markdown::without_blobs;
+
+use super::revisions::{self, Stored};
+use super::{Changed, NewState, Notes};
+
+const PAGE: usize = 20;
+/// For a note that comes back and whose own mode is not known.
+const PRIVATE_MODE: u32 = 0o600;
+
+#[derive(Debug, Serialize)]
+pub struct Revision {
+    /// Its number among the revisions of this path.
+    pub id: i64,
+    pub time: Timestamp,
+    /// `found` marks a text that a person saved; `deleted` holds the text that was deleted.
+    pub action: String,
+    pub key: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_path: Option<DocPath>,
+    pub version: String,
+    /// Unified, against the revision before.
+    pub diff: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct History {
+    pub path: DocPath,
+    /// Newest first.
+    pub revisions: Vec<Revision>,
+    /// Pass it as `before` for older revisions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_before: Option<i64>,
+}
+
+fn diff(before: &[u8], after: &[u8], longest: usize) -> String {
+    let (before, after) = (decode(before), decode(after));
+    let (before, after) = (without_blobs(&before), without_blobs(&after));
+    let lines = similar::TextDiff::configure().timeout(Duration::from_millis(100)).diff_lines(&*before, &*after);
+    let mut text = lines.unified_diff().context_radius(2).missing_newline_hint(false).to_string();
+    if text.len() > longest {
+        text.truncate(text.floor_char_boundary(longest));
+        text.push_str("\n…");
+    }
+    text
+}
+
+impl Notes {
+    /// While a volume is away its ignore rules cannot be read, so only the index tells what may be shown.
+    fn shows_history(&self, access: &Access, path: &DocPath) -> bool {
+        access.sees(path)
+            && !self.index.corpus().ignoring().covers(path)
+            && (!self.is_unavailable(path) || self.is_indexed(path).unwrap_or(false))
+    }
+
+    /// A page of the revisions of `path` with an id below `before`. Each diff is cut at `longest_diff` bytes.
+    pub fn history(
+        &self,
+        access: &Access,
+        path: &DocPath,
+        before: Option<i64>,
+        longest_diff: usize,
+    ) -> Result<History> {
+        let path = if access.sees(path) { self.as_on_disk(path)? } else { path.clone() };
+        let mut history = History { path, revisions: Vec::new(), next_before: None };
+        if !self.shows_history(access, &history.path) {
+            return Ok(history);
+        }
+        let last_hidden = self.last_hidden_revision(&history.path)?;
+        let describe = |revision: Stored, bytes: &[u8], earlier: &[u8]| Revision {
+            diff: if revision.action == "deleted" {
+                diff(bytes, &[], longest_diff)
+            } else {
+                diff(earlier, bytes, longest_diff)
+            },
+            id: revision.number,
+            time: revision.time,
+            action: revision.action,
+            key: revision.author,
+            other_path: revision.other_path.filter(|other| self.shows_history(access, other)),
+            version: revision.version,
+        };
+        // A diff needs the revision before, so each one waits here for a round.
+        let mut newer: Option<(Stored, Vec<u8>)> = None;
+        let visit = |revision: Stored, bytes: &[u8]| {
+            if revision.id <= last_hidden {
+                return Break(());
+            }
+            if let Some((newer, newer_bytes)) = newer.take() {
+                history.revisions.push(describe(newer, &newer_bytes, if revision.is_removal() { &[] } else { bytes }));
+            }
+            if history.revisions.len() == PAGE {
+                history.next_before = history.revisions.last().map(|revision| revision.id);
+                return Break(());
+            }
+            if before.is_none_or(|before| revision.number < before) {
+                newer = Some((revision, bytes.to_vec()));
+            }
+            Continue(())
+        };
+        self.state.read(|connection| revisions::walk(connection, &history.path, visit))?;
+        history.revisions.extend(newer.map(|(first, bytes)| describe(first, &bytes, &[])));
+        self.activity.record(access, "history", history.path.as_str(), [&history.path]);
+        Ok(history)
+    }
+
+    /// The notes whose last revision is their deletion and that are still gone, newest first.
+    pub fn deleted(&self, access: &Access) -> Result<Vec<(DocPath, Timestamp)>> {
+        let view = self.index.view(access)?;
+        let mut deleted: Vec<(DocPath, Timestamp)> = self.state.read(|connection| {
+            let mut statement = connection.prepare(
+                "SELECT path, time FROM revisions WHERE id IN (SELECT max(id) FROM revisions GROUP BY path) AND action = 'deleted' ORDER BY id DESC",
+            )?;
+            Ok(statement.query_map([], |row| Ok((row.get(0)?, at(row.get(1)?))))?.collect::<Result<_, _>>()?)
+        })?;
+        deleted.retain(|(path, _)| view.at(path).is_none() && self.shows_history(access, path));
+        Ok(deleted)
+    }
+
+    /// Puts a revision's bytes back. What is there now becomes a revision in turn.
+    pub fn restore(&self, access: &Access, path: &DocPath, number: i64) -> Result<Changed> {
+        self.change(access, path, "restored", |path, _| {
+            let last_hidden = self.last_hidden_revision(path)?;
+            self.state.read(|connection| {
+                let is_wanted = |revision: &Stored| revision.number == number && revision.id > last_hidden;
+                let (_, bytes) = revisions::find(connection, path, is_wanted)?.with_context(|| {
+                    refusal!(NotFound, "{path} has no revision {number}").with(Remedy::ListRevisions)
+                })?;
+                let mode = revisions::latest(connection, path)?.and_then(|(latest, _)| latest.mode);
+                Ok(NewState::Written { bytes, mode: Some(mode.unwrap_or(PRIVATE_MODE)) })
+            })
+        })
+    }
+}

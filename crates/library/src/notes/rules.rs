@@ -1,0 +1,98 @@
+//! Where a caller may write.
+
+use anyhow::{Result, bail, ensure};
+use foundation::access::{Access, Caller, Scope};
+use foundation::paths::DocPath;
+use foundation::refusal;
+use index::format::Format;
+use text::fold;
+
+use super::Notes;
+
+pub const MEMORY: &str = "memory";
+/// In bytes. macOS opens no path of more than 1,024, and that includes the corpus's own folder.
+const LONGEST_PATH: usize = 700;
+const LONGEST_NAME: usize = 255;
+const MOST_FOLDERS: usize = 20;
+/// Agents load these as instructions, so writing one would steer every later conversation.
+const INSTRUCTIONS: [&str; 8] = [
+    "claude.md",
+    "claude.local.md",
+    "agents.md",
+    "agents.override.md",
+    "agent.md",
+    "gemini.md",
+    "skill.md",
+    "copilot-instructions.md",
+];
+
+impl Notes {
+    /// The first is where a new note belongs. An empty path stands for the whole corpus.
+    pub fn writable_folders(&self, access: &Access) -> Vec<DocPath> {
+        if access.scope < Scope::Write {
+            return Vec::new();
+        }
+        let everything = DocPath::default();
+        let own = access.parts_of(&everything).into_iter();
+        let mut folders: Vec<_> = own
+            .map(|folder| if folder.components().any(|name| name == MEMORY) { folder } else { folder.child(MEMORY) })
+            .collect();
+        // A person undoes changes wherever they can read.
+        let widened = match access.caller {
+            Caller::Key(_) => &self.config.writable[..],
+            Caller::Person | Caller::Operator => std::slice::from_ref(&everything),
+        };
+        folders.extend(widened.iter().flat_map(|folder| access.parts_of(folder)));
+        folders
+    }
+
+    pub fn describe_writable(&self, access: &Access) -> String {
+        let describe = |folder: &DocPath| if folder.is_root() { "any folder".to_owned() } else { format!("{folder}/") };
+        self.writable_folders(access).iter().map(describe).collect::<Vec<_>>().join(", ")
+    }
+
+    pub(super) fn check_writable(&self, access: &Access, path: &DocPath) -> Result<()> {
+        access.require(Scope::Write)?;
+        // Some file systems ignore invisible characters when they compare names.
+        let invisible = |c: char| {
+            c.is_control()
+                || matches!(c, '\\' | '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}')
+        };
+        let cause = if !path.parent().is_in_any(&self.writable_folders(access)) {
+            "it is outside the writable folders"
+        } else if path.components().any(|name| name.starts_with('.') || name == "node_modules") {
+            "hidden files and folders are never written"
+        } else if path.as_str().contains(invisible) {
+            "its name holds a backslash or an invisible character"
+        } else if Format::of(path) != Some(Format::Markdown) {
+            "only Markdown is written, so its name must end in .md"
+        } else if INSTRUCTIONS.contains(&fold(path.file_name()).as_str()) {
+            "agents load this file as instructions"
+        } else {
+            return Ok(());
+        };
+        bail!(refusal!(
+            Forbidden,
+            "{:?} cannot be written: {cause}. Markdown notes may be written under {}",
+            path.as_str(),
+            self.describe_writable(access)
+        ))
+    }
+}
+
+/// A note that is created past these limits could be neither indexed nor backed up.
+pub(super) fn check_length(path: &DocPath) -> Result<()> {
+    ensure!(
+        path.as_str().len() <= LONGEST_PATH,
+        refusal!(Invalid, "the path is over {LONGEST_PATH} bytes long; choose a shorter one")
+    );
+    ensure!(
+        path.components().all(|name| name.len() <= LONGEST_NAME),
+        refusal!(Invalid, "a name in the path is over {LONGEST_NAME} bytes long; choose a shorter one")
+    );
+    ensure!(
+        path.parent().components().count() <= MOST_FOLDERS,
+        refusal!(Invalid, "the path is over {MOST_FOLDERS} folders deep; choose a shallower one")
+    );
+    Ok(())
+}

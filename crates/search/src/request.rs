@@ -1,0 +1,52 @@
+//! What a caller asks.
+
+use anyhow::{Result, ensure};
+use foundation::refusal;
+use index::documents::Filter;
+use serde::{Deserialize, Serialize};
+
+pub const LONGEST_QUERY: usize = 2000;
+pub const MOST_RESULTS: usize = 50;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Auto,
+    Keyword,
+    Semantic,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Request {
+    pub query: String,
+    pub limit: usize,
+    pub mode: Mode,
+    pub filter: Filter,
+    /// Scores every match in full and judges it on proximity, to measure what the shortcuts change.
+    #[serde(skip)]
+    pub exhaustive: bool,
+}
+
+impl Request {
+    pub fn new(query: &str, filter: Filter) -> Self {
+        Self { query: query.into(), limit: 10, filter, ..Self::default() }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        let typed = self.query.trim();
+        ensure!(
+            typed.chars().nth(LONGEST_QUERY).is_none(),
+            refusal!(Invalid, "the query is over {LONGEST_QUERY} characters; send its key words or one question")
+        );
+        ensure!((1..=MOST_RESULTS).contains(&self.limit), refusal!(Invalid, "limit must be from 1 to {MOST_RESULTS}"));
+        ensure!(
+            !typed.is_empty() || !self.filter.is_empty(),
+            refusal!(
+                Invalid,
+                "the query is empty; send words or a question, or a filter (folder, tag, modified_after) to list the newest notes"
+            )
+        );
+        Ok(())
+    }
+}

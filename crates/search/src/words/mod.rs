@@ -1,0 +1,209 @@
+//! Retrieval by words: BM25 over every match, then proximity among the best.
+
+mod accumulator;
+mod bm25;
+mod clause;
+mod proximity;
+mod pruning;
+mod scoring;
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use index::{ChunkSet, Highlighter, View};
+use text::fold;
+use text::query::{Clause, Pattern, Role};
+
+use self::accumulator::Accumulator;
+use self::bm25::Bm25;
+use self::clause::{Matched, Planned};
+use self::scoring::Scoring;
+use crate::best::{Scored, best, keep_best};
+use crate::tuning::literal;
+use crate::understand::Question;
+
+/// How well the words did, by which later stages judge how far to trust them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Evidence {
+    /// The best chunk's; never 0.
+    pub top_score: f32,
+    /// What a chunk of ordinary length would score that held each of the query's words once.
+    pub ideal_score: f32,
+    /// How many chunks were searched.
+    pub chunk_count: usize,
+    /// Whether a code, such as `INV-2041` or `k8s`, was asked for and found.
+    pub has_code: bool,
+    /// From 0 to 1: how nearly the query stands in a chunk word for word, as when a sentence is remembered.
+    pub quoted: f32,
+    /// Whether every word was found as it was typed.
+    pub is_as_typed: bool,
+}
+
+impl Evidence {
+    /// How much of the query the best chunk holds; about 1 for all of it.
+    pub fn coverage(&self) -> f32 {
+        self.top_score / self.ideal_score.max(f32::MIN_POSITIVE)
+    }
+}
+
+pub struct WordMatches {
+    accumulator: Accumulator,
+    pub best: Vec<Scored>,
+    /// The chunks that pass the filters, phrases and exclusions.
+    pub eligible: ChunkSet,
+    /// The chunks that hold one of the query's names with its punctuation.
+    pub literal: Vec<u32>,
+    pub evidence: Evidence,
+    pub corrected: BTreeMap<String, String>,
+    pub highlighter: Highlighter,
+}
+
+impl WordMatches {
+    /// Unless `all_scores` are needed, those of the chunks that are not among the best may be too low.
+    pub fn find(view: &View, question: &Question, all_scores: bool) -> Result<Self> {
+        let Question { query, within, .. } = question;
+        let bm25 = &Bm25::new(query, within);
+        let (restating, others): (Vec<&Clause>, Vec<&Clause>) =
+            query.clauses.iter().partition(|clause| clause.role.restates());
+        let planned = (0..u8::MAX).zip(others).map(|(number, clause)| Planned::new(view, number, clause));
+        // Pruning goes by counts of the whole index, and by a lead that no later step may take away.
+        let is_plain =
+            restating.is_empty() && query.excluded.is_empty() && !query.clauses.iter().any(|clause| clause.required);
+        let best_only = (!all_scores && within.is_all() && is_plain).then_some(question.shortlist() / 2);
+        let Scoring { accumulator, second, mut matched } =
+            scoring::score(view, query, bm25, within, planned.collect::<Result<_>>()?, best_only)?;
+        matched.sort_by_key(|one| one.clause.position);
+
+        let main = || matched.iter().filter(|one| one.clause.role == Role::Main);
+        let evidence = Evidence {
+            ideal_score: main().map(|one| if one.meant.is_some() { bm25.idf(0) } else { one.worth }).sum(),
+            chunk_count: within.count,
+            has_code: main().any(|one| one.has_exact && is_code(&one.clause.pattern)),
+            is_as_typed: main().all(|one| one.has_exact),
+            ..Evidence::default()
+        };
+        let mut matches = Self {
+            accumulator,
+            best: Vec::new(),
+            eligible: within.clone(),
+            literal: Vec::new(),
+            evidence,
+            corrected: BTreeMap::new(),
+            highlighter: Highlighter::default(),
+        };
+        for one in &matched {
+            matches.highlighter.add(&one.forms);
+            if let (Pattern::Word(typed), Some(meant)) = (&one.clause.pattern, &one.meant) {
+                matches.corrected.insert(typed.clone(), meant.clone());
+            }
+            if let Some(chunks) = &one.required_in {
+                matches.eligible.keep_only(chunks);
+            }
+        }
+        for pattern in &query.excluded {
+            matches.exclude(view, within, pattern)?;
+        }
+        for clause in restating {
+            matches.restate(view, question, bm25, clause, &matched)?;
+        }
+        matches.best = best(view, &matches.eligible, &matches.accumulator.scores, 0.0, question.shortlist());
+        let accumulators: Vec<&Accumulator> = [&matches.accumulator].into_iter().chain(&second).collect();
+        matches.evidence.quoted = proximity::reward(&mut matches.best, &matched, &accumulators);
+        matches.evidence.top_score = matches.best.iter().fold(f32::MIN_POSITIVE, |top, scored| top.max(scored.score));
+        Ok(matches)
+    }
+
+    /// Without proximity, which only the best are judged on.
+    pub fn score_of(&self, chunk: u32) -> f32 {
+        self.accumulator.scores[chunk as usize]
+    }
+
+    /// The `count` of `chunks` that score most so far.
+    fn best_of(&self, view: &View, chunks: &[u32], count: usize) -> Vec<u32> {
+        let mut scored = chunks.iter().map(|&chunk| Scored { chunk, score: self.score_of(chunk) }).collect();
+        keep_best(view, &mut scored, 0, count);
+        scored.into_iter().map(|scored| scored.chunk).collect()
+    }
+
+    fn exclude(&mut self, view: &View, within: &ChunkSet, pattern: &Pattern) -> Result<()> {
+        let chunks = view.chunks_holding(&view.forms(pattern)?, within)?;
+        // In `openssl req -newkey`, the dash belongs to an option, and a note that holds it so is the one wanted.
+        let mut spared = Vec::new();
+        if let Pattern::Word(term) = pattern {
+            let mut matching = self.best_of(view, &chunks, literal::OPTIONS_CHECKED);
+            matching.retain(|chunk| self.score_of(*chunk) > 0.0);
+            spared = holding_literal(view, &matching, &format!(" -{}", fold(term)))?;
+        }
+        let mut settled: foldhash::HashSet<u32> = spared.iter().map(|chunk| view.document_id(*chunk)).collect();
+        for chunk in chunks {
+            if settled.insert(view.document_id(chunk))
+                && let Some(entry) = view.document_of(chunk)
+            {
+                self.eligible.remove(entry);
+            }
+        }
+        Ok(())
+    }
+
+    /// Lifts the chunks that hold words in a row, as they were typed, above those that only have the words.
+    fn restate(
+        &mut self,
+        view: &View,
+        question: &Question,
+        bm25: &Bm25,
+        clause: &Clause,
+        matched: &[Matched],
+    ) -> Result<()> {
+        let (Pattern::Phrase(terms) | Pattern::Literal { terms, .. }) = &clause.pattern else { return Ok(()) };
+        let forms = view.forms(&clause.pattern)?;
+        let chunks = view.chunks_holding(&forms, &question.within)?;
+        let positions = clause.position..clause.position + terms.len() as u32;
+        let parts = matched.iter().filter(|part| positions.contains(&part.clause.position)).map(|part| part.worth);
+        let worth = parts.sum::<f32>().max(bm25.idf(chunks.len()) / 2.0);
+        let Pattern::Literal { text, .. } = &clause.pattern else {
+            self.lift(&chunks, worth * clause.role.weight());
+            return Ok(());
+        };
+        let holding = holding_literal(view, &self.best_of(view, &chunks, literal::MOST_CHECKED), text)?;
+        let is_the_subject = question.query.breadth <= literal::MOST_BREADTH;
+        self.lift(&holding, worth * if is_the_subject { literal::LIFT } else { literal::LIFT_IN_SENTENCE });
+        if terms.len() > 1 && is_the_subject {
+            self.lift(&chunks, worth * literal::LOOSE_LIFT);
+        }
+        if !chunks.is_empty() {
+            self.highlighter.add(&forms);
+        }
+        self.evidence.has_code |= !holding.is_empty();
+        self.literal.extend(holding);
+        Ok(())
+    }
+
+    fn lift(&mut self, chunks: &[u32], by: f32) {
+        chunks.iter().for_each(|chunk| self.accumulator.scores[*chunk as usize] += by);
+    }
+}
+
+fn is_code(pattern: &Pattern) -> bool {
+    matches!(pattern, Pattern::Word(term) if term.contains(char::is_numeric) && term.contains(char::is_alphabetic))
+}
+
+fn holding_literal(view: &View, chunks: &[u32], literal: &str) -> Result<Vec<u32>> {
+    let finder = memchr::memmem::Finder::new(literal);
+    let holds = |text: &str| {
+        let text = fold(text);
+        // `v2.4.1` is not in `v2.4.10`.
+        finder.find_iter(text.as_bytes()).any(|at| {
+            !literal.ends_with(char::is_alphanumeric) || !text[at + literal.len()..].starts_with(char::is_alphanumeric)
+        })
+    };
+    let mut holding = Vec::new();
+    for &chunk in chunks {
+        let opened = view.document_of(chunk).filter(|entry| entry.id == chunk);
+        if opened.is_some_and(|entry| holds(entry.path.as_str()) || holds(&entry.title))
+            || holds(&view.chunk(chunk)?.text)
+        {
+            holding.push(chunk);
+        }
+    }
+    Ok(holding)
+}

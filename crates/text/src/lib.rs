@@ -1,0 +1,18 @@
+//! Which terms does this text hold? The one analyser for documents and queries, and the one reader of Markdown; no I/O.
+//!
+//! The index holds each word once, in lower case with its accents. Stems and accents are bridged at query time,
+//! through the vocabulary, so that phrases stay exact and the exact form can rank first.
+
+mod decode;
+mod language;
+pub mod markdown;
+pub mod near;
+pub mod query;
+mod stop_words;
+mod words;
+
+pub use decode::{clean, decode, is_binary};
+pub use language::{Language, Languages};
+pub use near::near_names;
+pub use stop_words::is_stop_word;
+pub use words::{PART, SAME_PLACE, Word, fold, name_key, push_terms, words};

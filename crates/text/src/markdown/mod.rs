@@ -1,0 +1,18 @@
+//! Which headings, properties, links and chunks does this Markdown hold?
+//!
+//! Every format becomes Markdown first, so that there is one reader and one chunker.
+
+mod blobs;
+pub mod chunks;
+mod gist;
+mod outline;
+pub mod properties;
+mod sections;
+mod trail;
+
+pub use blobs::without_blobs;
+pub use chunks::Chunk;
+pub use gist::gist;
+pub use outline::{Heading, Link, Outline, markdown_options};
+pub use properties::{front_matter_length, has_valid_properties};
+pub use trail::Trail;

@@ -1,0 +1,286 @@
+//! Reads the structure of Markdown: headings, links and inline tags, each with its place in the text.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use percent_encoding::percent_decode_str;
+use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
+use serde::{Deserialize, Serialize};
+
+use super::{Trail, front_matter_length};
+use crate::clean;
+
+const LONGEST_HEADING: usize = 300;
+const LONGEST_TAG: usize = 200;
+/// Of links and of tags, repeats included.
+const MOST_MARKS: usize = 200_000;
+/// In bytes. The parser's tree takes up to 80 times the text, so a longer text is parsed piece by piece.
+const PIECE: usize = 1 << 20;
+
+pub fn markdown_options() -> Options {
+    Options::ENABLE_TABLES
+        | Options::ENABLE_WIKILINKS
+        | Options::ENABLE_FOOTNOTES
+        | Options::ENABLE_STRIKETHROUGH
+        | Options::ENABLE_TASKLISTS
+}
+
+#[derive(Clone, Debug)]
+pub struct Heading {
+    pub level: u8,
+    pub text: String,
+    /// Its whole lines.
+    pub place: Range<usize>,
+}
+
+/// A link to something in the corpus, as written.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Link {
+    /// Without its `#heading`.
+    pub target: String,
+    pub wiki: bool,
+}
+
+impl Link {
+    /// `None` for a web address or a link within the same note.
+    pub fn read(destination: &str, wiki: bool) -> Option<Self> {
+        // In a table, the `|` before a label is written `\|`.
+        let target = destination.split('#').next()?.trim_end_matches('\\').trim();
+        let has_scheme = target.split_once(':').is_some_and(|(scheme, _)| !scheme.contains(['/', ' ']));
+        if target.is_empty() || (!wiki && (has_scheme || target.starts_with("//"))) {
+            return None;
+        }
+        let target = if wiki { target.into() } else { percent_decode_str(target).decode_utf8_lossy() };
+        Some(Self { target: target.into_owned(), wiki })
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Outline {
+    pub headings: Vec<Heading>,
+    /// Each link with the source text that holds its destination.
+    pub links: Vec<(Link, Range<usize>)>,
+    pub tags: Vec<String>,
+    /// It has more links or tags than are listed.
+    pub is_cut_short: bool,
+    pub(super) length: usize,
+}
+
+/// The last block of a piece, which may go on in the next.
+#[derive(Default)]
+struct LastBlock {
+    start: usize,
+    is_fenced: bool,
+    /// How many headings, links and tags come before it.
+    headings: usize,
+    links: usize,
+    tags: usize,
+}
+
+impl Outline {
+    pub fn read(text: &str) -> Self {
+        Self::read_in_pieces(&as_meant(text), PIECE)
+    }
+
+    fn read_in_pieces(text: &str, piece: usize) -> Self {
+        let (mut start, mut length) = (front_matter_length(text), piece);
+        let mut outline = Self { links: wikilinks(&text[..start]), length: text.len(), ..Self::default() };
+        let is_whole = text.len() - start <= piece;
+        loop {
+            let end = start + first_lines(&text[start..], length);
+            let last = outline.read_piece(text, start..end, is_whole);
+            outline.is_cut_short |= outline.links.len().max(outline.tags.len()) > MOST_MARKS;
+            outline.links.truncate(MOST_MARKS);
+            outline.tags.truncate(MOST_MARKS);
+            if end == text.len() {
+                return outline;
+            }
+            let block = text[start..last.start.max(start)].rfind('\n').map_or(start, |line_end| start + line_end + 1);
+            // A table, list or paragraph that fills the piece is simply cut. Code must not be: it would pass for prose.
+            if block == start && !last.is_fenced {
+                (start, length) = (end, piece);
+                continue;
+            }
+            outline.headings.truncate(last.headings);
+            outline.links.truncate(last.links);
+            outline.tags.truncate(last.tags);
+            (start, length) = (block, if block == start { length * 2 } else { piece });
+        }
+    }
+
+    fn read_piece(&mut self, text: &str, piece: Range<usize>, is_whole: bool) -> LastBlock {
+        let in_text = |place: &Range<usize>| place.start + piece.start..place.end + piece.start;
+        let mut parser = Parser::new_ext(&text[piece.clone()], markdown_options()).into_offset_iter();
+        // What uses a definition may be in another piece.
+        for (_, definition) in parser.reference_definitions().iter().filter(|_| !is_whole) {
+            self.links.extend(Link::read(&definition.dest, false).map(|link| (link, in_text(&definition.span))));
+        }
+        let (mut heading, mut in_code, mut in_link) = (None::<Heading>, false, false);
+        let (mut last, mut depth) = (LastBlock::default(), 0);
+        while let Some((event, place)) = parser.next() {
+            let place = in_text(&place);
+            if let (Event::Start(tag), 0) = (&event, depth) {
+                let is_fenced = matches!(tag, Tag::CodeBlock(CodeBlockKind::Fenced(_)));
+                let (headings, links, tags) = (self.headings.len(), self.links.len(), self.tags.len());
+                last = LastBlock { start: place.start, is_fenced, headings, links, tags };
+            }
+            match event {
+                Event::Start(_) => depth += 1,
+                Event::End(_) => depth -= 1,
+                _ => {}
+            }
+            match event {
+                Event::Start(Tag::Heading { level, .. }) => {
+                    // A heading may follow a list marker, as in Logseq.
+                    let start =
+                        memchr::memrchr(b'\n', &text.as_bytes()[..place.start]).map_or(piece.start, |at| at + 1);
+                    heading = Some(Heading { level: level as u8, text: String::new(), place: start..place.end });
+                }
+                Event::End(TagEnd::Heading(_)) => self.headings.extend(heading.take().and_then(finish)),
+                Event::Start(Tag::CodeBlock(_)) => in_code = true,
+                Event::End(TagEnd::CodeBlock) => in_code = false,
+                Event::Start(
+                    Tag::Link { link_type, dest_url, id, .. } | Tag::Image { link_type, dest_url, id, .. },
+                ) => {
+                    in_link = true;
+                    let wiki = matches!(link_type, LinkType::WikiLink { .. });
+                    let Some(link) = Link::read(&dest_url, wiki).filter(|_| link_type != LinkType::Email) else {
+                        continue;
+                    };
+                    if wiki && text[..place.start].ends_with('#') {
+                        self.tags.push(link.target.clone());
+                    }
+                    let definition = (!id.is_empty()).then(|| parser.reference_definitions().get(&id)).flatten();
+                    let place = definition.map_or(place, |found| in_text(&found.span));
+                    self.links.push((link, place));
+                }
+                Event::End(TagEnd::Link | TagEnd::Image) => in_link = false,
+                Event::Text(ref words) | Event::Code(ref words) => {
+                    if let Some(heading) = &mut heading {
+                        heading.text.push_str(words);
+                    }
+                    if !in_code && !in_link && matches!(event, Event::Text(_)) {
+                        let marks = memchr::memchr_iter(b'#', &text.as_bytes()[place.clone()]);
+                        self.tags.extend(marks.filter_map(|at| inline_tag(text, place.start + at)).map(str::to_owned));
+                    }
+                }
+                Event::SoftBreak | Event::HardBreak => heading.iter_mut().for_each(|heading| heading.text.push(' ')),
+                _ => {}
+            }
+        }
+        last
+    }
+
+    /// Each heading with the headings above it, outermost first.
+    pub fn trails(&self) -> impl Iterator<Item = Vec<&Heading>> {
+        self.headings.iter().scan(Vec::<&Heading>::new(), |trail, heading| {
+            trail.retain(|above| above.level < heading.level);
+            trail.push(heading);
+            Some(trail.clone())
+        })
+    }
+}
+
+/// The length of the start of `text` that fits in `most` bytes, in whole lines where it has any.
+fn first_lines(text: &str, most: usize) -> usize {
+    let head = &text[..text.floor_char_boundary(most)];
+    if head.len() == text.len() { head.len() } else { head.rfind('\n').map_or(head.len(), |line_end| line_end + 1) }
+}
+
+/// `text` with what the parser would misread replaced by as many bytes, which keeps places.
+fn as_meant(text: &str) -> Cow<'_, str> {
+    let mut meant = Cow::Borrowed(text);
+    // A French keyboard puts a non-breaking space after `#`.
+    for (typed, plain) in [("#\u{a0}", "#  "), ("#\u{202f}", "#   ")] {
+        if meant.contains(typed) {
+            meant = meant.replace(typed, plain).into();
+        }
+    }
+    for at in memchr::memchr_iter(b'\r', text.as_bytes()).filter(|at| !text[at + 1..].starts_with('\n')) {
+        meant.to_mut().replace_range(at..=at, "\n");
+    }
+    meant
+}
+
+/// The `[[links]]` of front matter, where there is no other Markdown.
+fn wikilinks(text: &str) -> Vec<(Link, Range<usize>)> {
+    let mut end = 0;
+    let links = text.split_inclusive("]]").filter_map(|piece| {
+        end += piece.len();
+        let (_, inside) = piece.strip_suffix("]]")?.rsplit_once("[[").filter(|(_, inside)| !inside.contains('\n'))?;
+        Some((Link::read(inside.split('|').next()?, true)?, end - inside.len() - "[[]]".len()..end))
+    });
+    links.collect()
+}
+
+pub(super) fn trail_of(headings: &[&Heading]) -> Trail {
+    Trail::of(headings.iter().map(|heading| heading.text.as_str()))
+}
+
+fn finish(mut heading: Heading) -> Option<Heading> {
+    let text = clean(heading.text.trim());
+    heading.text = text[..text.floor_char_boundary(LONGEST_HEADING)].to_owned();
+    (!heading.text.is_empty()).then_some(heading)
+}
+
+/// The tag that starts at the `#` at `at`, unless that is part of a word or an address, a number or a colour.
+fn inline_tag(text: &str, at: usize) -> Option<&str> {
+    let before = text[..at].trim_end_matches(['*', '(']);
+    if !(before.is_empty() || before.ends_with(char::is_whitespace)) {
+        return None;
+    }
+    let rest = &text[at + 1..];
+    let tag = rest[..rest.find(|c: char| !c.is_alphanumeric() && !"_-/".contains(c)).unwrap_or(rest.len())]
+        .trim_end_matches('/');
+    (!is_colour(tag) && tag.contains(char::is_alphabetic) && tag.len() <= LONGEST_TAG).then_some(tag)
+}
+
+/// `#fff`, `#ffccaa` and `#1a2b3c` are colours; `#cafe`, `#decade` and `#b2b` are words.
+fn is_colour(tag: &str) -> bool {
+    /// The vowels among hexadecimal digits, and the `2` that stands for "to".
+    const SIGNS_OF_A_WORD: &[u8] = b"aeAE2";
+    let bytes = tag.as_bytes();
+    if !matches!(bytes.len(), 3 | 4 | 6 | 8) || !bytes.iter().all(u8::is_ascii_hexdigit) {
+        return false;
+    }
+    let digits = bytes.iter().filter(|byte| byte.is_ascii_digit()).count();
+    let is_too_numeric = digits > 1 || (digits == 1 && bytes.len() > 4);
+    let is_doubled = bytes.chunks(2).all(|pair| pair.first() == pair.last());
+    is_too_numeric || is_doubled || !bytes.iter().any(|byte| SIGNS_OF_A_WORD.contains(byte))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_read_in_pieces_has_the_outline_of_the_whole() {
+        let blocks = [
+            "# Heading\n".into(),
+            "Underlined\nheading\n---\n".into(),
+            "A [[link]] and\na #tag.\n".into(),
+            "> quoted [label](b.md)\n".into(),
+            "    # indented code\n".into(),
+            format!("```\n{}```\n", "# comment [[no link]]\n\n".repeat(20)),
+            format!("| a | b |\n|---|---|\n{}", "| [[cell]] | é |\n".repeat(30)),
+            "- item #listed\n".repeat(30) + "\nAfter.\n",
+        ];
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..200 {
+            // A paragraph between them keeps blocks from joining into one that no piece holds.
+            let text: String = (0..20).map(|_| format!("{}\nThen:\n\n", random.choice(&blocks).unwrap())).collect();
+            let pieces = Outline::read_in_pieces(&text, random.usize(60..400));
+            assert_eq!(format!("{pieces:?}"), format!("{:?}", Outline::read(&text)));
+        }
+        let far = Outline::read_in_pieces(&format!("[see][far]\n\n{}[far]: c.md\n", "words\n\n".repeat(50)), 100);
+        assert_eq!(far.links[0].0.target, "c.md");
+    }
+
+    #[test]
+    fn a_link_in_front_matter_starts_at_its_last_opening() {
+        let text = format!("---\nsee: [[[a|b]], [[c]]]\nd: [[\ne: ]] {}f]]\n---\n", "[[".repeat(100_000));
+        let links = Outline::read(&text).links;
+        let found: Vec<_> = links.iter().map(|(link, place)| (link.target.as_str(), &text[place.clone()])).collect();
+        assert_eq!(found, [("a", "[[a|b]]"), ("c", "[[c]]"), ("f", "[[f]]")]);
+    }
+}

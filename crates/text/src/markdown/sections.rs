@@ -1,0 +1,67 @@
+//! Finds the section that a caller names.
+
+use std::ops::Range;
+
+use anyhow::{Result, bail};
+use foundation::refusal;
+
+use super::outline::trail_of;
+use super::{Heading, Outline, Trail};
+use crate::name_key;
+
+const MOST_LISTED: usize = 40;
+
+impl Outline {
+    /// The one section that `name` means, with its subsections. `name` is a heading, a trail (`A > B`), or the
+    /// `Slide 3` of `Slide 3: Title`; `Name (2)` picks among repeated headings.
+    pub fn section(&self, name: &str) -> Result<(&Heading, Range<usize>)> {
+        let mut found = self.named(name);
+        // Names match without their punctuation, but `Notes (2)` is the second `Notes` sooner than `Notes 2`.
+        if !found.iter().any(|(_, trail)| trail.ends_with(')'))
+            && let Some((name, rank)) = name.trim_end().strip_suffix(')').and_then(|name| name.rsplit_once('('))
+            && let Some(rank) = rank.parse::<usize>().ok().and_then(|rank| rank.checked_sub(1))
+            && let Some(ranked) = self.named(name).into_iter().nth(rank)
+        {
+            found = vec![ranked];
+        }
+        let listed = |trails: Vec<String>| format!("{:?}", &trails[..trails.len().min(MOST_LISTED)]);
+        match found[..] {
+            [(number, _)] => {
+                let heading = &self.headings[number];
+                let next = self.headings[number + 1..].iter().find(|next| next.level <= heading.level);
+                Ok((heading, heading.place.start..next.map_or(self.length, |next| next.place.start)))
+            }
+            [] => bail!(refusal!(
+                NotFound,
+                "no section is called {name:?}; the headings are {}",
+                listed(self.headings.iter().map(|heading| heading.text.clone()).collect())
+            )),
+            _ => bail!(refusal!(
+                Invalid,
+                "the section {name:?} is ambiguous: it matches {}; give its trail, or its rank as in \"{name} (2)\"",
+                listed(found.into_iter().map(|(_, trail)| trail).collect())
+            )),
+        }
+    }
+
+    fn named(&self, name: &str) -> Vec<(usize, String)> {
+        let keys = |trail: &str| Trail::from(trail.to_owned()).headings().map(name_key).collect::<Vec<_>>();
+        let wanted = keys(name.trim_start_matches(['#', ' ']));
+        let readings: [fn(&str) -> &str; 3] = [
+            |text| text,
+            |text| text.split_once(':').map_or(text, |(label, _)| label),
+            |text| text.split_once(':').map_or(text, |(_, title)| title),
+        ];
+        for reading in readings {
+            let matches = |trail: &[&Heading]| {
+                trail.iter().flat_map(|heading| keys(reading(&heading.text))).collect::<Vec<_>>().ends_with(&wanted)
+            };
+            let trails = self.trails().enumerate().filter(|(_, trail)| matches(trail));
+            let found: Vec<_> = trails.map(|(number, trail)| (number, trail_of(&trail).to_string())).collect();
+            if !found.is_empty() {
+                return found;
+            }
+        }
+        Vec::new()
+    }
+}
