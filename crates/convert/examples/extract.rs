@@ -2,5 +2,5 @@
 //! `cargo run -p alexandria-convert --example extract extract pdf < report.pdf`
 
 fn main() -> anyhow::Result<()> {
-    convert::serve_extraction(&std::env::args().nth(2).unwrap_or_default())
+    alexandria_convert::serve_extraction(&std::env::args().nth(2).unwrap_or_default())
 }

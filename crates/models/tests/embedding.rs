@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use models::{DIMENSIONS, MODEL_ID, Model, Source, Vector, fetch, similarities};
+use alexandria_models::{DIMENSIONS, MODEL_ID, Model, Source, Vector, fetch, similarities};
 
 static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| fetch(&Source::Hub, &|_, _| ()).unwrap());
 static MODEL: LazyLock<Model> = LazyLock::new(|| Model::load(&FOLDER).unwrap());

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use convert::{Failure, Limits, convert_with, handles};
+use alexandria_convert::{Failure, Limits, convert_with, handles};
 
 use crate::samples::{docx, epub, open_document, pdf, pptx, xlsx};
 use crate::{child_program, convert, convert_under, file, problem};

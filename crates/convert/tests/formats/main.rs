@@ -12,7 +12,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
-use convert::{Converted, Failure, Limits, convert_with};
+use alexandria_convert::{Converted, Failure, Limits, convert_with};
 
 /// `cargo test` builds it beside the tests.
 fn child_program() -> PathBuf {
