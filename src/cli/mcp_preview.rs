@@ -51,7 +51,9 @@ impl Consent {
         let changes: Vec<_> = changes.iter().filter(|change| !change.diff().is_empty()).collect();
         for change in &changes {
             line(change.path().display().to_string())?;
-            change.diff().iter().try_for_each(|shown| line(format!("{} {}", shown.sign, shown.text)))?;
+            for shown in change.diff() {
+                line(format!("{} {}", shown.kind.sign(), shown.text))?;
+            }
         }
         if changes.is_empty() {
             eprintln!("There is nothing to change.");

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::config::{Change, ConfigFile};
-use super::entry::strings;
+use super::value_text::strings;
 
 const ALL: &str = "enableAllProjectMcpServers";
 const ENABLED: &str = "enabledMcpjsonServers";

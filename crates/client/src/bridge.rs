@@ -44,7 +44,10 @@ impl Bridge<'_> {
     fn answer(&self, message: &Value) -> Option<Value> {
         let negotiated = self.negotiated.lock().clone();
         let outcome = self.server().post(message, negotiated.as_deref());
-        let outcome = outcome.inspect_err(|error| drop(writeln!(std::io::stderr(), "{error:#}")));
+        if let Err(error) = &outcome {
+            let _ = writeln!(std::io::stderr(), "{error:#}");
+        }
+        // Only a request is answered: neither a notification nor a reply is.
         let id = message.get("method").and(message.get("id"))?;
         Some(match outcome {
             Ok(mut reply) if reply.is_object() => {
@@ -111,6 +114,7 @@ fn serve(answer: Answer) -> Result<()> {
                 }
             });
         }
+        // Moved here to be dropped when the input ends, which ends the threads.
         let queue = queue;
         for line in std::io::stdin().lock().split(b'\n') {
             let line = line?;

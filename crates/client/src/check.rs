@@ -5,53 +5,8 @@ use serde::Serialize;
 
 use super::inventory::{Declared, Inventory, Scope};
 use super::probe::Probe;
-use super::setup::NAME;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Verdict {
-    Working,
-    NotStarted,
-    NotConfigured,
-    Unreachable,
-    Untrusted,
-    KeyRefused,
-    SignInUnfinished,
-    Unapproved,
-    Shadowed,
-    Invalid,
-    Ignored,
-    Failing,
-}
-
-impl Verdict {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Working => "ok",
-            Self::NotStarted => "not started",
-            Self::NotConfigured => "not configured",
-            Self::Unreachable => "unreachable",
-            Self::Untrusted => "certificate not trusted",
-            Self::KeyRefused => "key refused",
-            Self::SignInUnfinished => "authentication unfinished",
-            Self::Unapproved => "unapproved",
-            Self::Shadowed => "shadowed",
-            Self::Invalid => "invalid",
-            Self::Ignored => "ignored",
-            Self::Failing => "failing",
-        }
-    }
-
-    /// Shadowing is usually meant, and the entry that wins has a verdict of its own.
-    pub fn is_fault(self) -> bool {
-        !matches!(self, Self::Working | Self::NotStarted | Self::Shadowed)
-    }
-}
-
-impl Serialize for Verdict {
-    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.serialize_str(self.name())
-    }
-}
+use super::program::NAME;
+pub use super::verdict::Verdict;
 
 #[derive(Serialize)]
 pub struct Finding {
@@ -117,5 +72,8 @@ fn judge(inventory: &Inventory, server: &Declared, may_run: bool) -> (Verdict, S
         return (Verdict::NotStarted, format!("`alexandria mcp check {name}` runs its command"));
     }
     let probe = Probe { entry, env: &inventory.env, needs_sign_in: inventory.needing_sign_in.contains(&server.name) };
-    probe.run(kind).map_or_else(|fault| fault, |detail| (Verdict::Working, detail))
+    match probe.run(kind) {
+        Ok(detail) => (Verdict::Working, detail),
+        Err(fault) => fault,
+    }
 }

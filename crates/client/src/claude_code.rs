@@ -11,11 +11,12 @@ use serde_json::{Value, json};
 
 use super::ca_bundle::{self, EXTRA_CAS};
 use super::config::Change;
-use super::entry::{SERVERS, strings};
+use super::entry::SERVERS;
 use super::inventory::{Inventory, Scope};
-use super::laptop::tag;
 use super::pairing::Stored;
-use super::setup::{NAME, program, text};
+use super::program::{NAME, path_text, program};
+use super::tag::tag;
+use super::value_text::strings;
 use super::{Laptop, Pairing, projects};
 
 /// The bridge's option that makes it choose by the folder.
@@ -30,7 +31,7 @@ pub fn pairing_in(folder: &Path, global: &Path) -> Result<Option<PathBuf>> {
 }
 
 /// Where the pairing for outside projects is, if there is one. Each `CLAUDE_CONFIG_DIR` has its own.
-pub fn global_file(laptop: &Laptop) -> PathBuf {
+pub(super) fn global_file(laptop: &Laptop) -> PathBuf {
     if laptop.claude_folder == laptop.home.join(".claude") {
         return Pairing::file(laptop, "claude-code", None);
     }
@@ -59,7 +60,7 @@ pub(super) fn plan(laptop: &Laptop, new: Option<&Pairing>) -> Result<Vec<Change>
         (Some(only), []) => direct_entry(laptop, only)?,
         (_, projects) => bridge_entries(laptop, projects)?,
     };
-    let bundle = text(&ca_bundle::file(laptop))?.into();
+    let bundle = path_text(&ca_bundle::file(laptop))?.into();
     Ok(vec![laptop.claude_settings()?.change().set(&["env", EXTRA_CAS], Some(bundle))?, entries])
 }
 
@@ -73,7 +74,8 @@ fn direct_entry(laptop: &Laptop, pairing: &Pairing) -> Result<Change> {
 /// each folder below a project that has an entry of its own.
 fn bridge_entries(laptop: &Laptop, projects: &[PathBuf]) -> Result<Change> {
     let (program, global) = (program()?, global_file(laptop));
-    let entry = json!({"type": "stdio", "command": text(&program)?, "args": ["bridge", BY_FOLDER, text(&global)?]});
+    let entry =
+        json!({"type": "stdio", "command": path_text(&program)?, "args": ["bridge", BY_FOLDER, path_text(&global)?]});
     let config = laptop.claude_json()?;
     let mut folders = projects.to_vec();
     for (folder, servers) in config.field_of_each("projects", SERVERS)? {
@@ -83,7 +85,7 @@ fn bridge_entries(laptop: &Laptop, projects: &[PathBuf]) -> Result<Change> {
     }
     let mut change = config.change().set(&[SERVERS, NAME], Some(entry.clone()))?;
     for folder in &folders {
-        change = change.set(&["projects", text(folder)?, SERVERS, NAME], Some(entry.clone()))?;
+        change = change.set(&["projects", path_text(folder)?, SERVERS, NAME], Some(entry.clone()))?;
     }
     Ok(change)
 }

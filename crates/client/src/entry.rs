@@ -40,14 +40,6 @@ pub(super) fn transport(entry: &Value) -> Option<&str> {
     entry["type"].as_str().or(entry.get("command").map(|_| "stdio")).or(entry.get("url").map(|_| "http"))
 }
 
-pub(super) fn string(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), Into::into)
-}
-
-pub(super) fn strings(list: &Value) -> Vec<String> {
-    list.as_array().into_iter().flatten().map(string).collect()
-}
-
 impl Edit {
     fn apply(&self, mut entry: Map<String, Value>) -> Result<Value> {
         let old = Value::Object(entry.clone());

@@ -17,6 +17,8 @@ use ureq::{Agent, AsSendBody, Body};
 use super::link::host_and_port;
 
 const TO_CONNECT: Duration = Duration::from_secs(8);
+/// The daemon closes a connection that has been idle for ten seconds.
+const LONGEST_IDLE: Duration = Duration::from_secs(5);
 
 pub fn certificates(pem: &[u8]) -> Vec<Certificate<'static>> {
     let certificate = |item| if let Ok(PemItem::Certificate(certificate)) = item { Some(certificate) } else { None };
@@ -39,8 +41,7 @@ impl Https {
                 .max_redirects(0)
                 .timeout_connect(Some(TO_CONNECT))
                 .timeout_global(Some(patience))
-                // The daemon closes a connection that has been idle for ten seconds.
-                .max_idle_age(Duration::from_secs(5))
+                .max_idle_age(LONGEST_IDLE)
                 .build()
                 .into()
         };
@@ -103,14 +104,16 @@ pub fn connect(host: &str, port: u16) -> std::io::Result<TcpStream> {
     for address in (host, port).to_socket_addrs()? {
         outcome = outcome.or_else(|_| TcpStream::connect_timeout(&address, TO_CONNECT));
     }
-    outcome.and_then(|stream| stream.set_read_timeout(Some(TO_CONNECT)).map(|()| stream))
+    let stream = outcome?;
+    stream.set_read_timeout(Some(TO_CONNECT))?;
+    Ok(stream)
 }
 
 /// Keeps the chain, and accepts nothing.
 #[derive(Debug, Default)]
 struct Onlooker(OnceLock<Vec<CertificateDer<'static>>>);
 
-type Verdict<T> = Result<T, rustls::Error>;
+type Checked<T> = Result<T, rustls::Error>;
 const DECLINED: rustls::Error = rustls::Error::InvalidCertificate(rustls::CertificateError::UnknownIssuer);
 
 impl ServerCertVerifier for Onlooker {
@@ -121,7 +124,7 @@ impl ServerCertVerifier for Onlooker {
         _: &ServerName,
         _: &[u8],
         _: UnixTime,
-    ) -> Verdict<ServerCertVerified> {
+    ) -> Checked<ServerCertVerified> {
         self.0.get_or_init(|| [leaf].into_iter().chain(rest).map(|shown| shown.clone().into_owned()).collect());
         Err(DECLINED)
     }
@@ -131,7 +134,7 @@ impl ServerCertVerifier for Onlooker {
         _: &[u8],
         _: &CertificateDer,
         _: &DigitallySignedStruct,
-    ) -> Verdict<HandshakeSignatureValid> {
+    ) -> Checked<HandshakeSignatureValid> {
         Err(DECLINED)
     }
 
@@ -140,7 +143,7 @@ impl ServerCertVerifier for Onlooker {
         _: &[u8],
         _: &CertificateDer,
         _: &DigitallySignedStruct,
-    ) -> Verdict<HandshakeSignatureValid> {
+    ) -> Checked<HandshakeSignatureValid> {
         Err(DECLINED)
     }
 

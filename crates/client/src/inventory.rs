@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::approvals::Approvals;
 use super::config::{ConfigFile, Syntax};
 use super::entry::{SERVERS, transport};
+use super::value_text::strings;
 use super::{Laptop, mask, project_root};
 
 /// Of two entries with one name, the earlier here wins.
@@ -26,11 +27,33 @@ pub enum Scope {
     Ignored,
 }
 
+impl Scope {
+    fn origin(self) -> Origin {
+        match self {
+            Self::Local | Self::Project => Origin::Project,
+            Self::User => Origin::Global,
+            Self::ClaudeAi => Origin::ClaudeAi,
+            Self::Ignored => Origin::Settings,
+        }
+    }
+}
+
+/// The group under which a server is listed.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    Project,
+    Global,
+    #[serde(rename = "claude.ai")]
+    ClaudeAi,
+    Settings,
+}
+
 /// All that is serialised is masked.
 #[derive(Serialize)]
 pub struct Declared {
     pub name: String,
-    pub origin: &'static str,
+    pub origin: Origin,
     pub scope: Scope,
     pub project: Option<String>,
     pub file: PathBuf,
@@ -56,14 +79,14 @@ impl Declared {
         let field = |name| masked[name].as_str().map(Into::into);
         Self {
             name: name.into(),
-            origin: ["project", "project", "global", "claude.ai", "settings"][scope as usize],
+            origin: scope.origin(),
             scope,
             project: project.map(Into::into),
             file: file.into(),
             id: entry["id"].as_str().filter(|_| scope == Scope::ClaudeAi).map(Into::into),
             transport: transport(&masked).map(Into::into),
             command: field("command"),
-            args: super::entry::strings(&masked["args"]),
+            args: strings(&masked["args"]),
             url: field("url"),
             shadows: Vec::new(),
             shadowed_by: None,
@@ -91,7 +114,9 @@ impl Declared {
         match self.scope {
             Scope::Local => format!("project {project} (local)"),
             Scope::Project => format!("project {project} (.mcp.json)"),
-            _ => self.origin.into(),
+            Scope::User => "global".into(),
+            Scope::ClaudeAi => "claude.ai".into(),
+            Scope::Ignored => "settings".into(),
         }
     }
 }
@@ -113,10 +138,17 @@ fn declared(block: Option<Value>, scope: Scope, file: &Path, project: Option<&st
 
 impl Inventory {
     pub fn take(laptop: &Laptop) -> Result<Self> {
-        let (main, here, root) = (laptop.claude_json()?, &laptop.working_folder, project_root(&laptop.working_folder));
-        let (root_name, mut problems) = (root.to_string_lossy(), Vec::new());
-        let mut read = |file: &Path| {
-            ConfigFile::read(file, Syntax::Json).map_err(|error| problems.push(format!("{error:#}"))).ok()
+        let main = laptop.claude_json()?;
+        let here = &laptop.working_folder;
+        let root = project_root(here);
+        let root_name = root.to_string_lossy();
+        let mut problems = Vec::new();
+        let mut read = |file: &Path| match ConfigFile::read(file, Syntax::Json) {
+            Ok(file) => Some(file),
+            Err(error) => {
+                problems.push(format!("{error:#}"));
+                None
+            }
         };
         let mut servers = declared(main.get(&[SERVERS])?, Scope::User, &main.path, None);
         for (project, block) in main.field_of_each("projects", SERVERS)? {
@@ -134,7 +166,8 @@ impl Inventory {
             }
         }
 
-        let (mut approvals, mut env) = (Approvals::read(&main, &["projects", &root_name])?, Value::Null);
+        let mut approvals = Approvals::read(&main, &["projects", &root_name])?;
+        let mut env = Value::Null;
         let trusted = main.get(&["projects", &root_name, "hasTrustDialogAccepted"])? == Some(true.into());
         let of_user = laptop.claude_folder.join("settings.json");
         let of_project = ["settings.json", "settings.local.json"].map(|name| here.join(".claude").join(name));

@@ -4,18 +4,17 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use foundation::config::Places;
-use sha2::{Digest, Sha256};
 
 use super::config::{ConfigFile, Syntax};
 
 pub struct Laptop {
-    pub home: PathBuf,
+    pub(super) home: PathBuf,
     /// The platform's folder for programs' settings.
-    pub config_home: PathBuf,
+    pub(super) config_home: PathBuf,
     /// Ours: keys, the CA bundle and backups. Apart from the daemon's, which a laptop does not have.
     pub folder: PathBuf,
     /// `~/.claude`
-    pub claude_folder: PathBuf,
+    pub(super) claude_folder: PathBuf,
     claude_json: PathBuf,
     pub working_folder: PathBuf,
 }
@@ -35,7 +34,7 @@ impl Laptop {
         })
     }
 
-    pub fn claude_json(&self) -> Result<ConfigFile> {
+    pub(super) fn claude_json(&self) -> Result<ConfigFile> {
         ConfigFile::read(&self.claude_json, Syntax::Json)
     }
 
@@ -44,7 +43,7 @@ impl Laptop {
     }
 
     /// The folder of the pairings' files.
-    pub fn paired(&self) -> PathBuf {
+    pub(super) fn paired(&self) -> PathBuf {
         self.folder.join("paired")
     }
 
@@ -55,9 +54,4 @@ impl Laptop {
 
 pub(super) fn path_variable(name: &str) -> Option<PathBuf> {
     std::path::absolute(std::env::var_os(name)?).ok()
-}
-
-/// A few characters that stand for `bytes` in a file's name.
-pub(super) fn tag(bytes: impl AsRef<[u8]>) -> String {
-    data_encoding::HEXLOWER.encode(&Sha256::digest(bytes)[..6])
 }

@@ -5,6 +5,8 @@ use sha2::{Digest, Sha256};
 
 const SCHEME: &str = "alexandria://";
 const SYSTEM_ROOTS: &str = "system";
+/// A token and a fingerprint are each 32 bytes in hexadecimal.
+const DIGEST_LENGTH: usize = 64;
 
 pub struct Link {
     /// `https://HOST:PORT`
@@ -34,7 +36,7 @@ impl Link {
         })?;
         let mut parts = rest.splitn(3, '/');
         let [authority, token, trust] = std::array::from_fn(|_| parts.next().unwrap_or_default());
-        let is_digest = |part: &str| part.len() == 64 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let is_digest = |part: &str| part.len() == DIGEST_LENGTH && part.bytes().all(|byte| byte.is_ascii_hexdigit());
         let url = format!("https://{authority}");
         ensure!(
             is_digest(token) && (is_digest(trust) || trust == SYSTEM_ROOTS) && host_and_port(&url).is_some(),

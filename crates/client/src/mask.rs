@@ -2,12 +2,20 @@
 
 use serde_json::Value;
 
+use super::value_text::strings;
+
 pub const MASK: &str = "****";
 
 const SECRET_NAMES: [&str; 11] =
     ["token", "secret", "pass", "pwd", "key", "auth", "credential", "cookie", "bearer", "session", "signature"];
 const SECRET_PREFIXES: [&str; 12] =
     ["alx_", "sk-", "sk_", "ghp_", "gho_", "github_pat_", "glpat-", "xox", "AKIA", "AIza", "eyJ", "hf_"];
+/// From these lengths, a run of characters passes for a key: after a known prefix, in hexadecimal, with digits and
+/// both cases, and as one word with digits.
+const SHORTEST_PREFIXED: usize = 10;
+const SHORTEST_HEXADECIMAL: usize = 32;
+const SHORTEST_CASED: usize = 24;
+const SHORTEST_WORD: usize = 16;
 
 fn names_a_secret(name: &str) -> bool {
     let name = name.to_lowercase();
@@ -24,10 +32,10 @@ fn announces_a_secret(word: &str) -> bool {
 fn looks_random(run: &str) -> bool {
     let mixed = |part: &str| part.contains(|c: char| c.is_ascii_digit()) && part.contains(char::is_alphabetic);
     let cased = run.contains(char::is_uppercase) && run.contains(char::is_lowercase);
-    (run.len() >= 10 && SECRET_PREFIXES.iter().any(|prefix| run.starts_with(prefix)))
-        || (run.len() >= 32 && run.chars().all(|c| c.is_ascii_hexdigit() || c == '-'))
-        || (run.len() >= 24 && cased && mixed(run))
-        || run.split(['-', '_']).any(|part| part.len() >= 16 && mixed(part))
+    (run.len() >= SHORTEST_PREFIXED && SECRET_PREFIXES.iter().any(|prefix| run.starts_with(prefix)))
+        || (run.len() >= SHORTEST_HEXADECIMAL && run.chars().all(|c| c.is_ascii_hexdigit() || c == '-'))
+        || (run.len() >= SHORTEST_CASED && cased && mixed(run))
+        || run.split(['-', '_']).any(|part| part.len() >= SHORTEST_WORD && mixed(part))
 }
 
 fn random_runs(text: &str) -> String {
@@ -126,7 +134,7 @@ fn within(value: &Value, secret: bool) -> Value {
         Value::Array(items) if secret || items.iter().any(|item| item.is_object() || item.is_array()) => {
             items.iter().map(|item| within(item, secret || item.is_string())).collect()
         }
-        Value::Array(_) => arguments(&super::entry::strings(value)).into(),
+        Value::Array(_) => arguments(&strings(value)).into(),
         Value::String(_) | Value::Number(_) if secret => MASK.into(),
         Value::String(plain) => text(plain).into(),
         other => other.clone(),

@@ -12,10 +12,13 @@ use ureq::http::Request;
 use ureq::tls::Certificate;
 
 use super::https::{self, Https};
-use super::laptop::{Laptop, tag};
+use super::laptop::Laptop;
 use super::link::{Link, fingerprint};
 use super::projects;
-use super::server::{explain, read_reply};
+use super::reply::{explain, read_reply};
+use super::tag::tag;
+
+const PATIENCE: Duration = Duration::from_secs(60);
 
 /// No `Debug`: it holds the key.
 #[derive(Clone, Serialize, Deserialize)]
@@ -53,7 +56,7 @@ impl Pairing {
         }
         let request = Request::post(format!("{}/pair", link.url)).header("content-type", "application/json");
         let request = request.body(json!({"token": link.token}).to_string())?;
-        let sent = Https::new(&pinned, pinned.is_empty(), None, Duration::from_secs(60)).send(&request);
+        let sent = Https::new(&pinned, pinned.is_empty(), None, PATIENCE).send(&request);
         let reply = read_reply(&link.url, sent.map_err(|error| explain(&link.url, &error))?)?;
         Ok(Self { url: link.url.clone(), ..serde_json::from_value(reply).ok().context("the server gave no key")? })
     }
@@ -64,7 +67,9 @@ impl Pairing {
     }
 
     pub fn save(&self, file: &Path) -> Result<()> {
-        file.parent().map(private_file::create_folder).transpose()?;
+        if let Some(folder) = file.parent() {
+            private_file::create_folder(folder)?;
+        }
         private_file::replace(file, &serde_json::to_vec_pretty(self)?)
     }
 

@@ -11,13 +11,17 @@ use serde_json::{Value, json};
 use ureq::http::{Request, Response};
 
 use super::ca_bundle::EXTRA_CAS;
-use super::check::Verdict::{self, Failing, Invalid, KeyRefused, SignInUnfinished, Unreachable, Untrusted};
-use super::entry::{string, strings};
 use super::https::{self, Https};
+use super::server::MCP_REVISION;
+use super::value_text::{string, strings};
+use super::verdict::Verdict::{self, Failing, Invalid, KeyRefused, SignInUnfinished, Unreachable, Untrusted};
 use super::{link, mask};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 const LONGEST_OUTPUT: u64 = 32 << 20;
+/// In bytes. Hiding shorter words would garble a message, and they are no secrets.
+const SHORTEST_SECRET: usize = 4;
+const MOST_QUOTED_WORDS: usize = 60;
 
 type Outcome<T> = Result<T, (Verdict, String)>;
 
@@ -96,10 +100,12 @@ impl Probe<'_> {
         let given = pairs(&self.entry["env"]).map(|(_, value)| value).chain(strings(&self.entry["args"]));
         let given = given.chain([string(&self.entry["url"])]).map(|value| self.expand(&value));
         let given: Vec<_> = given.chain(headers.iter().map(|(_, value)| value.clone())).collect();
-        let words =
-            given.iter().flat_map(|value| value.split([' ', '=', '&', ':', '@', '/'])).filter(|word| word.len() > 3);
+        let words = given
+            .iter()
+            .flat_map(|value| value.split([' ', '=', '&', ':', '@', '/']))
+            .filter(|word| word.len() >= SHORTEST_SECRET);
         let hidden = words.fold(said.to_owned(), |said, word| said.replace(word, mask::MASK));
-        hidden.split_whitespace().take(60).map(mask::text).collect::<Vec<_>>().join(" ")
+        hidden.split_whitespace().take(MOST_QUOTED_WORDS).map(mask::text).collect::<Vec<_>>().join(" ")
     }
 
     fn count_tools(
@@ -108,7 +114,7 @@ impl Probe<'_> {
         mut ask: impl FnMut(&Value) -> Outcome<Value>,
     ) -> Outcome<String> {
         let client = json!({"name": "alexandria-check", "version": env!("CARGO_PKG_VERSION")});
-        let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
+        let hello = json!({"protocolVersion": MCP_REVISION, "capabilities": {}, "clientInfo": client});
         let mut reply = Value::Null;
         for message in [
             json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
@@ -133,8 +139,10 @@ impl Probe<'_> {
         command.envs(pairs(self.env)).envs(pairs(&self.entry["env"]).map(|(name, value)| (name, self.expand(&value))));
         let mut running = Running::start(&mut command)?;
         self.count_tools(&[], |message| {
-            // A command that has ended is found out by its silence.
-            let _ = running.child.stdin.as_mut().map(|input| input.write_all(format!("{message}\n").as_bytes()));
+            if let Some(input) = &mut running.child.stdin {
+                // A command that has ended is found out by its silence.
+                let _ = input.write_all(format!("{message}\n").as_bytes());
+            }
             let reply =
                 if message["id"].is_null() { Some(Value::Null) } else { reply_among(running.output(), message) };
             reply.ok_or((Failing, "its command ended or gave no MCP reply; run it by hand to see why".into()))

@@ -2,15 +2,22 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use foundation::health::Status;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use ureq::http::{Request, Response};
-use ureq::{AsSendBody, Body};
+use ureq::AsSendBody;
+use ureq::http::Request;
 
 use super::Pairing;
 use super::https::{self, Https};
+use super::reply::{explain, read_reply};
+
+/// The revision of MCP that our own calls speak.
+pub(super) const MCP_REVISION: &str = "2025-11-25";
+const PATIENCE: Duration = Duration::from_secs(120);
+const RETRY_PAUSE: Duration = Duration::from_millis(100);
+const OTHER_VERSION: &str = "cannot read the server's reply; install the same version of Alexandria on both machines";
 
 pub struct Server {
     pub(super) pairing: Pairing,
@@ -19,31 +26,10 @@ pub struct Server {
     restart: Duration,
 }
 
-pub(super) fn explain(url: &str, error: &ureq::Error) -> anyhow::Error {
-    if https::is_untrusted(error) {
-        return anyhow!(
-            "the certificate of {url} is not trusted ({error}); check this machine's clock, and pair again if the \
-             server was set up anew"
-        );
-    }
-    anyhow!(https::unreachable(url, error))
-}
-
-/// JSON, or null for no body. A JSON-RPC error is a reply whatever its status.
-pub(super) fn read_reply(url: &str, mut response: Response<Body>) -> Result<Value> {
-    let body = response.body_mut().read_to_vec().map_err(|error| explain(url, &error))?;
-    let (status, reply) = (response.status(), serde_json::from_slice::<Value>(&body).unwrap_or_default());
-    match reply["error"].as_str() {
-        Some(cause) => bail!("{url} refused: {}", cause.replace(char::is_control, " ")),
-        None if status.is_success() || reply["error"].is_object() => Ok(reply),
-        None => bail!("{url} answered {status}"),
-    }
-}
-
 impl Server {
     /// The system's roots count too, for the day when the server shows Tailscale's certificate.
     pub fn new(pairing: Pairing) -> Self {
-        let https = Https::new(&https::certificates(pairing.ca.as_bytes()), true, None, Duration::from_secs(120));
+        let https = Https::new(&https::certificates(pairing.ca.as_bytes()), true, None, PATIENCE);
         Self { pairing, https, restart: Duration::ZERO }
     }
 
@@ -58,7 +44,7 @@ impl Server {
             match self.https.send(&request) {
                 // Only what was never sent is sent again: a write must not happen twice.
                 Err(error) if https::is_refused(&error) && begun.elapsed() < self.restart => {
-                    std::thread::sleep(Duration::from_millis(100));
+                    std::thread::sleep(RETRY_PAUSE);
                 }
                 sent => return read_reply(url, sent.map_err(|error| explain(url, &error))?),
             }
@@ -85,7 +71,7 @@ impl Server {
     pub fn call(&self, tool: &str, arguments: Value) -> Result<Value> {
         let params = json!({"name": tool, "arguments": arguments});
         let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
-        let mut reply = self.post(&call, Some("2025-11-25"))?;
+        let mut reply = self.post(&call, Some(MCP_REVISION))?;
         if let Some(result) = reply.pointer_mut("/result/structuredContent") {
             return Ok(result.take());
         }
@@ -103,8 +89,6 @@ impl Server {
         serde_json::from_value(status).context(OTHER_VERSION)
     }
 }
-
-const OTHER_VERSION: &str = "cannot read the server's reply; install the same version of Alexandria on both machines";
 
 /// MCP wraps in Base64 what a header cannot carry.
 fn header_value(text: &str) -> String {

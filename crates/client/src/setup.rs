@@ -2,15 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::json;
 
 use super::config::{Change, ConfigFile, Syntax};
 use super::laptop::path_variable;
+use super::program::{NAME, path_text, program};
 use super::{Laptop, Pairing, claude_code};
-
-/// The entry's name in every client.
-pub const NAME: &str = "alexandria";
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Client {
@@ -23,7 +21,13 @@ pub enum Client {
 
 impl Client {
     pub fn title(self) -> &'static str {
-        ["Claude Code", "Claude Desktop", "Cursor", "VS Code", "Codex"][self as usize]
+        match self {
+            Self::ClaudeCode => "Claude Code",
+            Self::ClaudeDesktop => "Claude Desktop",
+            Self::Cursor => "Cursor",
+            Self::Vscode => "VS Code",
+            Self::Codex => "Codex",
+        }
     }
 
     fn pairing_file(self, laptop: &Laptop, project: Option<&Path>) -> PathBuf {
@@ -61,7 +65,8 @@ impl Client {
             }
         };
         let (program, pairing_file) = (program()?, self.pairing_file(laptop, None));
-        let mut entry = json!({"command": text(&program)?, "args": ["bridge", "--pairing", text(&pairing_file)?]});
+        let mut entry =
+            json!({"command": path_text(&program)?, "args": ["bridge", "--pairing", path_text(&pairing_file)?]});
         if self == Self::Vscode {
             entry["type"] = "stdio".into();
         }
@@ -80,18 +85,4 @@ impl Client {
     pub fn adopt(self, laptop: &Laptop, pairing: &Pairing) -> Result<()> {
         pairing.save(&self.pairing_file(laptop, pairing.project.as_deref()))
     }
-}
-
-pub(super) fn text(path: &Path) -> Result<&str> {
-    path.to_str().with_context(|| format!("{} is not UTF-8, so a config file cannot name it", path.display()))
-}
-
-/// By its name on the PATH where that leads here: a package manager's link outlives an upgrade, and its target does not.
-pub(super) fn program() -> Result<PathBuf> {
-    let running = std::env::current_exe()?.canonicalize()?;
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let mut named = std::env::split_paths(&path).map(|folder| folder.join("alexandria"));
-    Ok(named
-        .find(|file| file.is_absolute() && file.canonicalize().is_ok_and(|real| real == running))
-        .unwrap_or(running))
 }

@@ -1,4 +1,8 @@
 //! Edits JSON by splicing its text, so that every other byte stays. No tree of the whole file is ever built.
+//!
+//! The CST of `jsonc-parser` will not do: it refuses half a surrogate pair, which JavaScript writes when it cuts a
+//! string; edits the first of two members with one name, where JavaScript reads the last; lays a one-line object out
+//! anew; and takes twice the time and memory on a 20 MB file of small values.
 
 use std::ops::Range;
 
@@ -8,6 +12,8 @@ use jsonc_parser::{Scanner, ScannerOptions};
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+
+use super::fault::fault_after;
 
 const BOM: &str = "\u{feff}";
 /// JSON has no other white space, though a comment may end in some.
@@ -79,7 +85,7 @@ impl JsonText {
             return Self::parse(&format!("{text}{object}"), comments);
         }
         serde_json::from_str::<IgnoredAny>(&plain)?;
-        ensure!(plain[root..].starts_with('{'), super::fault_after(&plain[..root], "expected an object"));
+        ensure!(plain[root..].starts_with('{'), fault_after(&plain[..root], "expected an object"));
         Ok(Self { text: text.into(), plain, root })
     }
 
@@ -142,28 +148,30 @@ impl JsonText {
         let members = self.members(object)?;
         let nested = |value: &Value| deeper.iter().rfold(value.clone(), |inner, name| json!({*name: inner}));
         let Some(index) = members.iter().rposition(|member| member.name == *name) else {
-            value.inspect(|value| self.append(object, members.last(), name, &nested(value)));
+            if let Some(value) = value {
+                self.append(object, members.last(), name, &nested(value));
+            }
             return Ok(());
         };
         let span = members[index].value.clone();
         if !deeper.is_empty() && &self.plain[span.clone()] != "null" {
-            ensure!(self.is_object(span.start), super::fault_after(&self.text[..span.start], "expected an object"));
+            ensure!(self.is_object(span.start), fault_after(&self.text[..span.start], "expected an object"));
             return self.set_in(span.start, deeper, value);
         }
         let Some(new) = value.map(nested) else {
             if deeper.is_empty() {
                 self.remove(&members, index);
+                // An earlier member of the same name would count now.
                 return self.set_in(object, place, None);
             }
             return Ok(());
         };
         match (serde_json::from_str(&self.plain[span.clone()])?, &new) {
             (Value::Object(old), Value::Object(new)) => {
-                let mut names = new.keys().chain(old.keys().filter(|name| !new.contains_key(*name)));
-                names.try_for_each(|name| match old.get(name) == new.get(name) {
-                    true => Ok(()),
-                    false => self.set_in(span.start, &[name], new.get(name)),
-                })?;
+                let names = new.keys().chain(old.keys().filter(|name| !new.contains_key(*name)));
+                for name in names.filter(|name| old.get(*name) != new.get(*name)) {
+                    self.set_in(span.start, &[name], new.get(name))?;
+                }
             }
             _ => {
                 let spread = self.text[object..span.start].contains('\n');
@@ -216,13 +224,15 @@ impl JsonText {
     fn append(&mut self, object: usize, last: Option<&Member>, name: &str, value: &Value) {
         let after = last.map_or(object + 1, |last| last.value.end);
         let close = self.next_token(after);
-        let (end, spare) = (self.text[..close].trim_end_matches(SPACE).len(), self.spare_comma(after..close));
-        let (name, newline, broken) = (json!(name), self.newline(), self.text[end..close].contains(['\n', '\r']));
-        let member = if broken || (last.is_none() && self.text.contains('\n')) {
+        let end = self.text[..close].trim_end_matches(SPACE).len();
+        let spare = self.spare_comma(after..close);
+        let closes_on_own_line = self.text[end..close].contains(['\n', '\r']);
+        let (name, newline) = (json!(name), self.newline());
+        let member = if closes_on_own_line || (last.is_none() && self.text.contains('\n')) {
             let outer = self.indent_at(object);
             let beside = last.filter(|last| self.text[object..last.start].contains('\n'));
             let indent = beside.map_or(format!("{outer}{}", self.step()), |last| self.indent_at(last.start).into());
-            let closing = if broken { String::new() } else { format!("{newline}{outer}") };
+            let closing = if closes_on_own_line { String::new() } else { format!("{newline}{outer}") };
             format!("{newline}{indent}{name}: {}{closing}", self.pretty(value, &indent))
         } else {
             format!("{name}:{value}")
@@ -239,7 +249,9 @@ impl JsonText {
         let Member { start, value, .. } = &members[index];
         let (next, is_last) = (self.next_token(value.end), index + 1 == members.len());
         let following = if is_last { self.spare_comma(value.end..next) } else { Some(next) };
-        following.inspect(|comma| self.splice(*comma..comma + 1, ""));
+        if let Some(comma) = following {
+            self.splice(comma..comma + 1, "");
+        }
         // The white space before it goes too, unless it is what ends a comment.
         let before = self.text[..*start].trim_end_matches(SPACE).len();
         let ends_comment = self.plain[..before].ends_with(' ') && !self.text[value.end..].starts_with(self.newline());

@@ -1,15 +1,17 @@
 //! Other programs' config files. Every write to one is a [`Change`]: previewed, then applied to the very same bytes.
 
+mod fault;
 mod json;
 mod replace;
 mod toml;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
+use self::fault::fault_after;
 use self::json::JsonText;
 pub use self::replace::Stale;
 use self::toml::TomlText;
@@ -33,12 +35,6 @@ pub struct ConfigFile {
     text: Text,
     /// As it was read; `None` when there is no such file.
     bytes: Option<Vec<u8>>,
-}
-
-/// It quotes nothing of the file, which may hold secrets.
-fn fault_after(before: &str, cause: &str) -> anyhow::Error {
-    let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
-    anyhow!("{cause} at line {} column {column}", before.matches('\n').count() + 1)
 }
 
 impl ConfigFile {
@@ -77,10 +73,28 @@ impl ConfigFile {
     }
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Copy)]
+pub enum LineKind {
+    /// The name of the block whose lines follow.
+    Block,
+    Added,
+    Removed,
+    Kept,
+}
+
+impl LineKind {
+    pub fn sign(self) -> char {
+        match self {
+            Self::Block => '@',
+            Self::Added => '+',
+            Self::Removed => '-',
+            Self::Kept => ' ',
+        }
+    }
+}
+
 pub struct DiffLine {
-    /// `+`, `-`, a space, or `@` before the name of a block.
-    pub sign: char,
+    pub kind: LineKind,
     pub text: String,
 }
 
@@ -101,7 +115,7 @@ impl Change {
             Text::Toml(text) => text.set(place, value.as_ref()),
         }
         .with_context(|| format!("cannot change {}", self.path().display()))?;
-        self.diff.push(DiffLine { sign: '@', text: place.join(" › ") });
+        self.diff.push(DiffLine { kind: LineKind::Block, text: place.join(" › ") });
         self.diff.extend(masked_diff([old, value]));
         Ok(self)
     }
@@ -134,12 +148,12 @@ fn masked_diff(sides: [Option<Value>; 2]) -> Vec<DiffLine> {
     // A comma that comes or goes with a neighbour is no change.
     let [old, new] = sides.map(|side| print(side).replace(",\n", "\n"));
     let line = |change: similar::Change<_>| {
-        let (sign, text) = match change.tag() {
-            ChangeTag::Delete => ('-', old_lines.get(change.old_index()?)),
-            ChangeTag::Insert => ('+', new_lines.get(change.new_index()?)),
-            ChangeTag::Equal => (' ', new_lines.get(change.new_index()?)),
+        let (kind, text) = match change.tag() {
+            ChangeTag::Delete => (LineKind::Removed, old_lines.get(change.old_index()?)),
+            ChangeTag::Insert => (LineKind::Added, new_lines.get(change.new_index()?)),
+            ChangeTag::Equal => (LineKind::Kept, new_lines.get(change.new_index()?)),
         };
-        Some(DiffLine { sign, text: text?.to_string() })
+        Some(DiffLine { kind, text: text?.to_string() })
     };
     TextDiff::from_lines(old.as_str(), new.as_str()).iter_all_changes().filter_map(line).collect()
 }

@@ -9,10 +9,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use foundation::private_file;
 
-use crate::laptop::tag;
+use crate::tag::tag;
 
 /// Claude Code takes a lock this old for one that a crash left.
 const ABANDONED: Duration = Duration::from_secs(10);
+/// Long enough to outlast an abandoned lock.
+const PATIENCE: Duration = Duration::from_secs(15);
+const RETRY_PAUSE: Duration = Duration::from_millis(10);
 const BACKUPS_KEPT: usize = 20;
 const MOST_LINKS: usize = 40;
 
@@ -37,10 +40,10 @@ impl Lock {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
                 made => return made.map(|()| Self(folder)).context("cannot lock it"),
             }
-            ensure!(begun.elapsed() < ABANDONED * 3 / 2, "another program holds {}; try again", folder.display());
+            ensure!(begun.elapsed() < PATIENCE, "another program holds {}; try again", folder.display());
             let age = folder.metadata().and_then(|lock| lock.modified()).ok().and_then(|time| time.elapsed().ok());
             if age.is_none_or(|age| age < ABANDONED) || fs::remove_dir(&folder).is_err() {
-                std::thread::sleep(Duration::from_millis(10));
+                std::thread::sleep(RETRY_PAUSE);
             }
         }
     }
@@ -70,7 +73,7 @@ pub fn replace(file: &Path, old: Option<&[u8]>, new: &str, backups: &Path) -> Re
     let series = format!("{}-{}-", name.trim_start_matches('.'), tag(file.as_os_str().as_encoded_bytes()));
     let backup = old.map(|bytes| back_up(bytes, backups, &series)).transpose()?;
 
-    let swap = || {
+    let swap = || -> Result<()> {
         let _lock = Lock::take(file)?;
         ensure!(read(file)?.as_deref() == old && self::target(file) == target, Stale);
         if let Ok(present) = target.metadata() {
@@ -78,9 +81,15 @@ pub fn replace(file: &Path, old: Option<&[u8]>, new: &str, backups: &Path) -> Re
             let _ = std::os::unix::fs::fchown(temporary.as_file(), Some(present.uid()), Some(present.gid()));
             temporary.as_file().set_permissions(present.permissions())?;
         }
-        Ok(temporary.persist(&target).map(drop)?)
+        temporary.persist(&target)?;
+        Ok(())
     };
-    swap().inspect_err(|_| drop(backup.as_ref().map(fs::remove_file)))?;
+    if let Err(error) = swap() {
+        if let Some(backup) = &backup {
+            let _ = fs::remove_file(backup);
+        }
+        return Err(error);
+    }
     private_file::sync_at(folder)?;
     drop_old_backups(backups, &series);
     Ok(backup)
@@ -89,7 +98,8 @@ pub fn replace(file: &Path, old: Option<&[u8]>, new: &str, backups: &Path) -> Re
 fn back_up(bytes: &[u8], backups: &Path, series: &str) -> Result<PathBuf> {
     let backup = backups.join(format!("{series}{}", foundation::clock::precisely_now().strftime("%Y%m%dT%H%M%S%.6fZ")));
     private_file::create_folder(backups)?;
-    private_file::replace(&backup, bytes).map(|()| backup)
+    private_file::replace(&backup, bytes)?;
+    Ok(backup)
 }
 
 fn drop_old_backups(backups: &Path, series: &str) {
@@ -97,5 +107,7 @@ fn drop_old_backups(backups: &Path, series: &str) {
     let own = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(series));
     let mut files: Vec<_> = own.map(|entry| entry.path()).collect();
     files.sort();
-    files.iter().rev().skip(BACKUPS_KEPT).for_each(|file| drop(fs::remove_file(file)));
+    for file in files.iter().rev().skip(BACKUPS_KEPT) {
+        let _ = fs::remove_file(file);
+    }
 }

@@ -4,6 +4,8 @@ use anyhow::{Context, Result, bail};
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
+use super::fault::fault_after;
+
 pub struct TomlText {
     document: DocumentMut,
     /// What the parser drops.
@@ -15,7 +17,7 @@ impl TomlText {
     pub fn parse(text: &str) -> Result<Self> {
         let document = text.parse().map_err(|error: toml_edit::TomlError| {
             let before = error.span().and_then(|span| text.get(..span.start));
-            super::fault_after(before.unwrap_or(text), error.message())
+            fault_after(before.unwrap_or(text), error.message())
         })?;
         Ok(Self { document, bom: text.starts_with('\u{feff}'), crlf: text.contains("\r\n") })
     }
@@ -59,8 +61,8 @@ fn put(table: &mut dyn TableLike, key: &str, value: Option<&Value>) -> Result<()
         }
         Some(Value::Object(fields)) => {
             let inner = table_at(table, key)?;
-            let keys = inner.iter().map(|(key, _)| key.to_owned()).chain(fields.keys().cloned());
-            return keys.collect::<Vec<_>>().iter().try_for_each(|key| put(inner, key, fields.get(key)));
+            let keys: Vec<_> = inner.iter().map(|(key, _)| key.to_owned()).chain(fields.keys().cloned()).collect();
+            return keys.iter().try_for_each(|key| put(inner, key, fields.get(key)));
         }
         Some(Value::String(text)) => text.into(),
         Some(Value::Array(items)) if items.iter().all(Value::is_string) => {
@@ -73,7 +75,9 @@ fn put(table: &mut dyn TableLike, key: &str, value: Option<&Value>) -> Result<()
             *new.decor_mut() = old.decor().clone();
             *old = new;
         }
-        None => drop(table.insert(key, Item::Value(new))),
+        None => {
+            table.insert(key, Item::Value(new));
+        }
     }
     Ok(())
 }

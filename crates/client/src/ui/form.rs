@@ -4,8 +4,9 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::entry::{Edit, strings, transport};
+use crate::entry::{Edit, transport};
 use crate::mask::{self, MASK};
+use crate::value_text::strings;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

@@ -2,6 +2,7 @@
 
 mod form;
 mod pages;
+mod state;
 
 use std::net::Ipv4Addr;
 use std::sync::Arc;
@@ -17,21 +18,11 @@ use foundation::secret::Secret;
 use parking_lot::Mutex;
 use theme::Language;
 
+use self::state::Ui;
 use super::Laptop;
-use super::config::Change;
 
-struct Ui {
-    laptop: Laptop,
-    /// `127.0.0.1:PORT`
-    host: String,
-    /// The hash of the link's token, until it is used.
-    token: Mutex<Option<[u8; 32]>>,
-    /// Browsers send a cookie to every port of a host, so ours is tied to a path that others cannot guess.
-    base: String,
-    cookie: String,
-    /// The latest preview, under its number.
-    previewed: Mutex<(u64, Option<Change>)>,
-}
+/// A slash and 96 random bits in hexadecimal.
+const BASE_LENGTH: usize = 25;
 
 /// Gives `announce` the link, then serves until the process ends.
 pub fn serve(laptop: Laptop, port: u16, announce: impl FnOnce(&str) -> Result<()>) -> Result<()> {
@@ -43,9 +34,9 @@ pub fn serve(laptop: Laptop, port: u16, announce: impl FnOnce(&str) -> Result<()
             laptop,
             host: listener.local_addr()?.to_string(),
             token: Mutex::new(Some(token.hash())),
-            base: Secret::generate("/")?.reveal()[..25].into(),
+            base: Secret::generate("/")?.reveal()[..BASE_LENGTH].into(),
             cookie: Secret::generate("session=")?.reveal(),
-            previewed: Mutex::default(),
+            latest_preview: Mutex::default(),
         });
         announce(&format!("http://{}/?token={}", ui.host, token.reveal()))?;
         Ok(axum::serve(listener, router(ui)).await?)

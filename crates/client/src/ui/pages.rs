@@ -12,12 +12,12 @@ use serde::Deserialize;
 use serde_json::Value;
 use theme::{Language, render};
 
-use super::Ui;
 use super::form::{ServerForm, lines};
+use super::state::{Preview, Ui};
 use crate::approvals::{Approvals, WARNING};
-use crate::config::{Change, DiffLine};
+use crate::config::{Change, DiffLine, LineKind};
 use crate::entry::{self, SERVERS, TRANSPORTS};
-use crate::inventory::{Declared, Inventory, Scope};
+use crate::inventory::{Declared, Inventory, Origin, Scope};
 
 type Shared = State<Arc<Ui>>;
 
@@ -34,15 +34,15 @@ impl ServersPage {
     fn groups(&self) -> Vec<(&'static str, &'static str, Vec<&Declared>)> {
         let t = |english, french| self.lang.t(english, french);
         let groups = [
-            ("global", t("Global", "Globaux"), t("For every folder.", "Pour tous les dossiers.")),
+            (Origin::Global, t("Global", "Globaux"), t("For every folder.", "Pour tous les dossiers.")),
             (
-                "project",
+                Origin::Project,
                 t("Projects", "Projets"),
                 t("For one folder each. Read-only.", "Chacun pour un dossier. Lecture seule."),
             ),
-            ("claude.ai", "claude.ai", t("Connected through your account.", "Connectés par votre compte.")),
+            (Origin::ClaudeAi, "claude.ai", t("Connected through your account.", "Connectés par votre compte.")),
             (
-                "settings",
+                Origin::Settings,
                 t("Ignored", "Ignorés"),
                 t(
                     "Claude Code reads no servers in settings.json.",
@@ -95,10 +95,10 @@ fn respond(headers: &HeaderMap, page: impl FnOnce(Language) -> Result<Response>)
 }
 
 fn preview(ui: &Ui, lang: Language, change: Change, trusts_all: bool) -> Response {
-    let mut previewed = ui.previewed.lock();
-    let (number, file) = (previewed.0 + 1, change.path().display().to_string());
+    let mut latest = ui.latest_preview.lock();
+    let (number, file) = (latest.number + 1, change.path().display().to_string());
     let page = render(&PreviewPage { lang, number, file, diff: change.diff(), trusts_all });
-    *previewed = (number, Some(change));
+    *latest = Preview { number, change: Some(change) };
     page
 }
 
@@ -164,10 +164,10 @@ pub async fn preview_approvals(State(ui): Shared, headers: HeaderMap, Form(asked
 
 pub async fn apply(State(ui): Shared, headers: HeaderMap, Form(asked): Form<Fields>) -> Response {
     respond(&headers, |_| {
-        let mut previewed = ui.previewed.lock();
-        let is_latest = previewed.0 == asked.number;
+        let mut latest = ui.latest_preview.lock();
+        let is_latest = latest.number == asked.number;
         let change =
-            previewed.1.take_if(|_| is_latest).context("this preview was applied, or a later one replaced it")?;
+            latest.change.take_if(|_| is_latest).context("this preview was applied, or a later one replaced it")?;
         change.apply(&ui.laptop.backups())?;
         Ok(Redirect::to("servers?saved=true").into_response())
     })
