@@ -12,35 +12,20 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
 use nix::sys::resource::{Resource, setrlimit};
-use serde::{Deserialize, Serialize};
 
 use super::document::{Document, NoText};
-use super::{Converted, Failure, Limits, Reader};
+use super::format::Format;
+use super::protocol::{Converted, Failure, Limits, ORDERS_VARIABLE, Orders, Outcome};
+use super::readers::{Reader, reader};
 
-pub(super) const ORDERS_VARIABLE: &str = "ALEXANDRIA_EXTRACT_ORDERS";
 const WATCH_INTERVAL: Duration = Duration::from_millis(10);
 /// Readers recurse as deep as a document nests.
 const STACK_BYTES: usize = 64 << 20;
 const MAX_CAUSE_CHARS: usize = 200;
 
-/// What the parent tells the child.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Orders {
-    pub limits: Limits,
-    pub parent: u32,
-}
-
-/// The first line of the reply.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Outcome {
-    Converted { title: Option<String>, problem: Option<String> },
-    Failed(Failure),
-}
-
 /// The body of the `extract` subcommand. The process must exit when it returns: a reader may still be running.
 pub fn serve_extraction(extension: &str) -> anyhow::Result<()> {
-    let read = super::reader(extension).with_context(|| format!("cannot extract text from .{extension} files"))?;
+    let format = Format::of(extension).with_context(|| format!("cannot extract text from .{extension} files"))?;
     let orders = match std::env::var(ORDERS_VARIABLE) {
         Ok(json) => serde_json::from_str(&json).with_context(|| format!("cannot read {ORDERS_VARIABLE}"))?,
         Err(_) => Orders { limits: Limits::default(), parent: parent_id() },
@@ -51,7 +36,7 @@ pub fn serve_extraction(extension: &str) -> anyhow::Result<()> {
     let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
 
     let mut stdout = io::stdout().lock();
-    match watch(read, &orders) {
+    match watch(reader(format), &orders) {
         Ok(Converted { title, markdown, problem }) => {
             writeln!(stdout, "{}", serde_json::to_string(&Outcome::Converted { title, problem })?)?;
             stdout.write_all(markdown.as_bytes())?;
@@ -91,7 +76,8 @@ fn watch(read: Reader, &Orders { limits, parent }: &Orders) -> Result<Converted,
 
 fn extract(read: Reader, limits: Limits) -> Result<Converted, Failure> {
     let mut bytes = Vec::new();
-    if io::stdin().take(limits.file_bytes + 1).read_to_end(&mut bytes)? as u64 > limits.file_bytes {
+    io::stdin().take(limits.file_bytes + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limits.file_bytes {
         return Err(Failure::TooLarge(limits.file_bytes));
     }
     let mut document = Document::new(limits.markdown_bytes);

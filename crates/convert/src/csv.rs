@@ -20,11 +20,11 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     let mut grid = Grid::default();
     for record in reader(text, separator).records() {
         grid.push_row(record?.iter().enumerate());
-        if grid.overflows(document) {
+        if !document.has_room_for(&grid) {
             break;
         }
     }
-    grid.finish_sheet(None, document);
+    document.push_sheet(None, grid);
     Ok(())
 }
 

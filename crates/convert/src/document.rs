@@ -2,10 +2,11 @@
 
 use text::is_binary;
 
-use super::Converted;
 use super::block::Block;
+use super::grid::Grid;
 use super::markdown::{self, one_line};
-use super::supervise::MIB;
+use super::protocol::{Converted, MIB};
+use super::title::is_chosen;
 
 /// Why a sound file gives no text. A reader returns it as its error, and the file stays findable by name.
 #[derive(Debug, thiserror::Error)]
@@ -112,6 +113,27 @@ impl Document {
         self.push_part(format!("Slide {number}{separator}{title}"), blocks);
     }
 
+    /// Lone cells above the first real row are titles, and not the header.
+    pub fn push_sheet(&mut self, name: Option<&str>, mut grid: Grid) {
+        if grid.rows().is_empty() {
+            return;
+        }
+        let overflows = !self.has_room_for(&grid);
+        if let Some(name) = name {
+            self.push(Block::Heading(1, format!("Sheet: {name}")));
+        }
+        self.extend(grid.take_titles().map(Block::Paragraph));
+        self.push(Block::Table(grid));
+        if overflows {
+            self.mark_truncated();
+        }
+    }
+
+    /// Once it has not, reading further rows is useless.
+    pub fn has_room_for(&self, grid: &Grid) -> bool {
+        grid.bytes() <= self.room()
+    }
+
     /// How many more bytes of Markdown fit.
     pub fn room(&self) -> usize {
         self.limit - self.markdown.len()
@@ -138,23 +160,4 @@ impl Document {
         let problem = (!self.problems.is_empty()).then(|| self.problems.join("; also, "));
         Converted { title: self.title, markdown: self.markdown, problem }
     }
-}
-
-/// Whether a title is more than what a program or a template left in the field.
-fn is_chosen(title: &str) -> bool {
-    const PLACEHOLDERS: &str = "untitled|untitled document|untitled presentation|untitled spreadsheet|no title|title|\
-        unknown|none|document|doc|new document|word document|presentation|powerpoint presentation|slide|book|\
-        workbook|sheet|page|print|scan|scanned document|default|template|normal|layout|about:blank|sans titre|\
-        sans nom|document sans titre|titre|inconnu|nouveau document|présentation|présentation powerpoint|\
-        diapositive|classeur|feuil|feuille|modèle|mise en page";
-    let lower = title.to_lowercase();
-    let stem = lower.trim_matches(|character: char| !character.is_alphabetic());
-    let is_printed = ["word", "powerpoint", "excel"].iter().any(|app| stem.starts_with(&format!("microsoft {app} - ")));
-    let is_file_name = stem.rsplit_once('.').is_some_and(|(_, extension)| {
-        super::handles(extension)
-            || ["txt", "rtf", "dvi", "tex", "indd", "qxd", "ps", "jpg", "png"].contains(&extension)
-    });
-    let is_path = lower.contains(":\\") || lower.contains("://") || lower.starts_with('/');
-    let is_placeholder = stem.is_empty() || PLACEHOLDERS.split('|').any(|placeholder| placeholder == stem);
-    !(is_printed || is_file_name || is_path || is_placeholder || title.contains('\u{fffd}') || title.len() > 400)
 }

@@ -7,16 +7,16 @@ use anyhow::{Context, ensure};
 
 use super::block::{self, Block};
 use super::document::{Document, NoText};
-use super::numbering::Numbering;
+use super::numbering::{LEVELS, Numbering};
 use super::package::{Links, Package};
 use super::xml::{self, Element};
-use super::{drawing, legacy};
+use super::{container, drawing};
 
 /// Styles can be based on each other in a loop.
 const MAX_STYLE_ANCESTORS: usize = 16;
 
 pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
-    ensure!(!legacy::is_compound(&bytes) || legacy::is_encrypted_office(&bytes), NoText::OldFormat("doc"));
+    ensure!(!container::is_compound(&bytes) || container::is_encrypted_office(&bytes), NoText::OldFormat("doc"));
     let package = Package::open(&bytes)?;
     let main = package.main_part()?;
     let links = package.links(&main)?;
@@ -110,7 +110,7 @@ impl Reader<'_> {
         let name = styles.first().and_then(|style| style.at(&["name"])?.attribute("val"));
         let name = name.unwrap_or_default().to_lowercase();
         let named_level = name.strip_prefix("heading ").and_then(|level| level.parse().ok());
-        let outline_level = inherited(&["pPr", "outlineLvl"]).filter(|level| *level < 9).map(|level| level + 1);
+        let outline_level = inherited(&["pPr", "outlineLvl"]).filter(|level| *level < LEVELS).map(|level| level + 1);
         let level = if name == "title" { Some(1) } else { named_level.or(outline_level) };
         let depth = inherited(&["pPr", "numPr", "ilvl"]).unwrap_or(0);
         let is_deleted = paragraph.at(&["pPr", "rPr", "del"]).is_some() && text.is_empty();

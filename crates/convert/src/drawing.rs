@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::block::Block;
 use super::grid::Grid;
+use super::numbering::LEVELS;
 use super::package::{Links, Package};
 use super::xml::Element;
 
@@ -12,7 +13,7 @@ pub fn paragraphs(body: &Element, bulleted: bool) -> Vec<Block> {
     let mut counts: Vec<usize> = Vec::new();
     let blocks = body.children("p").map(|paragraph| {
         let text = run_text(paragraph);
-        let depth = paragraph.at(&["pPr"]).and_then(|properties| properties.number("lvl")).unwrap_or(0).min(8);
+        let depth = paragraph.at(&["pPr"]).and_then(|properties| properties.number("lvl")).unwrap_or(0).min(LEVELS - 1);
         let has = |name| paragraph.at(&["pPr", name]).is_some();
         counts.resize(depth + 1, 0);
         if let Some(numbering) = paragraph.at(&["pPr", "buAutoNum"]).filter(|_| !text.trim().is_empty()) {

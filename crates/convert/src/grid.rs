@@ -2,9 +2,6 @@
 
 use compact_str::CompactString;
 
-use super::block::Block;
-use super::document::Document;
-
 pub type Cell = (usize, CompactString);
 
 #[derive(Default)]
@@ -30,23 +27,14 @@ impl Grid {
         &self.rows
     }
 
-    /// Whether reading further rows is useless.
-    pub fn overflows(&self, document: &Document) -> bool {
-        self.bytes > document.room()
+    /// About what its rows take as Markdown.
+    pub fn bytes(&self) -> usize {
+        self.bytes
     }
 
-    /// Adds the grid as a sheet, where lone cells above the first real row are titles and not the header.
-    pub fn finish_sheet(mut self, name: Option<&str>, document: &mut Document) {
-        if self.rows.is_empty() {
-            return;
-        }
-        let overflows = self.overflows(document);
-        document.extend(name.map(|name| Block::Heading(1, format!("Sheet: {name}"))));
+    /// Removes the lone cells above the first row that has several.
+    pub fn take_titles(&mut self) -> impl Iterator<Item = String> {
         let titles = self.rows.iter().position(|row| row.len() > 1).unwrap_or(0);
-        document.extend(self.rows.drain(..titles).flatten().map(|(_, text)| Block::Paragraph(text.into())));
-        document.push(Block::Table(self));
-        if overflows {
-            document.mark_truncated();
-        }
+        self.rows.drain(..titles).flatten().map(|(_, text)| text.into())
     }
 }

@@ -18,6 +18,9 @@ const MENU_WORDS: &str = "nav navbar navbox navigation menu breadcrumb breadcrum
     dropdown pagination share social skip jump editsection headerlink";
 /// Where browsers stop believing `colspan`.
 const MAX_SPAN: usize = 1000;
+/// How far into a file its first tag, and its `<meta charset>`, are looked for.
+const FIRST_TAG_BYTES: usize = 512;
+const CHARSET_BYTES: usize = 4096;
 
 pub struct Page {
     pub title: String,
@@ -34,7 +37,7 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
 }
 
 pub fn is_markup(bytes: &[u8]) -> bool {
-    decode(&bytes[..bytes.len().min(512)]).trim_start().starts_with('<')
+    decode(&bytes[..bytes.len().min(FIRST_TAG_BYTES)]).trim_start().starts_with('<')
 }
 
 pub fn parse(source: &str) -> anyhow::Result<Page> {
@@ -49,8 +52,10 @@ pub fn parse(source: &str) -> anyhow::Result<Page> {
 
 /// What `<meta charset>` says. It is believed only for bytes that are not UTF-8, since editors re-save without updating it.
 fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
-    str::from_utf8(bytes).err()?;
-    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]).to_ascii_lowercase();
+    if str::from_utf8(bytes).is_ok() {
+        return None;
+    }
+    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(CHARSET_BYTES)]).to_ascii_lowercase();
     let label = head.split_once("charset=")?.1.trim_start_matches(['"', '\'']);
     let label = label.split(['"', '\'', ';', ' ', '>', '/']).next()?;
     Encoding::for_label(label.as_bytes()).filter(|encoding| encoding.output_encoding() != UTF_8)

@@ -8,6 +8,8 @@ use super::block::Block;
 use super::grid::Grid;
 
 const MAX_LIST_DEPTH: usize = 8;
+/// CommonMark reads no longer number as a list marker.
+const MAX_MARKER_DIGITS: usize = 9;
 /// A table with more positions than this per filled cell is mostly bars, so its cells are packed to the left.
 const MAX_POSITIONS_PER_CELL: usize = 64;
 
@@ -58,8 +60,10 @@ pub fn one_line(text: &str) -> String {
                     line.push(' ');
                 }
             }
+            // Ligatures.
             '\u{fb00}'..='\u{fb06}' => line.extend(character.nfkc()),
             '\u{2010}' | '\u{2011}' => line.push('-'),
+            // A soft hyphen, marks of no width, an object's placeholder, and the private codes of symbol fonts.
             '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}' | '\u{fffc}' | '\u{e000}'..='\u{f8ff}' => {}
             _ if character.is_control() => {}
             _ => line.push(character),
@@ -70,8 +74,9 @@ pub fn one_line(text: &str) -> String {
 }
 
 fn is_list_number(word: &str) -> bool {
-    word.strip_suffix(['.', ')'])
-        .is_some_and(|digits| (1..10).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit()))
+    word.strip_suffix(['.', ')']).is_some_and(|digits| {
+        (1..=MAX_MARKER_DIGITS).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit())
+    })
 }
 
 fn write_line(line: &str, out: &mut String) {

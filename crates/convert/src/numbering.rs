@@ -4,7 +4,10 @@ use std::collections::HashMap;
 
 use super::xml::Element;
 
+/// How deep lists and headings nest in Office.
 pub const LEVELS: usize = 9;
+/// Roman numerals end here, and letters would grow too long.
+const LARGEST_SPELLED: usize = 3999;
 
 #[derive(Clone, Default)]
 struct Level {
@@ -99,7 +102,7 @@ pub fn spell(value: usize, format: &str) -> String {
     match format {
         "none" => String::new(),
         "decimalZero" => format!("{value:02}"),
-        _ if !(1..4000).contains(&value) => value.to_string(),
+        _ if !(1..=LARGEST_SPELLED).contains(&value) => value.to_string(),
         "lowerLetter" | "a" => char::from(b'a' + ((value - 1) % 26) as u8).to_string().repeat(value.div_ceil(26)),
         "upperLetter" | "A" => spell(value, "a").to_uppercase(),
         "lowerRoman" | "i" => spell(value, "I").to_lowercase(),

@@ -46,7 +46,7 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
 pub fn iso_date(moment: &str) -> String {
     let Some((day, time)) = moment.split_once('T') else { return moment.into() };
     let time = time.split(['.', 'Z']).next().unwrap_or(time);
-    match time.strip_suffix(":00").filter(|minutes| minutes.len() == 5).unwrap_or(time) {
+    match time.strip_suffix(":00").filter(|minutes| minutes.len() == "09:30".len()).unwrap_or(time) {
         "00:00" => day.into(),
         time => format!("{day} {time}"),
     }
@@ -81,12 +81,12 @@ impl<'a> Reader<'a> {
         for row in sheet.find_all("table-row") {
             let cells: Vec<_> = self.row(row).iter().map(|(column, cell)| (*column, block::flatten(cell))).collect();
             for _ in 0..row.number("number-rows-repeated").unwrap_or(1).clamp(1, MAX_REPEATS) {
-                if grid.overflows(document) || !grid.push_row(cells.iter().map(|(column, text)| (*column, text))) {
+                if !document.has_room_for(&grid) || !grid.push_row(cells.iter().map(|(column, text)| (*column, text))) {
                     break;
                 }
             }
         }
-        grid.finish_sheet(sheet.attribute("name").as_deref(), document);
+        document.push_sheet(sheet.attribute("name").as_deref(), grid);
         document.extend(sheet.children("shapes").flat_map(|shapes| self.blocks(shapes)));
     }
 

@@ -9,9 +9,9 @@ use percent_encoding::percent_decode_str;
 use text::decode;
 use zip::ZipArchive;
 
+use super::container;
 use super::document::{Document, NoText};
-use super::legacy;
-use super::supervise::MIB;
+use super::protocol::MIB;
 use super::xml::{self, Element};
 
 /// An archive is refused when it expands both past this size and by more than this ratio.
@@ -30,14 +30,10 @@ pub struct Package<'a> {
 #[derive(Default)]
 pub struct Links(BTreeMap<String, (String, String)>);
 
-pub fn is_zip(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"PK")
-}
-
 impl<'a> Package<'a> {
     pub fn open(bytes: &'a [u8]) -> anyhow::Result<Self> {
-        ensure!(!legacy::is_encrypted_office(bytes), NoText::Password);
-        ensure!(!legacy::is_compound(bytes), "it is in the old binary Office format");
+        ensure!(!container::is_encrypted_office(bytes), NoText::Password);
+        ensure!(!container::is_compound(bytes), "it is in the old binary Office format");
         let mut archive = ZipArchive::new(Cursor::new(bytes)).context("it is not a complete zip archive")?;
         let names = archive.file_names_raw().map(|name| decode(name).replace('\\', "/").to_lowercase());
         let entries = names.zip(0..).collect();
@@ -140,7 +136,9 @@ pub fn resolve(base: &str, target: &str) -> String {
     for segment in target.split(['/', '\\']) {
         match segment {
             "" | "." => {}
-            ".." => drop(path.pop()),
+            ".." => {
+                path.pop();
+            }
             name => path.push(name),
         }
     }

@@ -7,65 +7,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
-use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
-use super::Converted;
-use super::child::{ORDERS_VARIABLE, Orders, Outcome};
+use super::protocol::{Converted, Failure, Limits, MIB, ORDERS_VARIABLE, Orders, Outcome};
 use super::turns::Turn;
-
-pub(super) const MIB: u64 = 1 << 20;
-
-/// What one extraction may use.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Limits {
-    pub file_bytes: u64,
-    pub time: Duration,
-    pub memory_bytes: u64,
-    pub markdown_bytes: usize,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self {
-            file_bytes: 200 * MIB,
-            time: Duration::from_secs(60),
-            memory_bytes: 1024 * MIB,
-            markdown_bytes: 32 << 20,
-        }
-    }
-}
-
-/// Why a file gave no document.
-#[derive(Debug, Serialize, Deserialize, thiserror::Error)]
-pub enum Failure {
-    #[error("the file is larger than the limit of {} MiB; split it", .0 / MIB)]
-    TooLarge(u64),
-    #[error("extraction hung and was stopped after {0:?}; split the file or export it again")]
-    Hung(Duration),
-    #[error("extraction needed too much memory (over {} MiB); split the file or export it again", .0 / MIB)]
-    TooMuchMemory(u64),
-    #[error("extraction crashed ({0}); the file may be corrupt, so export it again")]
-    Crashed(String),
-    #[error("the file is corrupt or not what its name says ({0}); restore it or export it again")]
-    Corrupt(String),
-    #[error("extraction could not run ({0})")]
-    Interrupted(String),
-}
-
-impl Failure {
-    /// Whether the file is not to blame, so that a later try may work.
-    pub fn is_transient(&self) -> bool {
-        matches!(self, Self::Interrupted(_))
-    }
-}
-
-impl From<io::Error> for Failure {
-    fn from(error: io::Error) -> Self {
-        Self::Interrupted(error.to_string())
-    }
-}
 
 /// Converts the whole of `file` in a child process, under the default limits. Blocks until that ends.
 pub fn convert(extension: &str, file: File) -> Result<Converted, Failure> {

@@ -8,19 +8,19 @@ use calamine::{Data, ExcelDateTime, Reader, Xls, XlsError, Xlsb, Xlsx};
 use super::block::Block;
 use super::document::{Document, NoText};
 use super::grid::Grid;
-use super::package::{self, Package};
-use super::{csv, drawing, html, legacy, odf, xml};
+use super::package::Package;
+use super::{container, csv, drawing, html, odf, xml};
 
 /// A cell's row and column, and its text.
 type Cell = ((u32, u32), String);
 
 /// Goes by content, since exports named `.xls` are as often a web page, a text file or a newer workbook.
 pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
-    ensure!(!legacy::is_encrypted_office(&bytes), NoText::Password);
-    if legacy::is_compound(&bytes) {
+    ensure!(!container::is_encrypted_office(&bytes), NoText::Password);
+    if container::is_compound(&bytes) {
         return read_xls(&bytes, document);
     }
-    if !package::is_zip(&bytes) {
+    if !container::is_zip(&bytes) {
         return if html::is_markup(&bytes) { html::read(bytes, document) } else { csv::read(bytes, document) };
     }
     let package = Package::open(&bytes)?;
@@ -45,7 +45,7 @@ fn read_xlsx(bytes: &[u8], package: &Package, document: &mut Document) -> anyhow
             package.tolerate(filled.with_context(|| format!("sheet {name}")));
         }
         let has_cells = !grid.rows().is_empty();
-        grid.finish_sheet(Some(&name), document);
+        document.push_sheet(Some(&name), grid);
         let remarks = remarks(package, path);
         if !has_cells && !remarks.is_empty() {
             document.push(Block::Heading(1, format!("Sheet: {name}")));
@@ -106,7 +106,7 @@ fn read_xlsb(bytes: &[u8], package: &Package, document: &mut Document) -> anyhow
                 })
             });
             package.tolerate(filled.with_context(|| format!("sheet {}", sheet.name)));
-            grid.finish_sheet(Some(&sheet.name), document);
+            document.push_sheet(Some(&sheet.name), grid);
         }
     }
     package.outcome()
@@ -122,7 +122,7 @@ fn read_xls(bytes: &[u8], document: &mut Document) -> anyhow::Result<()> {
         for row in workbook.worksheet_range(&name)?.rows() {
             grid.push_row(row.iter().map(cell_text).enumerate());
         }
-        grid.finish_sheet(Some(&name), document);
+        document.push_sheet(Some(&name), grid);
     }
     Ok(())
 }
@@ -134,7 +134,7 @@ fn fill(
     mut next_cell: impl FnMut() -> anyhow::Result<Option<Cell>>,
 ) -> anyhow::Result<()> {
     let (mut current, mut cells) = (0, Vec::new());
-    while !grid.overflows(document)
+    while document.has_room_for(grid)
         && let Some(((row, column), text)) = next_cell()?
     {
         if row != current {
@@ -162,13 +162,14 @@ fn cell_text(value: &Data) -> String {
     }
 }
 
-/// Rounds to the 15 digits that Excel shows, so that 0.1 + 0.2 reads 0.3.
+/// Rounds to the digits that Excel shows, so that 0.1 + 0.2 reads 0.3.
 fn number(value: f64) -> String {
+    const DIGITS: usize = 15;
     let shortest = value.to_string();
-    if shortest.len() <= 15 {
+    if shortest.len() <= DIGITS {
         return shortest;
     }
-    format!("{value:.14e}").parse::<f64>().map_or(shortest, |rounded| rounded.to_string())
+    format!("{value:.decimals$e}", decimals = DIGITS - 1).parse::<f64>().map_or(shortest, |rounded| rounded.to_string())
 }
 
 fn date(moment: &ExcelDateTime) -> String {

@@ -13,13 +13,19 @@ use pdf_oxide::encryption::EncryptionHandler;
 use pdf_oxide::fonts::FontInfo;
 use pdf_oxide::object::{Object, ObjectRef};
 
+use super::damage;
 use super::font::Font;
 use super::lines::{Glyph, Line, LineBuilder};
-use super::{damage, entry, items, string};
+use super::objects::{entry, items, string};
 
 const MAX_FORM_DEPTH: usize = 16;
 /// Half an A4 page, in square points.
 const FULL_PICTURE_AREA: f32 = 250_000.0;
+/// The angle of writing is rounded to one of so many.
+const DIRECTIONS: i32 = 24;
+const DEGREES_PER_DIRECTION: f32 = 360.0 / DIRECTIONS as f32;
+/// Offsets between glyphs are in thousandths of the font size.
+const OFFSET_UNITS: f32 = 1000.0;
 
 #[derive(Default)]
 pub struct Page {
@@ -94,7 +100,8 @@ impl<'a> Interpreter<'a> {
         let resources = entry(self.pdf, page, "Resources").unwrap_or(Object::Null);
         if let Some(contents) = page.as_dict().and_then(|page| page.get("Contents")) {
             let content = self.inflate(contents).map_or_else(|| self.pdf.get_page_content_data(index), Ok);
-            self.page.is_damaged |= content.and_then(|content| self.run(&content, &resources, state)).is_err();
+            let outcome = content.and_then(|content| self.run(&content, &resources, state));
+            self.page.is_damaged |= outcome.is_err();
         }
         Page { lines: std::mem::take(&mut self.builder).finish(), ..std::mem::take(&mut self.page) }
     }
@@ -163,17 +170,20 @@ impl<'a> Interpreter<'a> {
             }
             Operator::TJ { array } => array.into_iter().for_each(|element| match element {
                 TextElement::String(text) => self.show(&text, frame),
-                TextElement::Offset(offset) => frame.advance(-offset / 1000.0 * frame.state.size),
+                TextElement::Offset(offset) => frame.advance(-offset / OFFSET_UNITS * frame.state.size),
             }),
             Operator::BeginMarkedContent { .. } => frame.marks.push(None),
             Operator::BeginMarkedContentDict { properties, .. } => {
                 frame.marks.push(string(self.pdf, &properties, "ActualText").filter(|text| !text.is_empty()));
             }
-            Operator::EndMarkedContent => drop(frame.marks.pop()),
+            Operator::EndMarkedContent => {
+                frame.marks.pop();
+            }
             Operator::Do { name } => {
                 let object = frame.object_table.as_ref().and_then(|table| table.as_dict()?.get(&name)?.as_reference());
                 if let Some(object) = object {
-                    self.page.is_damaged |= self.draw(object, frame).is_err();
+                    let outcome = self.draw(object, frame);
+                    self.page.is_damaged |= outcome.is_err();
                 }
             }
             _ => {}
@@ -246,7 +256,7 @@ impl<'a> Interpreter<'a> {
         let (cos, sin) = (sign * placement.a / unit, sign * placement.b / unit);
         let origin = placement.transform_point(0.0, state.rise);
         let (start, baseline) = (origin.x * cos + origin.y * sin, origin.x * sin - origin.y * cos);
-        let direction = ((sin.atan2(cos).to_degrees() / 15.0).round() as i32).rem_euclid(24);
+        let direction = ((sin.atan2(cos).to_degrees() / DEGREES_PER_DIRECTION).round() as i32).rem_euclid(DIRECTIONS);
         let (is_bold, to_points) = (font.is_bold, sign * unit * state.stretch);
         // Spacing over a whole word is style; between two or three letters it stands for a space or a column gap.
         let is_tracked = bytes.len() > 3 && (state.letter_spacing * to_points) < size / 2.0;

@@ -6,7 +6,7 @@ use flate2::bufread::{DeflateDecoder, ZlibDecoder};
 use pdf_oxide::PdfDocument;
 use pdf_oxide::object::Object;
 
-use super::{entry, items};
+use super::objects::{entry, items};
 
 const ZLIB_HEADER_BYTES: usize = 2;
 const FLUSH_MARK: &[u8] = b"\0\0\xff\xff";

@@ -4,6 +4,9 @@ use compact_str::CompactString;
 use foldhash::HashMap;
 use pdf_oxide::fonts::{Encoding, FontInfo};
 
+/// The width of the widest glyph in a font of the usual scale, at size 1.
+const USUAL_WIDEST: std::ops::Range<f32> = 0.2..2.0;
+
 pub struct Font {
     info: FontInfo,
     codes: Codes,
@@ -32,7 +35,8 @@ impl Font {
             _ => Codes::TwoBytes,
         };
         let widest = info.widths.iter().flatten().copied().fold(0.0, f32::max) * info.font_matrix_a.abs();
-        let scale = if info.subtype == "Type3" && widest > 0.0 && !(0.2..2.0).contains(&widest) { widest } else { 1.0 };
+        let scale =
+            if info.subtype == "Type3" && widest > 0.0 && !USUAL_WIDEST.contains(&widest) { widest } else { 1.0 };
         // TeX names its bold fonts CMBX and SFBX.
         let is_bold = info.is_bold() || ["CMBX", "SFBX"].iter().any(|name| info.base_font.contains(name));
         Self { info, codes, glyphs: HashMap::default(), is_bold, is_damaged, scale }

@@ -3,8 +3,18 @@
 //! A page is cut into bands at each blank strip across it. Neighbouring bands that share a blank strip down the page
 //! are either columns, read one after the other, or a table, read row by row.
 
-use super::lines::is_bullet;
+use super::lines::{LEVEL, is_bullet};
 use super::stacks::Stack;
+
+/// Text this much larger than the row above is a heading, and ends the table.
+const HEADING_RATIO: f32 = 1.2;
+/// As a multiple of the font size: the least gap between two pieces of one line.
+const PIECE_GAP: f32 = 0.3;
+/// The least that a paragraph has.
+const PARAGRAPH_LINES: usize = 3;
+const PARAGRAPH_WORDS_PER_LINE: usize = 4;
+/// A page's header and footer may each send the drawing back to an earlier column.
+const MARGIN_STACKS: usize = 2;
 
 pub enum Region {
     Text(Stack),
@@ -72,7 +82,7 @@ pub fn arrange(stacks: Vec<Stack>) -> Vec<Region> {
 }
 
 fn is_heading(band: &Band, above: &Band) -> bool {
-    matches!(&band[..], [only] if above.iter().all(|stack| only.first().size > 1.2 * stack.first().size))
+    matches!(&band[..], [only] if above.iter().all(|stack| only.first().size > HEADING_RATIO * stack.first().size))
 }
 
 /// Cuts wherever all that is above was drawn before all that is below, which never happens halfway down columns.
@@ -135,15 +145,15 @@ fn runs(bands: Vec<Band>, fits: impl Fn(usize, usize, usize) -> bool) -> Vec<(Ve
 fn is_prose(group: &[Band], columns: &Columns) -> bool {
     let is_paragraph = |stack: &&Stack| {
         let words: usize = stack.lines.iter().map(|line| line.words()).sum();
-        (stack.lines.len() > 2 && words >= 4 * stack.lines.len())
+        (stack.lines.len() >= PARAGRAPH_LINES && words >= PARAGRAPH_WORDS_PER_LINE * stack.lines.len())
             || (words > 1 && is_bullet(stack.first().first_word()))
     };
     let mut drawn: Vec<_> = group.iter().flatten().map(|stack| (stack.first().rank, columns.index(stack))).collect();
     drawn.sort_unstable();
     let returns = drawn.windows(2).filter(|pair| pair[1].1 < pair[0].1).count();
     let shared_bands = group.iter().filter(|band| band.len() > 1).count();
-    // A page's header and footer may each add a return.
-    let is_drawn_by_column = returns == 0 || (returns <= 2 && drawn.len() > shared_bands * columns.count() + 2);
+    let is_drawn_by_column =
+        returns == 0 || (returns <= MARGIN_STACKS && drawn.len() > shared_bands * columns.count() + MARGIN_STACKS);
     is_drawn_by_column && group.iter().flatten().any(|stack| is_paragraph(&stack))
 }
 
@@ -188,8 +198,8 @@ fn join_if_one_line(mut band: Band) -> Band {
     band.sort_by(|a, b| a.left.total_cmp(&b.left));
     band.dedup_by(|next, kept| {
         let ([line], [piece]) = (&mut kept.lines[..], &next.lines[..]) else { return false };
-        let is_level =
-            (line.baseline - piece.baseline).abs() < 0.1 * line.size && piece.left > line.right + 0.3 * line.size;
+        let is_level = (line.baseline - piece.baseline).abs() < LEVEL * line.size
+            && piece.left > line.right + PIECE_GAP * line.size;
         if is_level {
             line.append(piece);
             kept.right = line.right;

@@ -11,7 +11,33 @@ const WORD_GAP: f32 = 0.13;
 const CELL_GAP: f32 = 0.8;
 /// Justified text stretches a space up to this.
 const STRETCHED_GAP: f32 = 3.0;
+/// Baselines this close are of one line, which may hold raised or lowered glyphs.
 const SAME_BASELINE: f32 = 0.5;
+/// Baselines this close are level.
+pub const LEVEL: f32 = 0.1;
+/// Neighbours may overlap by this much. With more, one is drawn over the other.
+const KERNING: f32 = 0.2;
+/// Two pieces of a line this close are joined without question.
+const TOUCHING_GAP: f32 = 0.4;
+/// A copy that fakes bold is shifted by less than this share of a glyph's width, or of a line's size.
+const OVERPRINT_SHIFT: f32 = 0.2;
+/// How far a glyph may start before the previous one, and before its line, in writing that runs right and left.
+const BACKSTEP: f32 = 0.5;
+const LEFTWARD_BACKSTEP: f32 = 0.1;
+/// A note mark is smaller than its line, and raised.
+const NOTE_MARK_SIZE: f32 = 0.85;
+const NOTE_MARK_RISE: f32 = 0.15;
+/// Within a line's first bytes, text this much smaller shows that the line began with a drop capital.
+const OPENING_BYTES: usize = 8;
+const AFTER_DROP_CAPITAL: f32 = 0.55;
+/// Two gaps line up when they are on rows at most this far apart, and share this width.
+const NEIGHBOURING_ROWS: f32 = 5.0;
+const SHARED_GAP: f32 = 0.6;
+const SAME_MARGIN: f32 = 0.01;
+/// A row of a paragraph has this many words, and another line this close, among so many pieces on each side.
+const FEWEST_PARAGRAPH_WORDS: usize = 5;
+const NEXT_LINE: f32 = 1.5;
+const ADJACENT: usize = 3;
 /// How many gaps or pieces on each side of one are searched for another that lines up with it.
 const NEARBY: usize = 40;
 
@@ -56,10 +82,11 @@ impl LineBuilder {
         let reordered = bidi::looks_rtl(text).then(|| bidi::reorder(text));
         let text = reordered.as_deref().unwrap_or(text);
         // Letters drawn leftwards stay apart until they are sorted.
-        let backstep = if reordered.is_some() { 0.1 } else { 0.5 };
+        let backstep = if reordered.is_some() { LEFTWARD_BACKSTEP } else { BACKSTEP };
         let right = right.max(left);
         let follows_space = std::mem::take(&mut self.follows_space);
-        let step = left - std::mem::replace(&mut self.last_left, left);
+        let step = left - self.last_left;
+        self.last_left = left;
         let lines = self.directions.entry(direction).or_default();
         let continued = lines.last_mut().filter(|line| {
             let scale = line.size.max(size);
@@ -74,27 +101,32 @@ impl LineBuilder {
             return;
         };
         // Bold is sometimes faked by drawing each glyph twice.
-        if step.abs() < 0.2 * (right - left) && line.text.ends_with(text) {
+        if step.abs() < OVERPRINT_SHIFT * (right - left) && line.text.ends_with(text) {
             return;
         }
-        let is_note_mark = size < 0.85 * line.size
-            && baseline < line.baseline - 0.15 * line.size
+        let is_note_mark = size < NOTE_MARK_SIZE * line.size
+            && baseline < line.baseline - NOTE_MARK_RISE * line.size
             && text.starts_with(|character: char| character.is_ascii_digit())
             && line.text.chars().rev().take_while(|character| character.is_alphabetic()).nth(2).is_some();
-        let follows_note_mark = line.size < 0.85 * size && line.text.bytes().all(|byte| byte.is_ascii_digit());
+        let follows_note_mark =
+            line.size < NOTE_MARK_SIZE * size && line.text.bytes().all(|byte| byte.is_ascii_digit());
         let gap = left - line.right;
         if follows_space || is_note_mark || follows_note_mark || gap > WORD_GAP * size {
             line.text.push(' ');
         }
-        if gap > -0.2 * size || !add_accented(&mut line.text, text) {
+        let is_drawn_over = gap <= -KERNING * size;
+        let is_merged = is_drawn_over && add_accented(&mut line.text, text);
+        if !is_merged {
             line.text.push_str(text);
         }
         line.right = line.right.max(right);
         line.is_bold &= is_bold || !text.starts_with(char::is_alphabetic);
         // A bullet, a note mark or a drop capital does not set the size of its line.
-        if line.text.len() <= 8
+        if line.text.len() <= OPENING_BYTES
             && text.starts_with(char::is_alphabetic)
-            && (size > line.size || size < 0.55 * line.size || line.text.starts_with(|first| BULLETS.contains(first)))
+            && (size > line.size
+                || size < AFTER_DROP_CAPITAL * line.size
+                || line.text.starts_with(|first| BULLETS.contains(first)))
         {
             (line.size, line.baseline) = (size, baseline);
         }
@@ -135,15 +167,16 @@ fn add_accented(line: &mut String, text: &str) -> bool {
 /// Joins pieces of a line that were drawn at different times, and drops those drawn twice.
 fn join_touching(mut pieces: Vec<Line>) -> Vec<Line> {
     pieces.sort_by(|a, b| a.baseline.total_cmp(&b.baseline));
-    for row in pieces.chunk_by_mut(|a, b| b.baseline - a.baseline < 0.1 * a.size) {
+    for row in pieces.chunk_by_mut(|a, b| b.baseline - a.baseline < LEVEL * a.size) {
         row.sort_by(|a, b| a.left.total_cmp(&b.left));
     }
-    let is_level = |a: &Line, b: &Line| (a.baseline - b.baseline).abs() < 0.1 * a.size;
+    let is_level = |a: &Line, b: &Line| (a.baseline - b.baseline).abs() < LEVEL * a.size;
     pieces.dedup_by(|next, line| {
-        is_level(line, next) && (next.left - line.left).abs() < 0.2 * line.size && next.text == line.text
+        is_level(line, next) && (next.left - line.left).abs() < OVERPRINT_SHIFT * line.size && next.text == line.text
     });
     pieces.dedup_by(|next, line| {
-        let touches = is_level(line, next) && (-0.2..0.4).contains(&((next.left - line.right) / line.size));
+        let touches =
+            is_level(line, next) && (-KERNING..TOUCHING_GAP).contains(&((next.left - line.right) / line.size));
         if touches {
             line.append(next);
         }
@@ -163,31 +196,33 @@ fn join_stretched(pieces: Vec<Line>) -> Vec<Line> {
     for (position, (before, after, index)) in gaps.iter().enumerate() {
         let nearby = &gaps[position.saturating_sub(NEARBY)..gaps.len().min(position + NEARBY)];
         let lines_up = nearby.iter().any(|(a, b, _)| {
-            (SAME_BASELINE..5.0).contains(&((a.baseline - before.baseline).abs() / before.size))
-                && b.left.min(after.left) - a.right.max(before.right) > 0.6 * before.size
+            (SAME_BASELINE..NEIGHBOURING_ROWS).contains(&((a.baseline - before.baseline).abs() / before.size))
+                && b.left.min(after.left) - a.right.max(before.right) > SHARED_GAP * before.size
         });
         let near = |span: usize| &pieces[index.saturating_sub(span + 1)..pieces.len().min(index + span + 1)];
         let shares_margin = near(NEARBY)
             .iter()
-            .any(|line| line.rank != after.rank && (line.left - after.left).abs() < 0.01 * after.size);
+            .any(|line| line.rank != after.rank && (line.left - after.left).abs() < SAME_MARGIN * after.size);
         let opens_row = position == 0 || gaps[position - 1].2 + 1 != *index;
         let closes_row = gaps.get(position + 1).is_none_or(|next| next.2 != index + 1);
         let is_entry = closes_row || pieces.get(index + 1).is_some_and(Line::has_leader);
         let follows_marker = opens_row && (is_bullet(&before.text) || (is_entry && is_number(&before.text)));
         // Wide spaces of a paragraph can line up by chance, but a line next to them then runs across.
-        let is_in_paragraph = before.words() + after.words() > 4
-            && near(3).iter().any(|line| {
-                (line.baseline - before.baseline).abs() < 1.5 * before.size
+        let is_in_paragraph = before.words() + after.words() >= FEWEST_PARAGRAPH_WORDS
+            && near(ADJACENT).iter().any(|line| {
+                (line.baseline - before.baseline).abs() < NEXT_LINE * before.size
                     && line.left < before.right
                     && line.right > after.left
             });
         let gap = (after.left - before.right) / before.size;
-        let widest = match () {
-            _ if follows_marker || before.has_leader() || after.has_leader() => 2.0 * STRETCHED_GAP,
-            _ if !lines_up && !shares_margin => STRETCHED_GAP,
-            _ if is_in_paragraph && before.text.ends_with('.') => STRETCHED_GAP,
-            _ if is_in_paragraph => STRETCHED_GAP / 2.0,
-            _ => 0.0,
+        let widest = if follows_marker || before.has_leader() || after.has_leader() {
+            2.0 * STRETCHED_GAP
+        } else if (!lines_up && !shares_margin) || (is_in_paragraph && before.text.ends_with('.')) {
+            STRETCHED_GAP
+        } else if is_in_paragraph {
+            STRETCHED_GAP / 2.0
+        } else {
+            0.0
         };
         is_joined[*index] = gap < widest;
     }

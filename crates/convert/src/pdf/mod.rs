@@ -9,23 +9,26 @@ mod damage;
 mod font;
 mod layout;
 mod lines;
+mod objects;
 mod prose;
 mod stacks;
 
 use anyhow::ensure;
 use pdf_oxide::PdfDocument;
 use pdf_oxide::object::Object;
-use pdf_oxide::optional_content::decode_pdf_text_string;
 
+use self::objects::{entry, string};
 use super::block::Block;
 use super::document::{Document, NoText};
 
 /// A scanned page may carry a stamp or a page number of about this many bytes.
 const STAMP_BYTES: usize = 40;
 const MAX_LISTED_PAGES: usize = 10;
+/// The end mark is looked for this far back, since some programs add padding.
+const TAIL_BYTES: usize = 64 << 10;
 
 pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
-    let is_whole = memchr::memmem::rfind(&bytes[bytes.len().saturating_sub(64 << 10)..], b"%%EOF").is_some();
+    let is_whole = memchr::memmem::rfind(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..], b"%%EOF").is_some();
     let pdf = PdfDocument::from_bytes(bytes)?;
     ensure!(!pdf.is_encrypted() || pdf.is_authenticated(), NoText::Password);
     if let Some(title) = entry(&pdf, pdf.trailer(), "Info").and_then(|info| string(&pdf, &info, "Title")) {
@@ -112,17 +115,4 @@ fn annotations(pdf: &PdfDocument, page: &Object) -> Vec<Block> {
         (!text.trim().is_empty()).then(|| Block::Paragraph(format!("{label}: {text}")))
     });
     texts.collect()
-}
-
-fn entry(pdf: &PdfDocument, dictionary: &Object, key: &str) -> Option<Object> {
-    pdf.resolve_object(dictionary.as_dict()?.get(key)?).ok()
-}
-
-fn string(pdf: &PdfDocument, dictionary: &Object, key: &str) -> Option<String> {
-    entry(pdf, dictionary, key)?.as_string().map(decode_pdf_text_string)
-}
-
-/// Where a list is expected, a lone object stands for a list of one.
-fn items(object: &Object) -> &[Object] {
-    object.as_array().map_or(std::slice::from_ref(object), Vec::as_slice)
 }

@@ -11,8 +11,19 @@ use super::stacks::Stack;
 use crate::block::{self, Block};
 
 const HEADING_RATIO: f32 = 1.14;
+/// Bold text is a heading from this share of the body's size.
+const BOLD_HEADING_RATIO: f32 = 0.95;
+const MAX_HEADING_LINES: usize = 3;
 const MAX_HEADING_WORDS: usize = 20;
 const MAX_HEADING_LEVEL: usize = 4;
+/// As multiples of the font size: the room that a wrapped line may leave unused, and the least indent.
+const RAGGED_MARGIN: f32 = 2.0;
+const INDENT: f32 = 0.8;
+/// Only a paragraph of more words than this is taken to go on in the next column.
+const SHORT_PARAGRAPH_WORDS: usize = 8;
+/// In bytes. Shorter words are as often syllables.
+const SHORTEST_WORD: usize = 4;
+const SOFT_HYPHEN: char = '\u{ad}';
 /// Around these a hyphen belongs to the word, even at the end of a line.
 const COMPOUND_STARTS: &str = "sous non après arrière avant demi grand peut quasi self well third long short high low";
 const COMPOUND_ENDS: &str = "vous nous elle elles il ils même mêmes être delà dessus dessous based";
@@ -62,15 +73,15 @@ impl Style {
 
     fn heading_level(&self, stack: &Stack) -> Option<usize> {
         let (first, last) = (stack.first(), stack.last());
-        let is_brief =
-            stack.lines.len() <= 3 && stack.lines.iter().map(Line::words).sum::<usize>() <= MAX_HEADING_WORDS;
+        let is_brief = stack.lines.len() <= MAX_HEADING_LINES
+            && stack.lines.iter().map(Line::words).sum::<usize>() <= MAX_HEADING_WORDS;
         let has_word = first.text.chars().filter(|character| character.is_alphabetic()).nth(2).is_some();
         if !is_brief || !has_word || is_bullet(first.first_word()) || last.has_leader() {
             return None;
         }
         let by_size = self.heading_sizes.iter().position(|size| *size == half_points(first.size));
         let is_bold_title = stack.lines.iter().all(|line| line.is_bold)
-            && first.size > 0.95 * self.body_size
+            && first.size > BOLD_HEADING_RATIO * self.body_size
             && !first.starts_in_lower_case()
             && !last.text.ends_with(['.', ',', ';']);
         let place = by_size.map(|place| place.min(MAX_HEADING_LEVEL - 1));
@@ -106,8 +117,8 @@ impl Style {
 
     /// Adds a line to the text above it, mending a word broken between the two.
     fn append(&self, text: &mut String, separator: char, line: &Line) {
-        match text.strip_suffix(['-', '\u{ad}']).filter(|start| start.ends_with(char::is_alphanumeric)) {
-            Some(start) if text.ends_with('\u{ad}') || self.is_one_word(start, &line.text) => {
+        match text.strip_suffix(['-', SOFT_HYPHEN]).filter(|start| start.ends_with(char::is_alphanumeric)) {
+            Some(start) if text.ends_with(SOFT_HYPHEN) || self.is_one_word(start, &line.text) => {
                 text.truncate(start.len())
             }
             Some(_) => {}
@@ -134,7 +145,7 @@ impl Style {
             words.into_iter().map(Box::from).collect()
         });
         let (has_capital_start, start, end) = (is_capitals(start), start.to_lowercase(), end.to_lowercase());
-        let is_word = |word: &str| word.len() > 3 && words.contains(word);
+        let is_word = |word: &str| word.len() >= SHORTEST_WORD && words.contains(word);
         let is_compound = has_capital_start
             || is_word(&format!("{start}-{end}"))
             || (is_word(&start) && is_word(&end))
@@ -152,12 +163,13 @@ fn continuation(text: &str, above: Option<&Line>, line: &Line, stack: &Stack) ->
         word.len() < line.text.len() && (is_bullet(word) || (is_number(word) && word.ends_with(['.', ')'])));
     let Some(above) = above else {
         // A sentence goes on from the foot of one column to the head of the next.
-        let is_cut = text.ends_with('-') || (stack.lines.len() > 1 && text.split(' ').nth(8).is_some());
+        let is_cut =
+            text.ends_with('-') || (stack.lines.len() > 1 && text.split(' ').nth(SHORT_PARAGRAPH_WORDS).is_some());
         return (is_cut && is_mid_sentence && line.starts_in_lower_case() && !opens_item).then_some(' ');
     };
     let word_width = (line.right - line.left) * word.len() as f32 / line.text.len() as f32;
-    let is_wrapped = above.right + word_width + 2.0 * line.size > stack.right;
-    let is_indented = line.left > above.left + 0.8 * line.size;
+    let is_wrapped = above.right + word_width + RAGGED_MARGIN * line.size > stack.right;
+    let is_indented = line.left > above.left + INDENT * line.size;
     if opens_item {
         None
     } else if is_wrapped && (is_mid_sentence || line.starts_in_lower_case() || !(is_indented || is_number(word))) {
