@@ -7,15 +7,16 @@ mod assets;
 mod language;
 mod manual;
 pub mod markdown;
+mod page;
 
-use askama::Template;
 use axum::Router;
-use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
-use axum::response::{Html, IntoResponse, Response};
+use axum::http::{HeaderMap, HeaderValue, header};
+use axum::response::Response;
 use axum::routing::get;
 
 pub use self::assets::{Assets, serve_assets};
 pub use self::language::Language;
+pub use self::page::render;
 
 const ASSETS: Assets = &[
     ("theme.css", include_str!("assets/theme.css")),
@@ -54,13 +55,4 @@ pub async fn protect(mut response: Response) -> Response {
 pub fn cookies(request: &HeaderMap) -> impl Iterator<Item = &str> {
     let pairs = request.get_all(header::COOKIE).iter().flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
     pairs.filter_map(|pair| str::from_utf8(pair).ok()).map(str::trim)
-}
-
-pub fn render(page: &impl Template) -> Response {
-    match page.render() {
-        Ok(html) => ([(header::VARY, "accept-language")], Html(html)).into_response(),
-        Err(error) => {
-            (StatusCode::INTERNAL_SERVER_ERROR, format!("this page cannot be drawn: {error}")).into_response()
-        }
-    }
 }

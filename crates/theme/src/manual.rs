@@ -5,8 +5,9 @@ use axum::extract::Path;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 
-use super::Language;
+use super::language::Language;
 use super::markdown::{self, Reference, Target};
+use super::page::render;
 
 /// Each page's name under `docs/`, and its text.
 const PAGES: &[(&str, &str)] = &[
@@ -47,5 +48,5 @@ pub async fn show(Path(name): Path<String>, request: HeaderMap) -> Response {
     };
     let pages = PAGES.iter().map(|(name, text)| (*name, title(text))).collect();
     let html = markdown::render(text, pulldown_cmark::Options::ENABLE_TABLES, None, follow).html;
-    super::render(&ManualPage { lang: Language::of(&request), name, title: title(text), pages, html })
+    render(&ManualPage { lang: Language::of(&request), name, title: title(text), pages, html })
 }

@@ -124,13 +124,22 @@ pub fn render(
     mut follow: impl FnMut(&Reference) -> Option<Target>,
 ) -> Rendered {
     let mut parser = TextMergeWithOffset::new(Parser::new_ext(text, options).into_offset_iter());
-    let mut in_code = false;
-    let (mut events, mut headings, mut closing_tags) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut open_heading, mut repeats, mut in_comment) = (None, HashMap::<String, usize>::new(), false);
+    let (mut events, mut headings) = (Vec::new(), Vec::new());
+    let (mut in_code, mut in_comment) = (false, false);
+    // For each open link: where it starts among the events, its closing tag, and its destination.
+    let mut closing_tags = Vec::new();
+    // Where the heading starts among the events, and its text so far.
+    let mut open_heading: Option<(usize, String)> = None;
+    let mut repeats = HashMap::<String, usize>::new();
     while let Some((event, place)) = parser.next() {
         if let Event::Text(piece) | Event::Code(piece) = &event {
-            events.extend(focus.take_if(|focus| *focus < place.end).map(|_| markup("<span id=\"passage\"></span>")));
-            open_heading.iter_mut().for_each(|(_, heading): &mut (usize, String)| heading.push_str(piece));
+            if focus.is_some_and(|focus| focus < place.end) {
+                focus = None;
+                events.push(markup("<span id=\"passage\"></span>"));
+            }
+            if let Some((_, heading)) = &mut open_heading {
+                heading.push_str(piece);
+            }
         }
         let embedded = matches!(event, Event::Start(Tag::Image { .. }));
         let safe = match event {
@@ -151,7 +160,8 @@ pub fn render(
                     if link_type == LinkType::Email { format!("mailto:{dest_url}").into() } else { dest_url };
                 let wiki = matches!(link_type, LinkType::WikiLink { .. });
                 let reference = Reference { destination: &destination, wiki, embedded };
-                match (!is_web_address(&destination)).then(|| follow(&reference)).flatten() {
+                let target = if is_web_address(&destination) { None } else { follow(&reference) };
+                match target {
                     Some(Target::Image(url)) if embedded => {
                         markup(image_tag(&url, wiki, parser.by_ref().map(|(event, _)| event)))
                     }
@@ -164,12 +174,15 @@ pub fn render(
             }
             Event::End(TagEnd::Link | TagEnd::Image) => {
                 let Some((start, closing, destination)) = closing_tags.pop() else { continue };
-                events.extend((events.len() == start + 1).then_some(Event::Text(destination)));
+                let has_label = events.len() > start + 1;
+                if !has_label {
+                    events.push(Event::Text(destination));
+                }
                 markup(closing)
             }
             Event::Start(Tag::HtmlBlock) => {
                 let block = text[place].trim();
-                in_comment = block.starts_with("<!--") && block.find("-->") == Some(block.len() - 3);
+                in_comment = block.starts_with("<!--") && block.find("-->") == Some(block.len() - "-->".len());
                 markup(if in_comment { "" } else { "<pre class=\"source\">" })
             }
             Event::End(TagEnd::HtmlBlock) => markup(if std::mem::take(&mut in_comment) { "" } else { "</pre>" }),

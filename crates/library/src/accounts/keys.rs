@@ -14,6 +14,8 @@ use super::{Accounts, users};
 use crate::state::Json;
 
 pub(super) const PREFIX: &str = "alx_";
+/// In characters.
+const LONGEST_NAME: usize = 64;
 
 #[derive(Clone, Debug, Serialize, Deserialize, clap::Args)]
 pub struct NewKey {
@@ -112,11 +114,16 @@ impl NewKey {
         ensure!(!matches!(access.caller, Caller::Key(_)), refusal!(Forbidden, "only a person makes keys"));
         let name = &self.name;
         ensure!(
-            (1..=64).contains(&name.chars().count()) && name.trim() == name && !name.contains(char::is_control),
-            refusal!(Invalid, "a key's name is 1 to 64 printable characters, with no space at either end")
+            (1..=LONGEST_NAME).contains(&name.chars().count())
+                && name.trim() == name
+                && !name.contains(char::is_control),
+            refusal!(Invalid, "a key's name is 1 to {LONGEST_NAME} printable characters, with no space at either end")
         );
         let user = match &self.user {
-            Some(label) => access.require(Scope::Admin).and_then(|()| users::by_label(connection, label))?,
+            Some(label) => {
+                access.require(Scope::Admin)?;
+                users::by_label(connection, label)?
+            }
             None => users::by_id(connection, access.user)?,
         };
         access.require(self.scope)?;
@@ -232,7 +239,10 @@ impl Accounts {
         }
         self.state.write(|transaction| {
             let mut statement = transaction.prepare("UPDATE keys SET last_used = ?2 WHERE id = ?1")?;
-            Ok(uses.iter().try_for_each(|used| statement.execute(used).map(drop))?)
+            for (key, time) in &uses {
+                statement.execute((key, time))?;
+            }
+            Ok(())
         })?;
         self.recent_uses.lock().retain(|key, time| uses.get(key) != Some(time));
         Ok(())

@@ -3,11 +3,9 @@
 use anyhow::{Result, anyhow, ensure};
 use argon2::Argon2;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
-use foundation::access::{Access, Scope};
 use rusqlite::Connection;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Accounts, users};
 use crate::state::change_time;
 
 pub const PASSWORD_LENGTHS: std::ops::RangeInclusive<usize> = 8..=256;
@@ -56,22 +54,4 @@ pub(super) fn store(connection: &Connection, user: i64, hash: &str, kept: Option
     connection.execute("DELETE FROM sessions WHERE user = ? AND hash IS NOT ?", (user, kept))?;
     connection.execute("DELETE FROM invitations WHERE user = ?", [user])?;
     Ok(())
-}
-
-impl Accounts {
-    /// Without the old one.
-    pub fn set_password(&self, access: &Access, email: &str, password: &str) -> Result<()> {
-        access.require(Scope::Admin)?;
-        let hash = hash(password)?;
-        self.state
-            .write(|transaction| store(transaction, users::to_manage(transaction, access, email)?.id, &hash, None))?;
-        self.after_new_password();
-        Ok(())
-    }
-
-    /// Whoever was locked out gets in with the new password at once.
-    pub(super) fn after_new_password(&self) {
-        self.throttle.lock().clear();
-        self.session_ended.send_replace(());
-    }
 }

@@ -1,10 +1,10 @@
-//! Signing in and out. A session is a secret in a cookie, of which only the hash is stored.
+//! Signing in and out, and changing a password. A session is a secret in a cookie, of which only the hash is stored.
 
 use std::net::IpAddr;
 use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
-use foundation::access::Access;
+use foundation::access::{Access, Scope};
 use foundation::clock::now;
 use foundation::secret::Secret;
 use rusqlite::{Connection, OptionalExtension};
@@ -70,6 +70,24 @@ impl Accounts {
         })?;
         self.session_ended.send_replace(());
         Ok(())
+    }
+
+    /// Without the old one.
+    pub fn set_password(&self, access: &Access, email: &str, password: &str) -> Result<()> {
+        access.require(Scope::Admin)?;
+        let hash = passwords::hash(password)?;
+        self.state.write(|transaction| {
+            let user = users::to_manage(transaction, access, email)?;
+            passwords::store(transaction, user.id, &hash, None)
+        })?;
+        self.after_new_password();
+        Ok(())
+    }
+
+    /// Whoever was locked out gets in with the new password at once.
+    pub(super) fn after_new_password(&self) {
+        self.throttle.lock().clear();
+        self.session_ended.send_replace(());
     }
 
     /// Asks the database each time, so that a new limit holds from the next request.

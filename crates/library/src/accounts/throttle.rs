@@ -6,51 +6,74 @@ use std::time::{Duration, Instant};
 
 use foundation::secret::Secret;
 
-use super::Denial;
+use super::passwords::Denial;
 
 const FIRST_WAIT: Duration = Duration::from_secs(30);
 const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
 /// Each counted attempt costs a hash, so this also bounds the table's size.
 const MEMORY: Duration = Duration::from_secs(60 * 60);
+/// More would overflow, and `LONGEST_WAIT` is reached sooner.
+const MOST_DOUBLINGS: u32 = 10;
 
-/// An email's hash, an address, or both.
-type Guesser = (Option<[u8; 32]>, Option<IpAddr>);
+#[derive(PartialEq, Eq, Hash)]
+enum Guesser {
+    /// An email's hash, tried from one address.
+    Pair([u8; 32], IpAddr),
+    Email([u8; 32]),
+    Address(IpAddr),
+}
+
+struct Failures {
+    count: u32,
+    last: Instant,
+}
 
 #[derive(Default)]
-pub(super) struct Throttle(HashMap<Guesser, (u32, Instant)>);
+pub(super) struct Throttle(HashMap<Guesser, Failures>);
 
-/// Each with its number of free attempts. The pair's runs out first, so one guesser does not at once lock a person out.
-fn guessers(email: &str, address: IpAddr) -> [(Guesser, u32); 3] {
-    let (email, address) = (Some(Secret::hash_of(email)), Some(address));
-    [((email, address), 5), ((email, None), 20), ((None, address), 20)]
+impl Guesser {
+    fn all(email: &str, address: IpAddr) -> [Self; 3] {
+        let email = Secret::hash_of(email);
+        [Self::Pair(email, address), Self::Email(email), Self::Address(address)]
+    }
+
+    /// The pair's run out first, so one guesser does not at once lock a person out.
+    fn free_attempts(&self) -> u32 {
+        match self {
+            Self::Pair(..) => 5,
+            Self::Email(_) | Self::Address(_) => 20,
+        }
+    }
 }
 
 impl Throttle {
     /// Counts the attempt as failed until `forgive` is called, so that a burst gains nothing.
     pub fn attempt(&mut self, email: &str, address: IpAddr, now: Instant) -> Result<(), Denial> {
-        let guessers = guessers(email, address);
-        let waits = guessers.iter().filter_map(|(guesser, free)| {
-            let (failures, last) = self.0.get(guesser)?;
-            let wait = FIRST_WAIT * (1 << failures.checked_sub(*free)?.min(10));
-            wait.min(LONGEST_WAIT).checked_sub(now.duration_since(*last)).filter(|left| !left.is_zero())
+        let guessers = Guesser::all(email, address);
+        let waits = guessers.iter().filter_map(|guesser| {
+            let failures = self.0.get(guesser)?;
+            let doublings = failures.count.checked_sub(guesser.free_attempts())?.min(MOST_DOUBLINGS);
+            let wait = (FIRST_WAIT * 2u32.pow(doublings)).min(LONGEST_WAIT);
+            wait.checked_sub(now.duration_since(failures.last)).filter(|left| !left.is_zero())
         });
         if let Some(wait) = waits.max() {
             return Err(Denial::Wait(wait.as_secs_f64().ceil() as u64));
         }
-        self.0.retain(|_, (_, last)| now.duration_since(*last) < MEMORY);
-        for (guesser, _) in guessers {
-            let (failures, last) = self.0.entry(guesser).or_insert((0, now));
-            (*failures, *last) = (*failures + 1, now);
+        self.0.retain(|_, failures| now.duration_since(failures.last) < MEMORY);
+        for guesser in guessers {
+            let failures = self.0.entry(guesser).or_insert(Failures { count: 0, last: now });
+            failures.count += 1;
+            failures.last = now;
         }
         Ok(())
     }
 
     /// The wider counts lose only this attempt: signing in to one account must not buy guesses at others.
     pub fn forgive(&mut self, email: &str, address: IpAddr) {
-        let [(pair, _), wider @ ..] = guessers(email, address);
+        let [pair, wider @ ..] = Guesser::all(email, address);
         self.0.remove(&pair);
-        for (guesser, _) in wider {
-            self.0.entry(guesser).and_modify(|(failures, _)| *failures = failures.saturating_sub(1));
+        for guesser in wider {
+            self.0.entry(guesser).and_modify(|failures| failures.count = failures.count.saturating_sub(1));
         }
     }
 

@@ -13,6 +13,8 @@ use crate::state::{Json, change_time};
 
 /// What the owner is called while they have no email.
 pub const OWNER_LABEL: &str = "owner";
+/// In bytes, as SMTP has it.
+const LONGEST_EMAIL: usize = 254;
 const SELECT: &str = "SELECT id, email, admin, folders, password_hash IS NOT NULL FROM users";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -57,10 +59,10 @@ impl User {
     }
 }
 
-pub(super) fn normal_email(typed: &str) -> Result<String> {
+fn normal_email(typed: &str) -> Result<String> {
     let email = typed.trim().to_lowercase();
     let plausible = email.split_once('@').is_some_and(|(name, host)| !name.is_empty() && !host.is_empty());
-    let clean = email.len() <= 254 && !email.contains(|c: char| c.is_control() || c.is_whitespace());
+    let clean = email.len() <= LONGEST_EMAIL && !email.contains(|c: char| c.is_control() || c.is_whitespace());
     ensure!(plausible && clean, refusal!(Invalid, "{typed:?} is not an email address"));
     Ok(email)
 }
@@ -70,7 +72,7 @@ pub(super) fn by_id(connection: &Connection, id: i64) -> Result<User> {
     user.context(refusal!(NotFound, "this user was removed"))
 }
 
-pub(super) fn by_email(connection: &Connection, email: &str) -> Result<User> {
+fn by_email(connection: &Connection, email: &str) -> Result<User> {
     let user =
         connection.query_row(&format!("{SELECT} WHERE email = ?"), [normal_email(email)?], User::read).optional()?;
     user.with_context(|| refusal!(NotFound, "there is no user {email:?}; add one with `alexandria user add`"))
