@@ -11,12 +11,15 @@ use anyhow::{Context, Result, anyhow, bail};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-pub const MAC_APP: &str = "/Applications/Tailscale.app/Contents/MacOS/Tailscale";
+const MAC_APP: &str = "/Applications/Tailscale.app/Contents/MacOS/Tailscale";
 /// A service's PATH lacks these.
 const USUAL_PLACES: [&str; 3] = ["/opt/homebrew/bin/tailscale", "/usr/local/bin/tailscale", MAC_APP];
 const STATUS_PATIENCE: Duration = Duration::from_secs(10);
 /// Issuing waits for a DNS record to spread.
 const CERTIFICATE_PATIENCE: Duration = Duration::from_secs(300);
+const EXIT_PAUSE: Duration = Duration::from_millis(5);
+/// In characters, of what the program says when it fails.
+const LONGEST_CAUSE: usize = 300;
 
 pub const HTTPS_IS_OFF: &str = "turn on MagicDNS and HTTPS Certificates on the DNS page of Tailscale's admin console";
 
@@ -130,10 +133,11 @@ impl Tailscale {
         let left = || deadline.saturating_duration_since(Instant::now());
         let (stdout, stderr) = (stdout.recv_timeout(left()), stderr.recv_timeout(left()));
         while child.try_wait()?.is_none() && !left().is_zero() {
-            std::thread::sleep(Duration::from_millis(5));
+            std::thread::sleep(EXIT_PAUSE);
         }
         let (Ok(stdout), Ok(stderr), Some(exit)) = (stdout, stderr, child.try_wait()?) else {
-            child.kill().and_then(|()| child.wait())?;
+            child.kill()?;
+            child.wait()?;
             bail!("`tailscale {}` gave no answer in {patience:?}", arguments[0]);
         };
         if exit.success() {
@@ -141,7 +145,7 @@ impl Tailscale {
         }
         let said = String::from_utf8_lossy(&stderr);
         let cause = said.lines().find(|line| !line.trim().is_empty()).map_or(exit.to_string(), str::to_owned);
-        let cause: String = cause.chars().filter(|character| !character.is_control()).take(300).collect();
+        let cause: String = cause.chars().filter(|character| !character.is_control()).take(LONGEST_CAUSE).collect();
         bail!("`tailscale {}` failed: {cause}", arguments[0])
     }
 }
@@ -151,7 +155,9 @@ fn drain(pipe: Option<impl Read + Send + 'static>) -> Receiver<Vec<u8>> {
     let (sender, receiver) = channel();
     std::thread::spawn(move || {
         let mut bytes = Vec::new();
-        pipe.and_then(|mut pipe| pipe.read_to_end(&mut bytes).ok());
+        if let Some(mut pipe) = pipe {
+            let _ = pipe.read_to_end(&mut bytes);
+        }
         sender.send(bytes)
     });
     receiver

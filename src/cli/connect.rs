@@ -14,6 +14,8 @@ use super::output;
 use crate::daemon::control::is_running;
 
 pub const HOW_TO_PAIR: &str = "run `alexandria pair NAME` on the server, then `alexandria connect LINK` here";
+/// Bits of a file's mode.
+const READ_BY_GROUP_OR_OTHERS: u32 = 0o044;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -83,7 +85,9 @@ fn pair(laptop: &Laptop, link: &Link, client: Client, folder: Option<&Path>, con
         eprintln!("Resuming with the key that this link gave.");
     } else {
         // The link works once, so first make sure that its key has somewhere to go.
-        waiting.parent().map(foundation::private_file::create_folder).transpose()?;
+        if let Some(folder) = waiting.parent() {
+            foundation::private_file::create_folder(folder)?;
+        }
         Pairing::exchange(link)?.save(&waiting)?;
     }
     let pairing = Pairing { project, ..Pairing::load(&waiting)? };
@@ -104,7 +108,7 @@ fn pair(laptop: &Laptop, link: &Link, client: Client, folder: Option<&Path>, con
             consent.write(laptop, || client.plan(laptop, Some(&pairing)), || client.prepare(laptop, Some(&pairing)))?;
         if let (Client::ClaudeCode, Some(file)) = (client, changes.last().map(|change| change.path()))
             && std::fs::read_to_string(file).is_ok_and(|text| text.contains(&pairing.key))
-            && file.metadata().is_ok_and(|file| file.mode() & 0o044 != 0)
+            && file.metadata().is_ok_and(|file| file.mode() & READ_BY_GROUP_OR_OTHERS != 0)
         {
             eprintln!("{} holds the key and is not private; `chmod 600` makes it so.", file.display());
         }

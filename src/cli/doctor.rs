@@ -10,6 +10,9 @@ use crate::daemon::control;
 use crate::doctor::{Finding, Level, edit, examine};
 use crate::service::Named;
 
+/// For the daemon's answer.
+const PATIENCE: Duration = Duration::from_secs(10);
+
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
@@ -23,7 +26,7 @@ pub fn run(named: Named, arguments: &Arguments) -> Result<()> {
     let settings = Settings::load(named.config_file, named.data_dir);
     let findings = match settings.and_then(|settings| arguments.overrides.apply(settings)) {
         Ok(settings) => {
-            let answer = control::ask(&settings.data_dir, &GetStatus, Some(Duration::from_secs(10)));
+            let answer = control::ask(&settings.data_dir, &GetStatus, Some(PATIENCE));
             examine(settings, answer)
         }
         Err(error) => {
@@ -31,7 +34,11 @@ pub fn run(named: Named, arguments: &Arguments) -> Result<()> {
             vec![Finding::fault("config", format!("{error:#}").trim_end(), edit(&file))]
         }
     };
-    if arguments.json { output::json(&findings) } else { findings.iter().try_for_each(describe) }?;
+    if arguments.json {
+        output::json(&findings)?;
+    } else {
+        findings.iter().try_for_each(describe)?;
+    }
     let faults = findings.iter().filter(|finding| finding.level == Level::Fault).count();
     ensure!(faults == 0, "found {faults} {}", if faults == 1 { "fault" } else { "faults" });
     Ok(())
@@ -44,5 +51,8 @@ fn describe(Finding { level, area, message, cure }: &Finding) -> Result<()> {
         Level::Fault => "FAULT",
     };
     line(format!("{level:8} {area:12} {message}"))?;
-    cure.iter().try_for_each(|cure| line(format!("{:21} $ {cure}", "")))
+    if let Some(cure) = cure {
+        line(format!("{:8} {:12} $ {cure}", "", ""))?;
+    }
+    Ok(())
 }

@@ -91,6 +91,10 @@ pub fn run(settings: &Settings, command: Command) -> Result<()> {
         }
         Command::List { json: true } => output::json(&perform(settings, ListKeys)?),
         Command::List { json: false } => table(perform(settings, ListKeys)?),
-        Command::Revoke(key) => perform(settings, key).map(|()| eprintln!("Revoked.")),
+        Command::Revoke(key) => {
+            perform(settings, key)?;
+            eprintln!("Revoked.");
+            Ok(())
+        }
     }
 }

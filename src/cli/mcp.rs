@@ -162,10 +162,11 @@ fn show_approvals(approvals: &Approvals, json: bool) -> Result<()> {
 
 fn report(findings: &[Finding], json: bool) -> Result<()> {
     let row = |found: &Finding| [&found.name, &found.origin, found.verdict.name(), &found.detail].map(String::from);
-    match json {
-        true => output::json(&findings),
-        false => output::table(["NAME", "ORIGIN", "VERDICT", "DETAIL"], findings.iter().map(row)),
-    }?;
+    if json {
+        output::json(&findings)?;
+    } else {
+        output::table(["NAME", "ORIGIN", "VERDICT", "DETAIL"], findings.iter().map(row))?;
+    }
     let faults = findings.iter().filter(|found| found.verdict.is_fault()).count();
     ensure!(faults == 0, "no tools from {faults} of {}", findings.len());
     Ok(())

@@ -24,7 +24,7 @@ mod user;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use foundation::config::Settings;
 
 use self::overrides::Overrides;
@@ -52,7 +52,7 @@ const OPERATIONS: Dispatch = &[
 /// Private, searchable memory for Claude: a watched folder served over MCP
 #[derive(Parser)]
 #[command(name = "alexandria", version)]
-pub struct Cli {
+struct Cli {
     /// The folder for the databases and the CA
     #[arg(long, global = true, env = "ALEXANDRIA_DATA_DIR", value_name = "DIR", help_heading = "Places")]
     data_dir: Option<PathBuf>,
@@ -129,7 +129,7 @@ fn dispatch(Cli { data_dir, config, command }: Cli) -> Result<()> {
     }
     let paired = || connect::paired_server(&settings()?, data_dir.is_some());
     match command {
-        Command::Serve(arguments) => serve::run(settings, arguments),
+        Command::Serve(arguments) => serve::run(settings, arguments, OPERATIONS),
         Command::Status(arguments) => status::run(&settings()?, paired()?, &arguments),
         Command::Search(arguments) => search::run(&settings()?, paired()?, arguments),
         Command::Pair(arguments) => pair::run(&settings()?, arguments),
@@ -145,7 +145,7 @@ fn dispatch(Cli { data_dir, config, command }: Cli) -> Result<()> {
         Command::Doctor(arguments) => doctor::run(named, &arguments),
         Command::Backup(arguments) => backup::run(&settings()?, &arguments),
         Command::Restore(arguments) => restore::run(named, &arguments),
-        Command::Manual { folder } => manual::run(&folder),
+        Command::Manual { folder } => manual::run(Cli::command(), &folder),
         Command::Extract { extension } => convert::serve_extraction(&extension),
     }
 }

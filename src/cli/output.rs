@@ -6,6 +6,9 @@ use anyhow::Result;
 use foundation::paths::DocPath;
 use jiff::Timestamp;
 
+/// In characters. A longer cell pushes only its own row out.
+const WIDEST_COLUMN: usize = 60;
+
 pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
 }
@@ -36,8 +39,9 @@ pub fn json(value: &impl serde::Serialize) -> Result<()> {
 pub fn table<const N: usize>(titles: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Result<()> {
     let rows = std::iter::once(titles.map(str::to_owned)).chain(rows);
     let rows: Vec<_> = rows.map(|row| row.map(|cell| cell.replace(['\n', '\t'], " "))).collect();
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(60));
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(WIDEST_COLUMN)
+    });
     rows.iter().try_for_each(|row| {
         let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
         line(cells.join("  ").trim_end())

@@ -6,6 +6,7 @@ use foundation::config::Settings;
 use tracing_subscriber::EnvFilter;
 
 use super::overrides::Overrides;
+use crate::daemon::control::Dispatch;
 use crate::service::Log;
 
 #[derive(clap::Args)]
@@ -17,7 +18,7 @@ pub struct Serve {
     log_file: Option<PathBuf>,
 }
 
-pub fn run(settings: impl FnOnce() -> Result<Settings>, arguments: Serve) -> Result<()> {
+pub fn run(settings: impl FnOnce() -> Result<Settings>, arguments: Serve, operations: Dispatch) -> Result<()> {
     // First, so that a mistake in the config is logged too.
     let log = Log::open(arguments.log_file.as_deref())?;
     let settings = arguments.overrides.apply(settings()?)?;
@@ -30,5 +31,5 @@ pub fn run(settings: impl FnOnce() -> Result<Settings>, arguments: Serve) -> Res
         .with_ansi(std::io::stderr().is_terminal())
         .log_internal_errors(false)
         .init();
-    crate::daemon::run(settings, super::OPERATIONS)
+    crate::daemon::run(settings, operations)
 }

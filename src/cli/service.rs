@@ -15,6 +15,7 @@ use crate::daemon::{DataLock, check_corpus, control};
 use crate::service::{Job, Launch, Named, Owner, Platform, Step, homebrew_job, installed_job};
 
 const PATIENCE: Duration = Duration::from_secs(60);
+const RETRY_PAUSE: Duration = Duration::from_millis(100);
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -103,11 +104,15 @@ pub fn run(named: Named, command: Command) -> Result<()> {
             let (owner, job) = existing(whose)?;
             let settings = owner.act(|| named.settings_of(&owner))?;
             change(&*job, "restart", &job.restart())?;
-            wait_until_healthy(&*job, &settings).map(|_| eprintln!("{} is running.", job.name()))
+            wait_until_healthy(&*job, &settings)?;
+            eprintln!("{} is running.", job.name());
+            Ok(())
         }
         Command::Stop(whose) => {
             let (_, job) = existing(whose)?;
-            change(&*job, "stop", &job.stop()).map(|()| eprintln!("Stopped {}.", job.name()))
+            change(&*job, "stop", &job.stop())?;
+            eprintln!("Stopped {}.", job.name());
+            Ok(())
         }
     }
 }
@@ -143,7 +148,9 @@ fn install(named: Named, Install { overrides, whose, dry_run, platform, scope }:
     let rival = homebrew_job(&owner).map(str::to_owned).or(other.is_installed().then(|| other.command("uninstall")));
     let rival = rival.map(|cure| format!("another service already runs Alexandria; first run `{cure}`"));
     if *dry_run {
-        rival.inspect(|rival| eprintln!("warning: {rival}"));
+        if let Some(rival) = rival {
+            eprintln!("warning: {rival}");
+        }
         let config = config.map(|config| Step::Write(settings.config_file, config.text()));
         return config.iter().chain(&steps).try_for_each(|step| line(step.to_string()));
     }
@@ -201,7 +208,7 @@ fn wait_until_healthy(job: &dyn Job, settings: &Settings) -> Result<Status> {
             }
             Some(status) if late || has_looked_around(&status, settings) => return Ok(status),
             None if late => bail!("{} does not answer; see `{}`", job.name(), job.command("logs")),
-            _ => std::thread::sleep(Duration::from_millis(100)),
+            _ => std::thread::sleep(RETRY_PAUSE),
         }
     }
 }
@@ -219,10 +226,12 @@ fn welcome(job: &dyn Job, named: Named, settings: &Settings, status: &Status) ->
     let from = if job.is_system() { "at boot" } else { "with your session" };
     line(format!("{} serves {}, and starts {from}.", job.name(), settings.corpus().display()))?;
     status.tls.problems.iter().for_each(|problem| eprintln!("warning: {problem}"));
-    let flags = [("config", named.config_file.map(|_| &settings.config_file))]
-        .into_iter()
-        .chain([("data-dir", named.data_dir.map(|_| &settings.data_dir))]);
-    let flags: String = flags.filter_map(|(flag, path)| Some(format!(" --{flag} {}", quote(path?)))).collect();
+    let flags = [
+        ("config", named.config_file.map(|_| &settings.config_file)),
+        ("data-dir", named.data_dir.map(|_| &settings.data_dir)),
+    ];
+    let flags: String =
+        flags.into_iter().filter_map(|(flag, path)| Some(format!(" --{flag} {}", quote(path?)))).collect();
     line(format!(
         "\n  Address         {}\n  Pair a laptop   alexandria pair laptop{flags}\n  \
          Sign in         alexandria user invite EMAIL --owner{flags}\n  Check it        alexandria doctor{flags}",

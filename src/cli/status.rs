@@ -48,7 +48,11 @@ fn name(state: impl Serialize) -> Result<String> {
 
 pub fn run(settings: &Settings, paired: Option<Server>, arguments: &Arguments) -> Result<()> {
     let status = paired.map_or_else(|| perform(settings, GetStatus), |server| server.status())?;
-    if arguments.json { output::json(&status) } else { describe(&status) }?;
+    if arguments.json {
+        output::json(&status)?;
+    } else {
+        describe(&status)?;
+    }
     ensure!(status.faults.is_empty(), "{}", status.faults.join("; "));
     Ok(())
 }

@@ -155,8 +155,12 @@ fn invite(settings: &Settings, user: InviteUser) -> Result<()> {
         );
     }
     eprintln!("Open this link to choose a password. It works once, for {INVITATION_DAYS} days.");
-    links.iter().take(1).try_for_each(output::line)?;
-    links.iter().skip(1).for_each(|link| eprintln!("On this machine, with no certificate warning: {link}"));
+    if let Some((best, others)) = links.split_first() {
+        output::line(best)?;
+        for link in others {
+            eprintln!("On this machine, with no certificate warning: {link}");
+        }
+    }
     Ok(())
 }
 
@@ -183,8 +187,14 @@ pub fn run(settings: &Settings, command: Command) -> Result<()> {
         }
         Command::Passwd(user) => {
             let password = read_password(user.password_stdin)?;
-            perform(settings, SetPassword { password, ..user }).map(|()| eprintln!("Changed."))
+            perform(settings, SetPassword { password, ..user })?;
+            eprintln!("Changed.");
+            Ok(())
         }
-        Command::Remove(user) => perform(settings, user).map(|()| eprintln!("Removed.")),
+        Command::Remove(user) => {
+            perform(settings, user)?;
+            eprintln!("Removed.");
+            Ok(())
+        }
     }
 }

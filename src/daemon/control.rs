@@ -15,9 +15,13 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::lock::{DataLock, PATIENCE};
+use super::lock::{DataLock, PATIENCE, RETRY_PAUSE};
 
 const SOCKET: &str = "control.sock";
+/// In bytes. A socket's path is limited to about a hundred, which Linux lets us get round.
+const LONG_FOLDER: usize = 80;
+/// After a failure to accept, for want of file handles most likely.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
 /// The part of a subcommand that needs the data folder. It runs in whichever process holds the lock.
 pub trait Operation: Serialize + DeserializeOwned {
@@ -40,9 +44,8 @@ pub const fn handler<O: Operation>() -> Handler {
     (O::NAME, |library, arguments| Ok(serde_json::to_value(serde_json::from_value::<O>(arguments)?.run(library)?)?))
 }
 
-/// A socket's path is limited to about a hundred bytes, which Linux lets us get round.
 fn with_socket_path<T>(data_dir: &Path, use_path: impl FnOnce(PathBuf) -> io::Result<T>) -> io::Result<T> {
-    if !cfg!(target_os = "linux") || data_dir.as_os_str().len() < 80 {
+    if !cfg!(target_os = "linux") || data_dir.as_os_str().len() < LONG_FOLDER {
         return use_path(data_dir.join(SOCKET));
     }
     let folder = std::fs::File::open(data_dir)?;
@@ -94,7 +97,7 @@ pub fn perform<O: Operation>(settings: &Settings, operation: O) -> Result<O::Rep
             "another process holds {} and does not answer; try again",
             settings.data_dir.display()
         );
-        std::thread::sleep(Duration::from_millis(20));
+        std::thread::sleep(RETRY_PAUSE);
     }
 }
 
@@ -110,7 +113,8 @@ impl Drop for Socket {
 /// Needs no key: only the data folder's owner can reach the socket.
 pub(super) fn listen(library: Arc<Library>, dispatch: Dispatch) -> Result<Socket> {
     let data_dir = &library.settings.data_dir;
-    drop(Socket(data_dir.join(SOCKET)));
+    // A daemon that crashed has left its socket.
+    let _ = std::fs::remove_file(data_dir.join(SOCKET));
     let listener = with_socket_path(data_dir, UnixListener::bind).with_context(|| {
         format!("cannot create a socket in {}; choose a shorter --data-dir on a local disk", data_dir.display())
     })?;
@@ -120,9 +124,11 @@ pub(super) fn listen(library: Arc<Library>, dispatch: Dispatch) -> Result<Socket
         for stream in listener.incoming() {
             let library = library.clone();
             match stream {
-                // A failure here means that the other end has gone.
-                Ok(stream) => drop(std::thread::spawn(move || answer(&library, dispatch, &stream))),
-                Err(_) => std::thread::sleep(Duration::from_millis(50)),
+                Ok(stream) => {
+                    // A failure here means that the other end has gone.
+                    std::thread::spawn(move || answer(&library, dispatch, &stream));
+                }
+                Err(_) => std::thread::sleep(ACCEPT_PAUSE),
             }
         }
     });

@@ -15,6 +15,8 @@ use library::accounts::NewKey;
 use crate::tls::Name;
 use crate::web::claude_code_command;
 
+const REDRAW: Duration = Duration::from_millis(200);
+
 pub fn greet(library: &Arc<Library>, address: SocketAddr) -> Result<()> {
     if !std::io::stdout().is_terminal() || !std::io::stderr().is_terminal() {
         return Ok(());
@@ -57,15 +59,16 @@ fn show_progress(library: &Library, bar: &ProgressBar) {
             }
             _ => {
                 bar.finish_and_clear();
-                return eprintln!(
+                eprintln!(
                     "{} documents are searchable; {} have a problem (see `alexandria status`).",
                     index.documents, index.problem_count
                 );
+                return;
             }
         };
         bar.set_length(total as u64);
         bar.set_position(done as u64);
         bar.set_message(message);
-        std::thread::sleep(Duration::from_millis(200));
+        std::thread::sleep(REDRAW);
     }
 }

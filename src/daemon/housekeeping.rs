@@ -6,6 +6,11 @@ use std::time::Duration;
 use anyhow::Result;
 use library::Library;
 
+/// In seconds: how often each chore is done.
+const SAVE_ACTIVITY: u64 = 3;
+const SAVE_KEY_USES: u64 = 60;
+const SNAPSHOT: u64 = 3600;
+
 pub fn chore(name: &str, outcome: Result<()>) {
     if let Err(error) = outcome {
         tracing::warn!(error = format!("{error:#}"), "cannot {name}");
@@ -15,16 +20,17 @@ pub fn chore(name: &str, outcome: Result<()>) {
 pub fn start(library: Arc<Library>) {
     std::thread::spawn(move || {
         for second in 0u64.. {
-            let due = |period: u64, offset: u64| second % period == offset;
+            let starts = |period: u64| second.is_multiple_of(period);
+            let ends = |period: u64| (second + 1).is_multiple_of(period);
             chore("look after notes", library.notes().look_after());
-            if due(3, 2) {
+            if ends(SAVE_ACTIVITY) {
                 library.state.retry_after_failure();
                 chore("save activity", library.activity.save());
             }
-            if due(60, 59) {
+            if ends(SAVE_KEY_USES) {
                 chore("save when keys were used", library.accounts.save_recent_uses());
             }
-            if due(3600, 0) {
+            if starts(SNAPSHOT) {
                 chore("take a snapshot of state.db", library.state.snapshot_if_due());
                 chore("drop old revisions", library.notes().drop_old_revisions());
             }

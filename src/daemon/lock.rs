@@ -3,15 +3,16 @@
 use std::fs::{File, TryLockError};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use foundation::private_file;
-
-use super::control;
 
 /// How long a subcommand that holds the lock is waited for.
 pub(super) const PATIENCE: Duration = Duration::from_secs(30);
+pub(super) const RETRY_PAUSE: Duration = Duration::from_millis(20);
+/// Bits of a file's mode.
+const GROUP_AND_OTHERS: u32 = 0o077;
 
 /// Released when dropped, or when the process dies.
 pub struct DataLock(#[expect(dead_code, reason = "held for its lock")] File);
@@ -28,7 +29,7 @@ impl DataLock {
             data_dir.display(),
             folder.uid()
         );
-        if folder.mode() & 0o077 != 0 {
+        if folder.mode() & GROUP_AND_OTHERS != 0 {
             std::fs::set_permissions(data_dir, std::fs::Permissions::from_mode(0o700))?;
         }
         let path = data_dir.join("lock");
@@ -39,23 +40,6 @@ impl DataLock {
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error)
                 .with_context(|| format!("cannot lock {}; keep the data folder on a local disk", path.display())),
-        }
-    }
-
-    /// Waits for a subcommand to finish, but not for another daemon.
-    pub fn take_for_daemon(data_dir: &Path) -> Result<Self> {
-        let begun = Instant::now();
-        loop {
-            if let Some(lock) = Self::try_take(data_dir)? {
-                return Ok(lock);
-            }
-            if control::is_running(data_dir) || begun.elapsed() > PATIENCE {
-                bail!(
-                    "another Alexandria is already running on {}; stop it, or give this one its own --data-dir",
-                    data_dir.display()
-                );
-            }
-            std::thread::sleep(Duration::from_millis(20));
         }
     }
 }

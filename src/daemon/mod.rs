@@ -7,7 +7,9 @@ mod lock;
 mod renewal;
 mod supervision;
 
+use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use foundation::config::Settings;
@@ -24,13 +26,30 @@ use crate::tls::Certificates;
 /// Runs until SIGTERM or SIGINT.
 pub fn run(settings: Settings, dispatch: Dispatch) -> Result<()> {
     check_corpus(&settings)?;
-    let _lock = DataLock::take_for_daemon(&settings.data_dir)?;
+    let _lock = take_lock(&settings.data_dir)?;
     // Tools run on the blocking pool, within their lanes, which leaves little for the async thread to do.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(serve(settings, dispatch));
     // A read that hangs must not hold up the stop.
     runtime.shutdown_background();
     outcome
+}
+
+/// Waits for a subcommand to finish, but not for another daemon.
+fn take_lock(data_dir: &Path) -> Result<DataLock> {
+    let begun = Instant::now();
+    loop {
+        if let Some(lock) = DataLock::try_take(data_dir)? {
+            return Ok(lock);
+        }
+        if control::is_running(data_dir) || begun.elapsed() > lock::PATIENCE {
+            bail!(
+                "another Alexandria is already running on {}; stop it, or give this one its own --data-dir",
+                data_dir.display()
+            );
+        }
+        std::thread::sleep(lock::RETRY_PAUSE);
+    }
 }
 
 async fn serve(settings: Settings, dispatch: Dispatch) -> Result<()> {

@@ -29,7 +29,8 @@ pub struct Renewal(Sender<Event>);
 // Sending fails only when the other thread has ended, which is when the process does.
 impl Renewal {
     pub fn start(library: Arc<Library>, certificates: Arc<Certificates>) -> Self {
-        let ((events, inbox), (prompts, prompted)) = (channel(), channel());
+        let (events, inbox) = channel();
+        let (prompts, prompted) = channel();
         let (settings, news) = (library.settings.clone(), events.clone());
         std::thread::spawn(move || follow_tailnet(&settings, &prompted, &news));
         std::thread::spawn(move || issue(&library, &certificates, &inbox, &prompts));
@@ -51,13 +52,18 @@ fn issue(library: &Library, certificates: &Certificates, inbox: &Receiver<Event>
                 tracing::info!("reloading the TLS settings");
                 let file = &library.settings.config_file;
                 if file.exists() {
-                    chore("reload", Settings::load(Some(file), None).map(|settings| config = settings.config.tls));
+                    match Settings::load(Some(file), None) {
+                        Ok(settings) => config = settings.config.tls,
+                        Err(error) => chore("reload", Err(error)),
+                    }
                 }
                 let _ = prompts.send(Prompt::Reloaded { certificate: config.tailscale });
             }
             Err(_) => {}
         }
-        if std::mem::replace(&mut addresses, interface_addresses()) != addresses {
+        let latest = interface_addresses();
+        if latest != addresses {
+            addresses = latest;
             let _ = prompts.send(Prompt::AddressesChanged);
         }
         chore("renew the certificate", certificates.refresh(&config, news));
@@ -68,7 +74,9 @@ fn issue(library: &Library, certificates: &Certificates, inbox: &Receiver<Event>
 fn follow_tailnet(settings: &Settings, prompted: &Receiver<Prompt>, news: &Sender<Event>) {
     let (mut follower, mut wants_certificate) =
         (TailnetFollower::new(&settings.data_dir), settings.config.tls.tailscale);
-    let tell = |follower: &TailnetFollower| drop(news.send(Event::Heard(follower.known.clone().into())));
+    let tell = |follower: &TailnetFollower| {
+        let _ = news.send(Event::Heard(follower.known.clone().into()));
+    };
     loop {
         follower.ask_for_node();
         tell(&follower);

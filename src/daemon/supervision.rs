@@ -15,6 +15,9 @@ use super::housekeeping::chore;
 
 /// A status costs a pass over every document, so it is worked out this rarely while the index stands still.
 const QUIET_ROUND: Duration = Duration::from_secs(20);
+/// Between two looks at the index.
+const BUSY_PAUSE: Duration = Duration::from_secs(1);
+const QUIET_PAUSE: Duration = Duration::from_secs(2);
 
 fn notify(state: NotifyState) {
     chore("notify systemd", sd_notify::notify(&[state]).map_err(Into::into));
@@ -30,7 +33,10 @@ pub fn start(library: Arc<Library>, address: SocketAddr) {
         std::thread::spawn(move || {
             loop {
                 let answered = probe(&library, address, limit / 2);
-                chore("feed the watchdog", answered.map(|()| notify(NotifyState::Watchdog)));
+                if answered.is_ok() {
+                    notify(NotifyState::Watchdog);
+                }
+                chore("feed the watchdog", answered);
                 std::thread::sleep(limit / 4);
             }
         });
@@ -76,7 +82,7 @@ fn report(library: &Library) {
                 shown = line;
             }
         }
-        std::thread::sleep(Duration::from_secs(if busy { 1 } else { 2 }));
+        std::thread::sleep(if busy { BUSY_PAUSE } else { QUIET_PAUSE });
     }
 }
 

@@ -16,6 +16,8 @@ use super::{Finding, Installation};
 
 /// A dead network share, or a privacy prompt that nobody sees, never answers.
 const PATIENCE: Duration = Duration::from_secs(10);
+/// The least limit that a cure sets.
+const ADVISED_WATCHES: usize = 1 << 20;
 
 pub(super) fn check(installation: &Installation) -> Vec<Finding> {
     let (settings, mut findings, mut folders) = (&installation.settings, Vec::new(), 0);
@@ -79,7 +81,9 @@ fn count_folders(dir: PathBuf) -> Result<io::Result<usize>, RecvTimeoutError> {
     std::thread::spawn(move || {
         let read = dir.read_dir().and_then(|mut entries| entries.next().transpose());
         if read.is_ok() && cfg!(target_os = "linux") {
-            watched_folders(&dir).for_each(|_| _ = counted.fetch_add(1, Relaxed));
+            for _ in watched_folders(&dir) {
+                counted.fetch_add(1, Relaxed);
+            }
         }
         sender.send(read.map(|_| counted.load(Relaxed)))
     });
@@ -109,7 +113,7 @@ fn watches(folders: usize, limit: usize) -> Finding {
     }
     let cure = format!(
         "echo fs.inotify.max_user_watches={} | sudo tee /etc/sysctl.d/60-alexandria.conf && sudo sysctl --system",
-        (folders * 4).max(1 << 20)
+        (folders * 4).max(ADVISED_WATCHES)
     );
     if folders > limit { Finding::fault("watches", message, cure) } else { Finding::warning("watches", message, cure) }
 }

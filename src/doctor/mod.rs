@@ -1,74 +1,20 @@
 //! What is wrong with this installation, and which command mends it? The checks change nothing.
 
 mod boot;
+mod finding;
 mod folders;
+mod installation;
 mod network;
 mod storage;
 
 use foundation::config::Settings;
 use foundation::health::{SemanticState, Status};
-use foundation::shell::quote;
 use index::corpus::KnownRoots;
-use serde::Serialize;
 
-use crate::service::{Job, Owner, installed_job};
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Level {
-    Ok,
-    /// It works today.
-    Warning,
-    Fault,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Finding {
-    pub level: Level,
-    pub area: &'static str,
-    pub message: String,
-    /// A shell command.
-    pub cure: Option<String>,
-}
-
-impl Finding {
-    fn ok(area: &'static str, message: impl Into<String>) -> Self {
-        Self { level: Level::Ok, area, message: message.into(), cure: None }
-    }
-
-    fn warning(area: &'static str, message: impl Into<String>, cure: impl Into<String>) -> Self {
-        Self { level: Level::Warning, area, message: message.into(), cure: Some(cure.into()) }
-    }
-
-    pub fn fault(area: &'static str, message: impl Into<String>, cure: impl Into<String>) -> Self {
-        Self { level: Level::Fault, ..Self::warning(area, message, cure) }
-    }
-}
-
-/// The command that opens a file in the user's editor.
-pub fn edit(file: &std::path::Path) -> String {
-    format!("${{EDITOR:-nano}} {}", quote(file))
-}
-
-/// What the checks look at.
-struct Installation {
-    settings: Settings,
-    /// What the daemon says, if it runs and answers.
-    status: Option<Status>,
-    running: bool,
-    owner: Option<Owner>,
-    job: Option<Box<dyn Job>>,
-}
-
-impl Installation {
-    fn edit_config(&self) -> String {
-        edit(&self.settings.config_file)
-    }
-
-    fn restart(&self) -> String {
-        self.job.as_ref().map_or("alexandria serve".into(), |job| job.command("restart"))
-    }
-}
+pub use self::finding::{Finding, Level};
+use self::installation::Installation;
+pub use self::installation::edit;
+use crate::service::{Owner, installed_job};
 
 /// `answer` is the daemon's: `None` when none runs.
 pub fn examine(mut settings: Settings, answer: anyhow::Result<Option<Status>>) -> Vec<Finding> {
@@ -85,8 +31,8 @@ pub fn examine(mut settings: Settings, answer: anyhow::Result<Option<Status>>) -
     findings.extend(silence.map(|error| Finding::fault("daemon", error.to_string(), installation.restart())));
     // Side by side: one walks the corpus, one reads the whole index, and one may wait for Tailscale.
     std::thread::scope(|scope| {
-        let (installation, checks) =
-            (&installation, [daemon, folders::check, storage::check, network::check, boot::check]);
+        let installation = &installation;
+        let checks = [daemon, folders::check, storage::check, network::check, boot::check];
         for running in checks.map(|check| scope.spawn(move || check(installation))) {
             findings.extend(running.join().unwrap_or_else(|bug| std::panic::resume_unwind(bug)));
         }

@@ -10,6 +10,9 @@ use library::state;
 use super::{Finding, Installation};
 
 const MIB: u64 = 1 << 20;
+/// In MiB: less free space is a fault, and a warning.
+const FULL_DISK: u64 = 50;
+const LOW_DISK: u64 = 1024;
 
 pub(super) fn check(installation: &Installation) -> Vec<Finding> {
     let data_dir = &installation.settings.data_dir;
@@ -85,8 +88,8 @@ fn disk(data_dir: &Path) -> Option<Finding> {
         quote(folder.ancestors().take_while(|above| same_disk(above)).last()?)
     );
     Some(match free {
-        ..50 => Finding::fault("disk", advice, cure),
-        50..1024 => Finding::warning("disk", advice, cure),
+        ..FULL_DISK => Finding::fault("disk", advice, cure),
+        FULL_DISK..LOW_DISK => Finding::warning("disk", advice, cure),
         _ => Finding::ok("disk", message),
     })
 }

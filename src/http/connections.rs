@@ -49,7 +49,9 @@ impl Connections {
         if open.len() >= MOST_CONNECTIONS {
             let stranger = open.iter().find(|(_, standing)| !standing.authenticated.load(Relaxed));
             let oldest = stranger.or(open.first_key_value()).map(|(number, _)| *number);
-            oldest.and_then(|number| open.remove(&number)).inspect(|standing| standing.evicted.notify_one());
+            if let Some(standing) = oldest.and_then(|number| open.remove(&number)) {
+                standing.evicted.notify_one();
+            }
         }
         let standing = open.entry(number).or_default().clone();
         Seat {

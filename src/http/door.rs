@@ -4,19 +4,19 @@ use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::Instant;
 
-use axum::Json;
 use axum::extract::{MatchedPath, Request, State};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-use super::{App, LONGEST_BODY, Peer};
+use super::app::App;
+use super::connections::Peer;
+use super::reply::refusal;
 use crate::tls::{Name, is_private};
 
-pub fn refusal(status: StatusCode, message: &str) -> Response {
-    (status, Json(serde_json::json!({"error": message}))).into_response()
-}
+const LONGEST_BODY_MIB: usize = 4;
+pub const LONGEST_BODY: usize = LONGEST_BODY_MIB << 20;
 
 pub fn text(headers: &HeaderMap, name: impl header::AsHeaderName) -> Option<&str> {
     // A value that is not text must fail its check, not skip it.
@@ -37,7 +37,8 @@ pub fn forwarded(headers: &HeaderMap) -> impl Iterator<Item = Option<IpAddr>> {
 }
 
 fn check(app: &App, peer: &Peer, request: &Request) -> Result<(), (StatusCode, String)> {
-    let (headers, forbidden) = (request.headers(), |message: &str| Err((StatusCode::FORBIDDEN, message.to_owned())));
+    let headers = request.headers();
+    let forbidden = |message: &str| Err((StatusCode::FORBIDDEN, message.to_owned()));
     let allowed = |address: IpAddr| {
         is_private(address)
             || app.library.settings.config.allow_peers.iter().any(|network| network.contains(&address.to_canonical()))
@@ -70,7 +71,7 @@ fn check(app: &App, peer: &Peer, request: &Request) -> Result<(), (StatusCode, S
         .and_then(|length| length.parse::<usize>().ok())
         .is_some_and(|length| length > LONGEST_BODY)
     {
-        return Err((StatusCode::PAYLOAD_TOO_LARGE, format!("a request may hold at most {} MiB", LONGEST_BODY >> 20)));
+        return Err((StatusCode::PAYLOAD_TOO_LARGE, format!("a request may hold at most {LONGEST_BODY_MIB} MiB")));
     }
     Ok(())
 }
@@ -103,7 +104,9 @@ pub async fn require_key(State(app): State<Arc<App>>, mut request: Request, next
     // One indexed read that never waits for a writer: quicker than a trip to another thread.
     let cause = match presented.map(|key| app.library.accounts.authenticate(key.trim())) {
         Some(Ok(Ok(access))) => {
-            request.extensions().get::<Peer>().inspect(|peer| peer.mark_authenticated());
+            if let Some(peer) = request.extensions().get::<Peer>() {
+                peer.mark_authenticated();
+            }
             super::pairing::take_over(&app, &access).await;
             request.extensions_mut().insert(access);
             return next.run(request).await;

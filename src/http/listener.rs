@@ -23,14 +23,21 @@ use super::connections::{Connections, MOST_CONNECTIONS, Peer};
 const PATIENCE: Duration = Duration::from_secs(10);
 /// How long requests in progress may take to finish after a stop.
 const GRACE: Duration = Duration::from_secs(3);
+/// How long what a client still sends is read and dropped, before its connection is closed.
 const LINGER: Duration = Duration::from_secs(2);
 const TLS_HANDSHAKE: u8 = 0x16;
+/// It bounds a request's headers.
+const BUFFER_BYTES: usize = 64 << 10;
+/// The connections, and room for databases and documents.
+const OPEN_FILES: u64 = 4 * MOST_CONNECTIONS as u64;
+const ACCEPT_PAUSE: Duration = Duration::from_millis(20);
+const DRAIN_PAUSE: Duration = Duration::from_millis(5);
 
 /// Without an address, every interface: IPv6 and IPv4 together where the system has both.
 pub fn bind(address: Option<SocketAddr>) -> Result<TcpListener> {
     // launchd allows 256 open files, and systemd 1,024.
     let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    let wanted = maximum.unwrap_or(u64::MAX).min(MOST_CONNECTIONS as u64 * 4);
+    let wanted = maximum.unwrap_or(u64::MAX).min(OPEN_FILES);
     if current.is_some_and(|current| current < wanted) {
         setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum })?;
     }
@@ -68,22 +75,28 @@ pub async fn serve(listener: TcpListener, tls: rustls::ServerConfig, router: Rou
         };
         let Ok((stream, address)) = accepted else {
             // Out of file handles, most likely: some will be closed soon.
-            tokio::time::sleep(Duration::from_millis(20)).await;
+            tokio::time::sleep(ACCEPT_PAUSE).await;
             continue;
         };
         let seat = connections.seat(number, address.ip());
         let conversation = converse(stream, seat.peer.clone(), acceptor.clone(), router.clone(), stopping.clone());
         tokio::spawn(async move {
             tokio::select! {
-                outcome = conversation => drop(outcome.inspect_err(|error| tracing::debug!(%address, %error, "connection ended"))),
+                outcome = conversation => {
+                    if let Err(error) = outcome {
+                        tracing::debug!(%address, %error, "connection ended");
+                    }
+                }
                 () = seat.evicted() => {}
             }
         });
     }
-    drop((listener, announce_stop));
+    drop(listener);
+    // Dropping the sender is what tells each connection.
+    drop(announce_stop);
     let drained = async {
         while !connections.is_empty() {
-            tokio::time::sleep(Duration::from_millis(5)).await;
+            tokio::time::sleep(DRAIN_PAUSE).await;
         }
     };
     let _ = timeout(GRACE, drained).await;
@@ -119,7 +132,7 @@ async fn converse(
         router.clone().oneshot(request)
     });
     let mut builder = hyper::server::conn::http1::Builder::new();
-    builder.timer(TokioTimer::new()).header_read_timeout(PATIENCE).max_buf_size(64 << 10);
+    builder.timer(TokioTimer::new()).header_read_timeout(PATIENCE).max_buf_size(BUFFER_BYTES);
     {
         let mut connection = std::pin::pin!(builder.serve_connection(TokioIo::new(&mut stream), service));
         tokio::select! {

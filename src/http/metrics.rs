@@ -11,6 +11,11 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
+/// Eight buckets, each four times the last: from 0.25 ms to 4 s.
+fn durations() -> Histogram {
+    Histogram::new(exponential_buckets(0.000_25, 4.0, 8))
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
 struct Labels {
     route: String,
@@ -23,7 +28,7 @@ pub struct Metrics {
 
 impl Metrics {
     pub fn new() -> Self {
-        Self { requests: Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.000_25, 4.0, 8))) }
+        Self { requests: Family::new_with_constructor(durations) }
     }
 
     pub fn observe(&self, route: &str, status: StatusCode, elapsed: Duration) {

@@ -1,11 +1,13 @@
 //! Who gets through the door?
 
+mod app;
 mod connections;
 mod door;
 mod listener;
 mod metrics;
 mod pages;
 mod pairing;
+mod reply;
 
 use std::sync::Arc;
 
@@ -19,23 +21,14 @@ use foundation::access::Access;
 use library::Library;
 use serde_json::json;
 
-pub use self::connections::Peer;
-use self::door::refusal;
+use self::app::App;
+use self::door::LONGEST_BODY;
 pub use self::listener::{bind, serve};
 use self::metrics::Metrics;
+use self::reply::{answer, refusal};
 use crate::lanes::Lane;
 use crate::tls::Certificates;
 use crate::{mcp, web};
-
-pub const LONGEST_BODY: usize = 4 << 20;
-
-struct App {
-    library: Arc<Library>,
-    certificates: Arc<Certificates>,
-    mcp: mcp::Service,
-    metrics: Metrics,
-    traffic: Arc<web::Traffic>,
-}
 
 pub fn router(library: Arc<Library>, certificates: Arc<Certificates>) -> Router {
     let app = Arc::new(App {
@@ -71,10 +64,6 @@ async fn call_mcp(State(app): State<Arc<App>>, mut request: Request) -> Response
     // Replies are always JSON, so `*/*`, as curl sends it, is as good as what the specification asks for.
     request.headers_mut().insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
     mcp::with_short_error(app.mcp.handle(request).await.into_response()).await
-}
-
-async fn answer<T: IntoResponse + Send + 'static>(lane: Lane, work: impl FnOnce() -> T + Send + 'static) -> Response {
-    lane.run(work).await.map_err(|bug| refusal(StatusCode::INTERNAL_SERVER_ERROR, &bug.to_string())).into_response()
 }
 
 async fn health(State(app): State<Arc<App>>) -> Response {

@@ -8,7 +8,7 @@ use axum::http::{HeaderMap, header};
 use axum::middleware::Next;
 use axum::response::Response;
 
-use super::Peer;
+use super::connections::Peer;
 use super::door::{forwarded, text};
 use crate::web::{Client, SignedIn};
 

@@ -12,7 +12,8 @@ use foundation::access::Access;
 use library::accounts::PAIRING_MINUTES;
 use serde_json::{Value, json};
 
-use super::{App, answer, refusal};
+use super::app::App;
+use super::reply::{answer, refusal};
 use crate::lanes::Lane;
 
 /// In bytes. Anyone may send one, and parsed JSON takes many times its size.

@@ -20,7 +20,9 @@ impl Log {
     pub fn open(file: Option<&Path>) -> Result<Self> {
         let Some(file) = file else { return Ok(Self { file: None }) };
         let file = locate(file, &Places::of_environment()?.home)?;
-        file.parent().map(foundation::private_file::create_folder).transpose()?;
+        if let Some(folder) = file.parent() {
+            foundation::private_file::create_folder(folder)?;
+        }
         let opened = rotate_if_full(&file).and_then(|_| redirect(&file));
         opened.with_context(|| format!("cannot log to {}", file.display()))?;
         Ok(Self { file: Some(file) })
@@ -37,7 +39,8 @@ fn rotate_if_full(file: &Path) -> io::Result<bool> {
     for number in (1..KEPT).rev().filter(|number| older(*number).exists()) {
         std::fs::rename(older(number), older(number + 1))?;
     }
-    std::fs::rename(file, older(1)).map(|()| true)
+    std::fs::rename(file, older(1))?;
+    Ok(true)
 }
 
 fn redirect(file: &Path) -> io::Result<()> {

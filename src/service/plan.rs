@@ -9,6 +9,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use foundation::shell::quote;
 
+/// For `Step::Insist`.
+const RETRIES: usize = 50;
+const RETRY_PAUSE: Duration = Duration::from_millis(500);
+
 pub enum Step {
     Write(PathBuf, String),
     Remove(PathBuf),
@@ -20,7 +24,7 @@ pub enum Step {
 }
 
 #[derive(Clone)]
-pub struct Invocation(pub Vec<String>);
+pub struct Invocation(Vec<String>);
 
 impl Invocation {
     pub fn new<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
@@ -54,8 +58,9 @@ impl Step {
     pub fn carry_out(&self) -> Result<()> {
         match self {
             Self::Write(file, text) => {
-                let folder = file.parent().map(std::fs::create_dir_all).transpose();
-                folder.with_context(|| format!("cannot write {}", file.display()))?;
+                if let Some(folder) = file.parent() {
+                    std::fs::create_dir_all(folder).with_context(|| format!("cannot write {}", file.display()))?;
+                }
                 foundation::private_file::replace(file, text.as_bytes())?;
                 Ok(std::fs::set_permissions(file, std::fs::Permissions::from_mode(0o644))?)
             }
@@ -63,20 +68,24 @@ impl Step {
             Self::Remove(file) => {
                 std::fs::remove_file(file).with_context(|| format!("cannot remove {}", file.display()))?;
                 // A drop-in's folder goes with it, unless the user has put something there.
-                let folder = file.parent().filter(|folder| folder.extension().is_some_and(|end| end == "d"));
-                let _ = folder.map(std::fs::remove_dir);
+                if let Some(folder) = file.parent().filter(|folder| folder.extension().is_some_and(|end| end == "d")) {
+                    let _ = std::fs::remove_dir(folder);
+                }
                 Ok(())
             }
             Self::Run(invocation) => invocation.output().map(drop),
-            Self::Try(invocation) => invocation.output().map(drop).or(Ok(())),
+            Self::Try(invocation) => {
+                let _ = invocation.output();
+                Ok(())
+            }
             Self::Insist(invocation) => {
-                let again = |outcome: Result<String>, _| {
-                    outcome.or_else(|_| {
-                        std::thread::sleep(Duration::from_millis(500));
-                        invocation.output()
-                    })
-                };
-                (0..50).fold(invocation.output(), again).map(drop)
+                for _ in 0..RETRIES {
+                    if invocation.output().is_ok() {
+                        return Ok(());
+                    }
+                    std::thread::sleep(RETRY_PAUSE);
+                }
+                invocation.output().map(drop)
             }
         }
     }

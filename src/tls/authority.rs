@@ -18,6 +18,8 @@ use super::Leaf;
 use super::names::{LOCAL_SUFFIXES, Name, PRIVATE_NETWORKS, address_from, is_under};
 
 const LEAF_DAYS: i64 = 90;
+/// For clients whose clock is behind.
+const BACKDATED_DAYS: i64 = 2;
 
 pub fn ca_file(data_dir: &Path) -> PathBuf {
     data_dir.join("tls/ca.pem")
@@ -104,7 +106,7 @@ impl Authority {
         let mut params = CertificateParams::new(names.iter().map(Name::to_string).collect::<Vec<_>>())?;
         params.distinguished_name = subject("Alexandria server");
         let now = OffsetDateTime::from_unix_timestamp(foundation::clock::now().as_second())?;
-        params.not_before = now - Duration::days(2);
+        params.not_before = now - Duration::days(BACKDATED_DAYS);
         params.not_after = now + Duration::days(LEAF_DAYS);
         params.is_ca = IsCa::ExplicitNoCa;
         params.key_usages = vec![KeyUsagePurpose::DigitalSignature];

@@ -2,6 +2,7 @@
 
 mod authority;
 mod leaf;
+mod machine;
 mod names;
 mod tailnet;
 
@@ -21,7 +22,8 @@ use rustls::sign::CertifiedKey;
 use self::authority::Authority;
 pub use self::authority::ca_file;
 use self::leaf::Leaf;
-pub use self::names::{Name, interface_addresses, is_private};
+pub use self::machine::interface_addresses;
+pub use self::names::{Name, is_private};
 pub use self::tailnet::{Tailnet, TailnetFollower};
 
 const RENEW_BEFORE: SignedDuration = SignedDuration::from_hours(30 * 24);
@@ -84,7 +86,7 @@ impl Certificates {
             let current = self.current.read();
             (current.private.clone(), current.own.clone(), news.unwrap_or_else(|| current.tailnet.clone()))
         };
-        let names = names::of_this_machine(&tailnet, &config.names);
+        let names = machine::names(&tailnet, &config.names);
         let (covered, refused): (Vec<Name>, Vec<Name>) =
             names.iter().cloned().partition(|name| self.authority.permits(name));
         if !private.as_ref().is_some_and(|leaf| {

@@ -1,12 +1,10 @@
-//! The names and addresses that count as private, and those that this machine goes by.
+//! Host names and addresses, and which of them count as private.
 
 use std::fmt;
 use std::net::IpAddr;
 use std::sync::LazyLock;
 
 use ipnet::IpNet;
-
-use super::Tailnet;
 
 pub(super) const LOCAL_SUFFIXES: [&str; 6] = ["localhost", "local", "lan", "home.arpa", "internal", "ts.net"];
 
@@ -79,38 +77,4 @@ pub(super) fn is_under(host: &str, suffix: &str) -> bool {
 
 pub(super) fn address_from(bytes: &[u8]) -> Option<IpAddr> {
     <[u8; 4]>::try_from(bytes).map(IpAddr::from).or(<[u8; 16]>::try_from(bytes).map(IpAddr::from)).ok()
-}
-
-/// The addresses of this machine's interfaces. A change is the sign that Tailscale may have come or gone.
-pub fn interface_addresses() -> Vec<IpAddr> {
-    if_addrs::get_if_addrs().unwrap_or_default().iter().map(if_addrs::Interface::ip).collect()
-}
-
-/// Best first, as an address to give to another machine.
-pub(super) fn of_this_machine(tailnet: &Tailnet, configured: &[String]) -> Vec<Name> {
-    let host = nix::unistd::gethostname().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    let short = host.split('.').next().unwrap_or_default();
-    let interfaces = if_addrs::get_if_addrs().unwrap_or_default().into_iter();
-    // Container and virtual-machine bridges reach no laptop.
-    let mut interfaces: Vec<_> =
-        interfaces.filter(|interface| !interface.is_link_local() && !interface.is_loopback()).collect();
-    interfaces.sort_by_key(|interface| {
-        let bridge = ["docker", "br-", "virbr", "bridge"].iter().any(|kind| interface.name.starts_with(kind));
-        (bridge, interface.ip())
-    });
-    let addresses =
-        interfaces.iter().map(if_addrs::Interface::ip).filter(|address| is_private(*address)).map(Name::Address);
-    let local = ["local", "lan", "home.arpa", "internal"].map(|suffix| format!("{short}.{suffix}"));
-    let hosts =
-        local.iter().map(String::as_str).chain([&host, short]).filter(|_| !short.is_empty() && short != "localhost");
-    let mut names: Vec<Name> = Vec::new();
-    let all = (tailnet.name().into_iter())
-        .chain(configured.iter().map(|name| Name::parse(name)))
-        .chain(tailnet.addresses())
-        .chain(addresses)
-        .chain(hosts.chain(["localhost", "127.0.0.1", "::1"]).map(Name::parse));
-    for name in all {
-        names.extend((!names.contains(&name)).then_some(name));
-    }
-    names
 }

@@ -15,8 +15,14 @@ use crate::tailscale::{HTTPS_IS_OFF, Node, Tailscale};
 
 const NODE_FILE: &str = "node.json";
 const CERTIFICATE_FILE: &str = "certificate.pem";
-const MINUTE: Duration = Duration::from_secs(60);
-const HOUR: Duration = Duration::from_secs(3600);
+/// Between questions while Tailscale is down, doubling from the first to the longest; and while it is up.
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(10 * 60);
+const PAUSE_WHILE_UP: Duration = Duration::from_secs(60 * 60);
+/// After a certificate request has failed, growing with each failure.
+const FIRST_SETBACK: Duration = Duration::from_secs(60);
+const SETBACK_GROWTH: u32 = 4;
+const LONGEST_SETBACK: Duration = Duration::from_secs(60 * 60);
 
 /// What is known of the tailnet.
 #[derive(Clone, Debug, Default)]
@@ -78,13 +84,13 @@ impl TailnetFollower {
     /// How long to leave Tailscale alone, unless something changes.
     pub fn rest(&self) -> Duration {
         match self.known.state {
-            TailscaleState::Up => self.setback.map_or(HOUR, |(_, wait)| wait),
+            TailscaleState::Up => self.setback.map_or(PAUSE_WHILE_UP, |(_, wait)| wait),
             _ => self.pause,
         }
     }
 
     pub fn ask_for_node(&mut self) {
-        self.pause = (self.pause * 2).clamp(Duration::from_secs(1), MINUTE * 10);
+        self.pause = (self.pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
         let (state, why) = match Tailscale::find().map(|tailscale| tailscale.node()) {
             None => (TailscaleState::Absent, "the tailscale program is not installed".into()),
             Some(Err(error)) => (TailscaleState::Down, format!("{error:#}")),
@@ -118,11 +124,12 @@ impl TailnetFollower {
             return;
         }
         self.known.problem = self.renew().err().map(|error| format!("{error:#}"));
-        let wait = self.setback.map_or(MINUTE, |(_, wait)| (wait * 4).min(HOUR));
-        self.setback = self.known.problem.as_ref().map(|error| {
+        let wait = self.setback.map_or(FIRST_SETBACK, |(_, wait)| (wait * SETBACK_GROWTH).min(LONGEST_SETBACK));
+        self.setback = None;
+        if let Some(error) = &self.known.problem {
             tracing::warn!(error, "cannot get a certificate from Tailscale");
-            (Instant::now(), wait)
-        });
+            self.setback = Some((Instant::now(), wait));
+        }
     }
 
     fn renew(&mut self) -> Result<()> {

@@ -15,6 +15,8 @@ use crate::lanes::Lane;
 
 /// Keeps proxies from closing the stream, finds dead peers, and notices a session that has expired.
 const HEARTBEAT: Duration = Duration::from_secs(20);
+/// How soon a browser opens the stream again.
+const RECONNECT: Duration = Duration::from_millis(500);
 
 struct Watcher {
     visit: Visit,
@@ -28,12 +30,21 @@ impl Watcher {
         let heartbeat = Instant::now() + HEARTBEAT;
         loop {
             let event = tokio::select! {
-                changed = self.todos.changed() => Some(changed.ok().map(|()| Event::default().data("changed"))?),
-                ended = self.sessions.changed() => ended.ok().map(|()| None)?,
+                changed = self.todos.changed() => {
+                    changed.ok()?;
+                    Some(Event::default().data("changed"))
+                }
+                ended = self.sessions.changed() => {
+                    ended.ok()?;
+                    None
+                }
                 () = sleep_until(heartbeat) => Some(Event::default().event("alive").data("alive")),
             };
             let session = self.visit.session.clone();
-            self.visit.site.run(Lane::Door, move |library| library.accounts.resume(&session)).await.ok()??;
+            let access = self.visit.site.run(Lane::Door, move |library| library.accounts.resume(&session)).await;
+            if !matches!(access, Ok(Some(_))) {
+                return None;
+            }
             if event.is_some() {
                 return event;
             }
@@ -49,6 +60,6 @@ pub async fn stream(Extension(visit): Extension<Visit>) -> Response {
     let changes =
         stream::unfold(Watcher { visit, todos, sessions }, async |mut watcher| Some((watcher.next().await?, watcher)));
     // The first event makes a board catch up with whatever it missed.
-    let first = Event::default().retry(Duration::from_millis(500)).data("changed");
+    let first = Event::default().retry(RECONNECT).data("changed");
     Sse::new(stream::iter([first]).chain(changes).map(Ok::<_, Infallible>)).into_response()
 }

@@ -2,6 +2,7 @@
 
 mod activity;
 mod board;
+mod browser;
 mod events;
 mod history;
 mod image;
@@ -12,6 +13,7 @@ mod search;
 mod session;
 mod settings;
 mod sign_in;
+mod site;
 mod status;
 mod traffic;
 mod visit;
@@ -25,13 +27,13 @@ use axum::routing::{get, post};
 use library::Library;
 use theme::Assets;
 
-pub use self::session::{Client, SignedIn};
+pub use self::browser::Client;
+use self::session::LONGEST_FORM;
+pub use self::session::SignedIn;
 pub use self::settings::claude_code_command;
+use self::site::Site;
 pub use self::traffic::Traffic;
 pub use self::visit::no_such_page;
-
-/// No form comes near it.
-const LONGEST_FORM: usize = 128 << 10;
 
 const ASSETS: Assets = &[
     ("board.css", include_str!("assets/board.css")),
@@ -43,11 +45,6 @@ const ASSETS: Assets = &[
     ("settings.js", include_str!("assets/settings.js")),
     ("status.js", include_str!("assets/status.js")),
 ];
-
-struct Site {
-    library: Arc<Library>,
-    traffic: Arc<Traffic>,
-}
 
 /// Each request must carry a `Client` among its extensions.
 pub fn router(library: Arc<Library>, traffic: Arc<Traffic>) -> Router {

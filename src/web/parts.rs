@@ -2,14 +2,26 @@
 
 use std::ops::Range;
 
-/// In bytes. Past this, a part ends before the next heading, later at an empty line, and at last anywhere.
-const USUAL: usize = 100_000;
+/// In bytes. Past each of these, a part ends: before a heading, at an empty line, at any line, and within a line.
+const AT_HEADING: usize = 100_000;
+const AT_EMPTY_LINE: usize = 125_000;
+const AT_ANY_LINE: usize = 150_000;
+const LONGEST: usize = 200_000;
+/// In bytes, of what is repeated at the start of a part.
+const LONGEST_FENCE: usize = 200;
+const LONGEST_TABLE_HEAD: usize = 10_000;
+const FENCE_MARKS: usize = 3;
 
 #[derive(Debug, Default)]
 pub struct Part<'a> {
     pub place: Range<usize>,
     /// What to put before it: the fence of a code block, or the head of a table, that it starts inside of.
     pub opening: &'a str,
+}
+
+/// The line under a table's head.
+fn is_table_rule(line: &str) -> bool {
+    line.starts_with('|') && line.chars().all(|mark| matches!(mark, '|' | '-' | ':' | ' '))
 }
 
 /// At least one part; together they are the text from `start` on.
@@ -21,14 +33,14 @@ pub fn cut(text: &str, start: usize) -> Vec<Part<'_>> {
         if !bare.starts_with('|') {
             table_head = "";
         }
-        let between_blocks = fence.is_empty() && (line.starts_with('#') || (bare.is_empty() && length > USUAL * 5 / 4));
+        let between_blocks = fence.is_empty() && (line.starts_with('#') || (bare.is_empty() && length > AT_EMPTY_LINE));
         let opening = if fence.is_empty() { table_head } else { fence };
-        if (length > USUAL && between_blocks) || length > USUAL * 3 / 2 {
+        if (length > AT_HEADING && between_blocks) || length > AT_ANY_LINE {
             parts.push(std::mem::replace(&mut part, Part { place: at..at, opening }));
         }
         part.place.end += line.len();
-        while part.place.len() > USUAL * 2 {
-            let end = text.floor_char_boundary(part.place.start + USUAL * 3 / 2);
+        while part.place.len() > LONGEST {
+            let end = text.floor_char_boundary(part.place.start + AT_ANY_LINE);
             parts.push(Part { place: part.place.start..end, opening: part.opening });
             part = Part { place: end..part.place.end, opening };
         }
@@ -36,15 +48,18 @@ pub fn cut(text: &str, start: usize) -> Vec<Part<'_>> {
         if !fence.is_empty() {
             let open = fence.trim_start();
             let closes = marks == bare.len()
-                && marks >= 3
-                && open.starts_with(&bare[..3])
+                && marks >= FENCE_MARKS
+                && open.starts_with(&bare[..FENCE_MARKS])
                 && !matches!(open.as_bytes().get(marks), Some(b'`' | b'~'));
-            fence = if closes { "" } else { fence };
-        } else if marks >= 3 && line.len() < 200 && !bare[marks..].contains('`') {
+            if closes {
+                fence = "";
+            }
+        } else if marks >= FENCE_MARKS && line.len() < LONGEST_FENCE && !bare[marks..].contains('`') {
             fence = line;
-        } else if table_head.is_empty() && bare.starts_with('|') && bare.bytes().all(|byte| b"|-: ".contains(&byte)) {
-            table_head =
-                Some(&text[at - previous..at + line.len()]).filter(|head| head.len() < USUAL / 10).unwrap_or_default();
+        } else if table_head.is_empty() && is_table_rule(bare) {
+            table_head = Some(&text[at - previous..at + line.len()])
+                .filter(|head| head.len() < LONGEST_TABLE_HEAD)
+                .unwrap_or_default();
         }
         previous = line.len();
     }
@@ -66,7 +81,7 @@ mod tests {
                 |_| pieces[random.usize(..pieces.len())].repeat([1, 1, 1, 2, 1, 60_000][random.usize(..6)]);
             let text: String = (0..12).map(&mut repeated).collect();
             let parts = cut(&text, 0);
-            assert!(parts.iter().all(|part| part.place.len() <= USUAL * 2));
+            assert!(parts.iter().all(|part| part.place.len() <= LONGEST));
             assert!(parts.iter().map(|part| &text[part.place.clone()]).collect::<String>() == text);
         }
     }

@@ -23,6 +23,7 @@ use super::visit::Visit;
 use super::{links, parts};
 
 const MOST_LISTED: usize = 200;
+const DEEPEST_IN_OUTLINE: usize = 3;
 /// The page shows these in their own way.
 const SHOWN_ELSEWHERE: [&str; 3] = ["title", "tags", "tag"];
 
@@ -55,6 +56,7 @@ struct ReaderPage<'a> {
 
 impl Place {
     fn start_of_line(&self, text: &str) -> Option<usize> {
+        // Lines count from 1, so the first line feed opens line 2.
         memchr::memchr_iter(b'\n', text.as_bytes()).nth(self.line?.checked_sub(2)?).map(|end| end + 1)
     }
 
@@ -114,7 +116,10 @@ fn draw(visit: &Visit, path: &str, place: &Place) -> Result<Response> {
             properties.entry(key).or_default().push(value);
         }
     }
-    let outline = outline.into_iter().flatten().filter(|heading| heading.level <= 3 && !heading.text.trim().is_empty());
+    let outline = outline
+        .into_iter()
+        .flatten()
+        .filter(|heading| heading.level <= DEEPEST_IN_OUTLINE && !heading.text.trim().is_empty());
     Ok(render(&ReaderPage {
         lang: visit.lang,
         visit,

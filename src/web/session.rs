@@ -1,61 +1,29 @@
 //! The one place where a cookie becomes an `Access`, and where a change must prove that it comes from our own page.
 
-use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::Extension;
 use axum::body::{Body, to_bytes};
 use axum::extract::{Request, State};
-use axum::http::{HeaderMap, HeaderName, StatusCode, header};
+use axum::http::StatusCode;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use foundation::secret::Secret;
-use theme::{Language, cookies};
+use theme::Language;
 
+use super::browser::Client;
+use super::links;
+use super::site::Site;
 use super::visit::{Visit, is_from_script, problem};
-use super::{LONGEST_FORM, Site, links};
 use crate::lanes::Lane;
 
 pub const SESSION: &str = "alexandria-session";
-
-/// The browser, as the door saw it through any proxy on this machine.
-#[derive(Clone, Debug)]
-pub struct Client {
-    pub address: IpAddr,
-    /// It speaks HTTPS, to us or to the proxy.
-    pub secure: bool,
-    /// The proxy shows a certificate of its own.
-    pub proxied: bool,
-    /// With its port.
-    pub host: String,
-}
+/// No form comes near it.
+pub const LONGEST_FORM: usize = 128 << 10;
 
 /// Marks the response to a request that showed a valid session.
 #[derive(Clone, Copy)]
 pub struct SignedIn;
-
-impl Client {
-    pub fn origin(&self) -> String {
-        format!("{}://{}", if self.secure { "https" } else { "http" }, self.host)
-    }
-
-    /// Browsers take a `__Host-` cookie only over HTTPS and from the host itself, so no neighbour can plant one.
-    fn prefix(&self) -> &'static str {
-        if self.secure { "__Host-" } else { "" }
-    }
-
-    pub(super) fn cookie<'a>(&self, request: &'a HeaderMap, name: &str) -> Option<&'a str> {
-        cookies(request).find_map(|pair| pair.strip_prefix(self.prefix())?.strip_prefix(name)?.strip_prefix('='))
-    }
-
-    pub(super) fn set_cookie(&self, name: &str, value: &str, seconds: i64) -> [(HeaderName, String); 1] {
-        let (prefix, secure) = (self.prefix(), if self.secure { "; Secure" } else { "" });
-        [(
-            header::SET_COOKIE,
-            format!("{prefix}{name}={value}; Max-Age={seconds}; Path=/; HttpOnly; SameSite=Lax{secure}"),
-        )]
-    }
-}
 
 /// What a form must send back. Only a page of ours can know it, and it does not give the cookie away.
 pub fn token_of(cookie: &str) -> String {

@@ -174,7 +174,7 @@ pub async fn authority(Extension(visit): Extension<Visit>) -> Response {
     ];
     visit
         .answer(|visit| {
-            Ok((headers, std::fs::read(visit.library().settings.data_dir.join("tls/ca.pem"))?).into_response())
+            Ok((headers, std::fs::read(crate::tls::ca_file(&visit.library().settings.data_dir))?).into_response())
         })
         .await
 }

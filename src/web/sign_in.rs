@@ -14,13 +14,16 @@ use library::accounts::{PASSWORD_LENGTHS, SESSION_SECONDS};
 use serde::Deserialize;
 use theme::{Language, render};
 
+use super::browser::Client;
 use super::session::{SESSION, is_token_of, stale_form, token_of};
+use super::site::Site;
 use super::visit::{Problem, Visit, explain, problem};
-use super::{Client, Site};
 use crate::lanes::Lane;
 
 /// The cookie behind the sign-in form's token, which keeps another site from signing a browser in as someone else.
 const GUEST: &str = "alexandria-guest";
+/// A secret, in hexadecimal.
+const GUEST_LENGTH: usize = 64;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -82,7 +85,7 @@ async fn form(
         }
         let known = client
             .cookie(&request, GUEST)
-            .filter(|guest| guest.len() == 64 && guest.bytes().all(|byte| byte.is_ascii_hexdigit()));
+            .filter(|guest| guest.len() == GUEST_LENGTH && guest.bytes().all(|byte| byte.is_ascii_hexdigit()));
         let guest = known.map_or_else(|| Secret::generate("").map(Secret::reveal), |guest| Ok(guest.to_owned()))?;
         let (status, failure) = failure.map(|failure| explain(lang, &failure)).unzip();
         let first_run = !accounts.has_passwords()?;

@@ -57,10 +57,15 @@ impl Figures {
     }
 
     fn uptime(&self) -> String {
-        match self.status.uptime_s as usize / 60 {
-            minutes @ ..120 => self.lang.count(minutes.max(1), "minute", "minute"),
-            minutes @ ..2880 => self.lang.count(minutes / 60, "hour", "heure"),
-            minutes => self.lang.count(minutes / 1440, "day", "jour"),
+        let minutes = self.status.uptime_s as usize / 60;
+        let hours = minutes / 60;
+        let days = hours / 24;
+        if days >= 2 {
+            self.lang.count(days, "day", "jour")
+        } else if hours >= 2 {
+            self.lang.count(hours, "hour", "heure")
+        } else {
+            self.lang.count(minutes.max(1), "minute", "minute")
         }
     }
 

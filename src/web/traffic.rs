@@ -43,7 +43,9 @@ impl Traffic {
         }
         minute.requests += 1;
         // MCP clients try GET, and carry on after its 405.
-        minute.failures += usize::from(status.as_u16() >= 400 && status != StatusCode::METHOD_NOT_ALLOWED);
+        if status >= StatusCode::BAD_REQUEST && status != StatusCode::METHOD_NOT_ALLOWED {
+            minute.failures += 1;
+        }
     }
 
     /// Oldest first.

@@ -13,7 +13,8 @@ use library::accounts::{Denial, PASSWORD_LENGTHS};
 use library::{Library, todos};
 use theme::{Language, render};
 
-use super::{Client, Site};
+use super::browser::Client;
+use super::site::Site;
 use crate::lanes::Lane;
 
 #[derive(Clone)]
@@ -41,17 +42,6 @@ struct ProblemPage<'a> {
     lang: Language,
     missing: bool,
     message: &'a str,
-}
-
-impl Site {
-    pub async fn run<T: Send + 'static>(
-        &self,
-        lane: Lane,
-        work: impl FnOnce(&Library) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let library = self.library.clone();
-        lane.run(move || work(&library)).await?
-    }
 }
 
 pub fn is_from_script(request: &HeaderMap) -> bool {

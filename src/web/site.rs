@@ -1,0 +1,25 @@
+//! What the pages share.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use library::Library;
+
+use super::traffic::Traffic;
+use crate::lanes::Lane;
+
+pub struct Site {
+    pub library: Arc<Library>,
+    pub traffic: Arc<Traffic>,
+}
+
+impl Site {
+    pub async fn run<T: Send + 'static>(
+        &self,
+        lane: Lane,
+        work: impl FnOnce(&Library) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let library = self.library.clone();
+        lane.run(move || work(&library)).await?
+    }
+}
