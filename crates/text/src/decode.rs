@@ -5,10 +5,7 @@ use std::borrow::Cow;
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-/// French in Windows-1252 whose bytes happen to be valid UTF-8: an accent before a no-break space.
-const FALSE_UTF_8: [(char, &str); 3] = [('\u{983b}', "é\u{a0}»"), ('\u{83b}', "à\u{a0}»"), ('\u{260}', "É\u{a0}")];
-
-/// The text that `bytes` hold: UTF-16 after its byte-order mark, or else UTF-8 in which stray bytes are Windows-1252.
+/// The text that `bytes` hold: UTF-16 after its byte-order mark, Windows-1252, or UTF-8 with stray bytes of that.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let (encoding, mark_length) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
     let bytes = &bytes[mark_length..];
@@ -16,18 +13,36 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     if !has_stray_bytes || encoding != UTF_8 {
         return text;
     }
+    if mark_length == 0 && is_mostly_stray(bytes) {
+        return WINDOWS_1252.decode_without_bom_handling(bytes).0;
+    }
     let mut text = String::with_capacity(bytes.len());
     for run in bytes.utf8_chunks() {
         text.push_str(run.valid());
         text.push_str(&WINDOWS_1252.decode_without_bom_handling(run.invalid()).0);
     }
-    FALSE_UTF_8.iter().fold(text, |text, (misread, meant)| text.replace(*misread, meant)).into()
+    text.into()
+}
+
+/// Some Windows-1252, such as `é…»`, is valid UTF-8 by chance. Far more of it is not.
+fn is_mostly_stray(bytes: &[u8]) -> bool {
+    let (mut stray_runs, mut multibyte_characters) = (0, 0);
+    for run in bytes.utf8_chunks() {
+        stray_runs += usize::from(!run.invalid().is_empty());
+        multibyte_characters += run.valid().chars().filter(|c| !c.is_ascii()).count();
+    }
+    stray_runs > multibyte_characters
 }
 
 /// A crash may leave a few NULs in a real note, and DOS an end mark; binary data is full of control characters.
 pub fn is_binary(utf8: &[u8]) -> bool {
-    let sample = &utf8[..utf8.len().min(8192)];
-    sample.iter().filter(|byte| matches!(byte, 0..=8 | 14..=26 | 28..=31)).count() > (sample.len() / 50).max(2)
+    const SAMPLE_BYTES: usize = 8192;
+    const BYTES_PER_TOLERATED_CONTROL: usize = 50;
+    const ALWAYS_TOLERATED: usize = 2;
+    let sample = &utf8[..utf8.len().min(SAMPLE_BYTES)];
+    // Tabs, line and page ends and the escape of terminal colours are text.
+    let controls = sample.iter().filter(|byte| matches!(byte, 0..=8 | 14..=26 | 28..=31)).count();
+    controls > (sample.len() / BYTES_PER_TOLERATED_CONTROL).max(ALWAYS_TOLERATED)
 }
 
 /// `text` without the differences that nobody sees: line ends, non-breaking spaces and decomposed accents.
@@ -52,11 +67,16 @@ mod tests {
         let pasted = ["résumé".as_bytes(), b"\x92s caf\xe9 ", "東京".as_bytes()].concat();
         assert_eq!(decode(&pasted), "résumé’s café 東京");
         assert_eq!(decode(&[b"\xef\xbb\xbf", &pasted[..]].concat()), "résumé’s café 東京");
+        assert_eq!(decode(&["頻繁".as_bytes(), b"\x92"].concat()), "頻繁’");
+        // A character that was cut short at the end of the file.
+        assert!(decode(&"café 😀".as_bytes()[..9]).starts_with("café "));
     }
 
     #[test]
     fn french_typography_survives_in_windows_1252() {
         let text = "SOCIÉTÉ\u{a0}: «\u{a0}déjà\u{a0}», «\u{a0}l’été\u{a0}», 12\u{a0}€";
+        assert_eq!(decode(&WINDOWS_1252.encode(text).0), text);
+        let text = "Il a déjà dit «\u{a0}terminé…» et CAFÉ… livré\u{a0}– oui";
         assert_eq!(decode(&WINDOWS_1252.encode(text).0), text);
     }
 }
