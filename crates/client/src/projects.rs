@@ -31,15 +31,14 @@ pub fn is_inside(path: &Path, folder: &Path) -> bool {
     names.into_iter().flatten().flat_map(Path::ancestors).any(|above| is_same_folder(above, folder))
 }
 
-/// The folders that `folder` belongs to, nearest first: those above it, then those above the repository of any
-/// worktree on the way. A worktree itself counts as its repository.
+/// The folders that `folder` belongs to, nearest first: itself and those above it, then the repository of any
+/// worktree on the way and those above that. So a worktree that lies in a project is part of that one.
 fn owners(folder: &Path) -> Vec<PathBuf> {
     let (mut direct, mut through_worktrees) = (Vec::new(), Vec::new());
     for above in folder.ancestors() {
         direct.push(above.to_owned());
         if let Some(repository) = repository_of_worktree(above) {
-            through_worktrees.extend(repository.ancestors().skip(1).map(Path::to_owned));
-            direct.push(repository);
+            through_worktrees.extend(repository.ancestors().map(Path::to_owned));
         }
     }
     [direct, through_worktrees].concat()

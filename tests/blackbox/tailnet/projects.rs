@@ -157,6 +157,7 @@ fn every_folder_of_a_project_gets_its_key() {
     desk.git("clone -q library branch/clone");
     desk.git("-C work/repo/clone worktree add -q ../../../branch-of-clone");
     desk.git("-C library worktree add -q ../work/repo/guest");
+    desk.git("-C work/repo worktree add -q ../plain/of-acme");
     fs::create_dir(desk.path("outside")).unwrap();
     symlink(desk.path("work/repo/clone"), desk.path("shortcut")).unwrap();
     symlink(desk.path("outside"), desk.path("work/repo/way-out")).unwrap();
@@ -168,6 +169,7 @@ fn every_folder_of_a_project_gets_its_key() {
     let elsewhere = ["branch/src", "branch/clone", "branch-of-clone", "shortcut"];
     let mut expected: Vec<(&str, &[&str])> = vec![
         ("work/plain/sub", &["globex"]),
+        ("work/plain/of-acme", &["globex"]),
         ("work/plain/nested", &["initech"]),
         ("work/plain/nested/sub", &["initech"]),
         ("work/repo-bis", &EVERYTHING),
