@@ -35,12 +35,20 @@ pub fn run(named: Named, Arguments { file, corpus }: &Arguments) -> Result<()> {
         ),
         None => eprintln!("Restored state.db."),
     }
-    outcome.set_aside.inspect(|folder| eprintln!("What it replaced is set aside in {}.", folder.display()));
+    if let Some(folder) = &outcome.set_aside {
+        eprintln!("What it replaced is set aside in {}.", folder.display());
+    }
     for note in &outcome.notes.set_aside {
         eprintln!("A note that differed is set aside as {}.", printable(note.as_str()));
     }
     for file in &outcome.notes.rules_added_to {
         eprintln!("{} keeps its rules, and has gained those that only the backup had.", printable(file.as_str()));
+    }
+    for file in &outcome.notes.exceptions_left_out_of {
+        eprintln!(
+            "{} is back with its `!` lines as comments, since they could show what is hidden here.",
+            printable(file.as_str())
+        );
     }
     if outcome.lacks_ignore_files {
         eprintln!(

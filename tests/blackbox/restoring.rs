@@ -75,6 +75,22 @@ fn a_restore_keeps_the_rules_of_both_sides() {
 }
 
 #[test]
+fn an_exception_that_was_deleted_since_does_not_come_back_but_on_a_new_machine() {
+    let home = Home::with(&[
+        (".alexandriaignore", "secret.md\n"),
+        ("memory/.alexandriaignore", "!secret.md\nother.md\n"),
+        ("memory/secret.md", "walrus"),
+        ("memory/other.md", "walrus"),
+    ]);
+    home.serve().stop();
+    let archive = back_up(&home, "backup");
+    fs::remove_file(home.corpus.join("memory/.alexandriaignore")).unwrap();
+    assert_contains(&restore(&home, &[&archive]).1, "`!` lines as comments");
+    assert_eq!(home.serve().find("walrus"), [""; 0]);
+    assert_eq!(moved(&archive).serve().find("walrus"), ["memory/secret.md"]);
+}
+
+#[test]
 fn private_notes_and_folders_come_back_private() {
     let old = Home::with(&[("clients/acme/memory/a.md", "a"), ("clients/acme/memory/b.md", "b")]);
     set_mode(old.corpus.join("clients"), 0o750);

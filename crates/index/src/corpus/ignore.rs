@@ -16,19 +16,28 @@ pub const IGNORE_FILE: &str = ".alexandriaignore";
 /// What iCloud leaves in its place.
 const EVICTED_IGNORE_FILE: &str = "..alexandriaignore.icloud";
 const LONGEST_IGNORE_FILE: u64 = 1 << 20;
-/// Folders that hold copies of deleted notes, or no notes at all.
-const NO_HIDING_PLACES: [&str; 5] = [".git", ".trash", ".Trash", ".stversions", "node_modules"];
+/// With a time after it, the folder in which a restore leaves the notes that it replaces.
+pub const SET_ASIDE_PREFIX: &str = ".before-restore-";
+/// In bytes: the cause quotes the line.
+const LONGEST_CAUSE: usize = 200;
 
 pub(super) fn is_ignore_file(name: &std::ffi::OsStr) -> bool {
     name == IGNORE_FILE || name == EVICTED_IGNORE_FILE
 }
 
+/// Where a system or a program keeps deleted notes and old copies.
+fn is_bin(folder: &DocPath, name: &str) -> bool {
+    matches!(name, ".git" | ".trash" | ".Trash" | ".Trashes" | ".stversions" | "#recycle" | "$RECYCLE.BIN")
+        || name.starts_with(".Trash-")
+        || name.starts_with(SET_ASIDE_PREFIX)
+        || (folder.file_name() == "logseq" && matches!(name, "bak" | "version-files"))
+}
+
 pub fn is_clutter(folder: &DocPath, name: &str) -> bool {
     name.starts_with('.')
         || name.starts_with("~$")
-        || matches!(name, "node_modules" | "lost+found" | "@eaDir" | "#recycle" | "$RECYCLE.BIN" | "__MACOSX")
-        || name == "System Volume Information"
-        || (folder.file_name() == "logseq" && matches!(name, "bak" | "version-files"))
+        || matches!(name, "node_modules" | "lost+found" | "@eaDir" | "__MACOSX" | "System Volume Information")
+        || is_bin(folder, name)
 }
 
 /// One folder's ignore file, and those of the folders above it.
@@ -80,7 +89,8 @@ fn read_patterns(dir: &Path) -> io::Result<(Gitignore, Option<String>)> {
     for (number, line) in (1..).zip(clean(&text).lines()) {
         if let Err(error) = builder.add_line(None, line) {
             let cause = error.to_string();
-            bad_lines.push(format!("line {number} is not applied ({})", &cause[..cause.floor_char_boundary(200)]));
+            let cause = &cause[..cause.floor_char_boundary(LONGEST_CAUSE)];
+            bad_lines.push(format!("line {number} is not applied ({cause})"));
         }
     }
     let problem = bad_lines.first().map(|first| match bad_lines.len() - 1 {
@@ -117,6 +127,11 @@ impl Ignoring<'_> {
         false
     }
 
+    /// Whether an ignore file stands in `folder` or above it.
+    pub fn has_rules_in(&mut self, folder: &DocPath) -> bool {
+        self.rules_in(folder).is_some()
+    }
+
     /// Every file that is left out, but for those in a bin.
     pub fn files(&mut self) -> Vec<(DocPath, Metadata)> {
         let mut files = Vec::new();
@@ -126,7 +141,7 @@ impl Ignoring<'_> {
                 let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else { continue };
                 let path = folder.child(&name);
                 let is_left_out = is_left_out || self.leaves_out(&folder, &path, kind.is_dir());
-                if kind.is_dir() && !NO_HIDING_PLACES.contains(&name.as_str()) {
+                if kind.is_dir() && !is_bin(&folder, &name) && name != "node_modules" {
                     folders.push((path, is_left_out));
                 } else if kind.is_file() && is_left_out {
                     files.extend(entry.metadata().ok().map(|metadata| (path, metadata)));

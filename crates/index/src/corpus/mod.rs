@@ -17,7 +17,7 @@ use foundation::config::Settings;
 use foundation::paths::DocPath;
 use rustix::fs::{Mode, OFlags};
 
-pub use self::ignore::{IGNORE_FILE, Ignoring, is_clutter};
+pub use self::ignore::{IGNORE_FILE, Ignoring, SET_ASIDE_PREFIX, is_clutter};
 pub use self::known::KnownRoots;
 pub use self::listing::Scan;
 pub use self::scan::Scanner;

@@ -46,3 +46,11 @@ pub(super) fn merge(present: &[u8], archived: &[u8]) -> Option<String> {
     }
     Some(format!("{present}\n{ADDED_HEADING}\n{}\n", added.join("\n")))
 }
+
+/// `archived` with the lines that would show something turned into comments. `None` if there are none.
+pub(super) fn without_exceptions(archived: &[u8]) -> Option<String> {
+    let archived = clean(&decode(archived)).into_owned();
+    let shows = |line: &str| line.starts_with('!');
+    let disarmed = |line: &str| if shows(line) { format!("# {line}\n") } else { format!("{line}\n") };
+    archived.lines().any(shows).then(|| archived.lines().map(disarmed).collect())
+}

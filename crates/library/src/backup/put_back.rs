@@ -26,6 +26,8 @@ pub struct PutBack {
     pub set_aside: Vec<DocPath>,
     /// The ignore files that were here, and gained rules from the backup.
     pub rules_added_to: Vec<DocPath>,
+    /// The ignore files that came back without their `!` lines, which would have shown what is hidden here.
+    pub exceptions_left_out_of: Vec<DocPath>,
 }
 
 /// A note that differs moves to a hidden folder beside it, called `aside`: out of the index, and still inside its
@@ -33,9 +35,13 @@ pub struct PutBack {
 pub(super) fn put_back(corpus: &Corpus, backup: &Unpacked, aside: &str) -> Result<PutBack> {
     let mut writer = Writer { corpus, backup, aside, done: PutBack::default() };
     let (rules, notes): (Vec<_>, Vec<_>) = backup.notes.iter().partition(|note| memory::is_ignore_file(&note.path));
+    let mut ignoring = corpus.ignoring();
+    let folders = rules.iter().map(|file| file.path.parent());
+    let under_rules: Vec<DocPath> =
+        folders.filter(|folder| corpus.open_folder(folder, false).is_ok() && ignoring.has_rules_in(folder)).collect();
     // First, so that no note is ever there without the rules that hide it.
     for file in rules {
-        writer.put_ignore_file(file).with_context(|| format!("cannot write {}", file.path))?;
+        writer.put_ignore_file(file, &under_rules).with_context(|| format!("cannot write {}", file.path))?;
     }
     for note in notes {
         writer.put_note(note).with_context(|| format!("cannot write {}", note.path))?;
@@ -103,11 +109,20 @@ impl Writer<'_> {
         Ok(opened)
     }
 
-    fn put_ignore_file(&mut self, file: &Note) -> io::Result<()> {
-        let archived = fs::read(&file.file)?;
+    /// `under_rules` are the folders that were here before the restore, and that an ignore file governed.
+    fn put_ignore_file(&mut self, file: &Note, under_rules: &[DocPath]) -> io::Result<()> {
+        let mut archived = fs::read(&file.file)?;
         let folder = self.make_folder(&file.path.parent())?;
         match ignore_files::read(self.corpus, &file.path.parent()) {
-            Ok(None) => write(&folder, file, &archived, mode_of(file.mode), || Ok(())),
+            Ok(None) => {
+                if under_rules.contains(&file.path.parent())
+                    && let Some(narrowed) = ignore_files::without_exceptions(&archived)
+                {
+                    archived = narrowed.into_bytes();
+                    self.done.exceptions_left_out_of.push(file.path.clone());
+                }
+                write(&folder, file, &archived, mode_of(file.mode), || Ok(()))
+            }
             Ok(Some((present, metadata))) => {
                 if let Some(merged) = ignore_files::merge(&present, &archived) {
                     // It holds all that the present one does, so that one need not be set aside.

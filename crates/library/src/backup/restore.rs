@@ -12,6 +12,7 @@ use foundation::config::Settings;
 use foundation::paths::DocPath;
 use foundation::private_file;
 use foundation::shell::quote;
+use index::corpus::SET_ASIDE_PREFIX;
 
 use super::put_back::{PutBack, put_back};
 use super::target::{self, Target};
@@ -96,7 +97,7 @@ impl Restore<'_> {
         unfinished_restore::begin(data_dir, &self.command()?)?;
         if let Some((backup, target)) = backup.zip(target) {
             // Notes go first: they are the likeliest to meet a refusal, and the data folder is then still as it was.
-            let notes = put_back(&target.corpus, &backup, &format!(".before-restore-{}", self.stamp));
+            let notes = put_back(&target.corpus, &backup, &format!("{SET_ASIDE_PREFIX}{}", self.stamp));
             if notes.is_err() && !self.resumes {
                 unfinished_restore::end(data_dir)?;
             }
