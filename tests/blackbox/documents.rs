@@ -141,6 +141,21 @@ fn converted_documents_are_searched_and_read_like_notes() {
 }
 
 #[test]
+fn hundreds_of_links_to_one_name_each_lead_to_the_nearest_of_hundreds_of_namesakes() {
+    let home = Home::with(&[("home/index.md", "shallowest"), ("loose/source.md", "[[index]]")]);
+    for number in 0..500 {
+        home.write(&format!("topics/{number}/index.md"), "");
+        home.write(&format!("topics/{number}/deep/source.md"), "[[index]]");
+    }
+    let daemon = home.serve();
+    for number in [0, 77, 499] {
+        let document = daemon.document(&format!("topics/{number}/index.md"));
+        assert_eq!(header(&document, "backlinks"), Some(format!("topics/{number}/deep/source.md").as_str()));
+    }
+    assert_eq!(header(&daemon.document("home/index.md"), "backlinks"), Some("loose/source.md"));
+}
+
+#[test]
 fn properties_are_read_as_they_are_written() {
     let home = Home::with(&[
         (

@@ -111,9 +111,10 @@ impl Story {
         Self { daemon, home, key, person, hidden, seen: Vec::new() }
     }
 
-    /// Times and fresh ids differ between any two homes.
+    /// Times, the uptime and fresh ids differ between any two homes.
     fn see(&mut self, what: &str, reply: &str) {
         let reply = reply.replace(&format!(":{}", self.daemon.port), "");
+        let reply: String = reply.split_inclusive('\n').filter(|line| !line.contains("· up for")).collect();
         let fresh = ["9999-99-99T99:99:99Z", ">9999-99-99</time>", "tffffffffffff", &"f".repeat(64), &"f".repeat(24)];
         self.seen.push(fresh.iter().fold(format!("{what}\n{reply}"), |text, shape| blank(&text, shape)));
     }
@@ -193,13 +194,16 @@ impl Story {
             self.call("get_document", json!({"name": folder}));
             self.call("note_history", json!({"path": format!("{folder}/zebra.md")}));
             self.visit(&format!("/read/{folder}/zebra.md"));
+            self.visit(&format!("/image/{folder}/zebra.svg"));
         }
         self.see("instructions", &self.key.instructions());
         self.see("metrics", &self.key.get("/metrics").body);
         self.daemon.settle();
         let status = self.key.status();
         self.see("status", &json!([status["faults"], status["index"], status["semantic"]]).to_string());
-        for page in ["/board", "/activity", "/activity?tab=misses", "/activity?tab=deleted", "/settings"] {
+        let activity = ["/activity", "/activity?tab=misses", "/activity?tab=deleted"];
+        for page in ["/system", "/system/figures", "/board", "/board/columns", "/settings"].into_iter().chain(activity)
+        {
             self.visit(page);
         }
     }
@@ -221,7 +225,10 @@ fn over_random_hidden_notes_todos_keys_and_writes_a_limited_caller_gets_the_same
             (0..12).map(|_| (format!("{OWN}/{}.md", word(&mut random)), note(&mut random))).collect();
         // More ties than a shortlist holds.
         files.extend((0..160).map(|number| (format!("{OWN}/copies/{number}.md"), "budget of the plan".to_owned())));
+        let image_in = |folder: &str| (format!("{folder}/zebra.svg"), "<svg/>".to_owned());
+        files.push(image_in(OWN));
         let mut with_hidden = files.clone();
+        with_hidden.extend(HIDDEN_FOLDERS.map(image_in));
         for _ in 0..60 {
             let path = format!("{}/{}.md", random.choice(HIDDEN_FOLDERS).unwrap(), word(&mut random));
             with_hidden.push((path, note(&mut random)));

@@ -2,7 +2,10 @@
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
+use std::time::Duration;
 
+use foundation::access::Access;
+use foundation::config::{Places, Settings};
 use serde_json::json;
 
 use crate::harness::{Client, Home, assert_contains, wait_until};
@@ -124,7 +127,7 @@ fn reads_and_health_are_answered_while_writes_queue() {
 }
 
 #[test]
-fn a_costly_query_is_answered_or_refused_with_the_cause() {
+fn a_phrase_of_very_common_words_is_answered() {
     let home = Home::new();
     for number in 0..60 {
         let words: String = (0..4000).map(|word| format!("a t{} ", word * 61 + number)).collect();
@@ -133,6 +136,67 @@ fn a_costly_query_is_answered_or_refused_with_the_cause() {
     let daemon = home.serve();
     assert_eq!(daemon.find("\"a t7 a t68 a t129 a t190\""), ["7.md"]);
     assert_eq!(daemon.find("\"a t7 a t68 a t129 a t191\""), [""; 0]);
-    let phrases: String = (0..100).map(|number| format!("\"{} {} a a a a a a\" ", number % 10, number / 10)).collect();
-    assert_contains(&daemon.refusal("search_knowledge", json!({"query": phrases})), "too long");
+}
+
+#[test]
+fn past_its_budget_a_read_of_the_index_is_refused_with_the_cause() {
+    let home = Home::with(&[("a.md", "word")]);
+    let mut settings = Settings::load_in(&Places::under(home.path()), None, Some(home.path())).unwrap();
+    settings.config.corpus = Some(home.corpus.clone());
+    let (index, access) = (index::Index::open(&settings).unwrap(), Access::operator());
+    index.settle().unwrap();
+    let mut view = index.view(&access).unwrap();
+    let chunk = view.documents()[0].id;
+    view.set_budget(Some(Duration::from_millis(1)));
+    // No machine reads a million times within that.
+    let refusal = (0..1_000_000).find_map(|_| view.chunk(chunk).err()).unwrap();
+    assert_contains(&refusal.to_string(), "too long");
+    view.set_budget(None);
+    assert_eq!(view.chunk(chunk).unwrap().text, "word");
+    index.stop();
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn reading_a_changed_document_waits_for_a_free_converter() {
+    use std::fs;
+
+    use nix::sys::signal::{Signal, kill};
+    use nix::unistd::Pid;
+
+    let home = Home::with(&[("prices.csv", "item\nnarwhal\n")]);
+    let daemon = home.serve();
+    let own = |what: &str| {
+        fs::read_dir(format!("/proc/{}/{what}", daemon.pid())).unwrap().flatten().map(|entry| entry.path())
+    };
+    let converters = || -> Vec<Pid> {
+        let lists = own("task").filter_map(|thread| fs::read_to_string(thread.join("children")).ok());
+        lists.collect::<String>().split_whitespace().map(|id| Pid::from_raw(id.parse().unwrap())).collect()
+    };
+    let signal_converters = |signal| converters().into_iter().for_each(|id| _ = kill(id, signal));
+    let is_stopped = |id: &Pid| fs::read_to_string(format!("/proc/{id}/stat")).is_ok_and(|stat| stat.contains(") T "));
+    let mut round = 0;
+    wait_until("every converter to be caught at work", || {
+        round += 1;
+        home.write(&format!("busy{}.csv", round % 4), format!("a,{round}\n").repeat(20_000));
+        signal_converters(Signal::SIGSTOP);
+        converters().into_iter().filter(is_stopped).count() == convert::MOST_AT_ONCE
+    });
+
+    home.write("prices.csv", "item\nbeluga\n");
+    let client: &Client = &daemon;
+    std::thread::scope(|threads| {
+        let reader = threads.spawn(|| client.document("prices.csv"));
+        let mut times_seen = 0;
+        wait_until("the reader to wait with the file open", || {
+            assert!(!reader.is_finished());
+            let is_open =
+                own("fd").filter_map(|file| fs::read_link(file).ok()).any(|file| file.ends_with("prices.csv"));
+            times_seen += usize::from(is_open);
+            times_seen == 20
+        });
+        assert_eq!(converters().len(), convert::MOST_AT_ONCE);
+        signal_converters(Signal::SIGCONT);
+        assert_contains(&reader.join().unwrap(), "beluga");
+    });
 }
