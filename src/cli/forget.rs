@@ -44,21 +44,35 @@ fn describe(leftover: &Leftover, forgotten: &DocPath) -> (String, String) {
             (format!("the note {path}"), format!("rm {} && {}", quote(file), forget(path)))
         }
         Leftover::Note { path, file: None } => (format!("the history of {path}"), forget(path)),
+        Leftover::Folder { path, dir: Some(dir) } => (
+            format!("the folder {path}, if it is the same client's"),
+            format!("rm -r {} && {}", quote(dir), forget(path)),
+        ),
+        Leftover::Folder { path, dir: None } => {
+            (format!("the history of the folder {path}, if it was the same client's"), forget(path))
+        }
     }
 }
 
 pub fn run(settings: &Settings, arguments: Forget) -> Result<()> {
     require_data(settings, "forget")?;
     let path = arguments.path.clone();
-    let Forgotten { erased, copies, former_names, near_names, leftovers } = perform(settings, arguments)?;
+    let Forgotten { erased, copies, other_names, events_kept, near_names, leftovers } = perform(settings, arguments)?;
     if !erased.is_empty() {
         let Counts { revisions, events, moves, links, todos } = erased;
         eprintln!(
             "Erased {revisions} revisions, {events} events, {moves} moves, {links} todos' links and {todos} todos from state.db \
              and its {copies} snapshots, and scrubbed the index and the vectors."
         );
-        former_names.iter().for_each(|name| eprintln!("That includes its former name {}.", printable(name.as_str())));
+        for name in other_names {
+            eprintln!("That includes the time when it was called {}.", printable(name.as_str()));
+        }
         eprintln!("Backups made earlier still hold it: delete or replace them.");
+    }
+    if events_kept > 0 {
+        eprintln!(
+            "Kept {events_kept} searches or other events that spell its name, since another folder has that name too."
+        );
     }
     if !leftovers.is_empty() {
         eprintln!("These still concern it:");

@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow};
 use foundation::access::Access;
 use foundation::paths::DocPath;
 use library::Library;
-use library::notes::{Changed, Warning, Write, WriteMode};
+use library::notes::{Changed, Warning, Write, WriteMode, unread_version};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -132,8 +132,13 @@ struct HistoryArguments {
 
 fn note_history(library: &Library, access: &Access, arguments: HistoryArguments) -> Result<Reply> {
     let path = parse(library, access, &arguments.path)?;
-    match arguments.restore {
-        Some(id) => changed(library.notes().restore(access, &path, id.0 as i64)?),
-        None => json(library.notes().history(access, &path, arguments.before.map(|id| id.0 as i64), LONGEST_DIFF)?),
+    if let Some(id) = arguments.restore {
+        return changed(library.notes().restore(access, &path, id.0 as i64)?);
     }
+    let mut history = library.notes().history(access, &path, arguments.before.map(|id| id.0 as i64), LONGEST_DIFF)?;
+    // A diff does not show the note.
+    for revision in &mut history.revisions {
+        revision.version = unread_version(&revision.version);
+    }
+    json(history)
 }

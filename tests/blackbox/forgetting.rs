@@ -17,6 +17,31 @@ fn forget(home: &Home, path: &str) -> String {
     said(&mut home.command(&["forget", path]), true)
 }
 
+/// Renames a file or folder by hand, and waits until the index has followed.
+fn rename(home: &Home, daemon: &Daemon, from: &str, to: &str) {
+    fs::rename(home.corpus.join(from), home.corpus.join(to)).unwrap();
+    // Not `list_topics`, which would put both names on the record.
+    let index = rusqlite::Connection::open(home.data.join("knowledge.db")).unwrap();
+    let is_indexed = |path: &str| {
+        let sql = "SELECT 1 FROM documents WHERE path = ?1 OR path LIKE ?1 || '/%'";
+        index.prepare(sql).unwrap().exists([path]).unwrap()
+    };
+    wait_until("the rename", || is_indexed(to) && !is_indexed(from));
+    daemon.settle();
+}
+
+fn remove(home: &Home, folder: &str) {
+    fs::remove_dir_all(home.corpus.join(folder)).unwrap();
+}
+
+fn delete(daemon: &Daemon, path: &str) {
+    daemon.call("delete_note", json!({"path": path}));
+}
+
+fn move_note(daemon: &Daemon, path: &str, to: &str) {
+    daemon.call("move_note", json!({"path": path, "to": to}));
+}
+
 #[test]
 fn forgetting_leaves_no_trace_in_the_data_folder() {
     let home = Home::with(&[("clients/zorblax/a.md", "# Zorblax\nquixotic merger"), ("~/a.md", "ordinary")]);
@@ -50,11 +75,19 @@ fn a_name_that_matches_no_record_fails_with_near_names_and_erases_nothing() {
     let daemon = serve(&home);
     daemon.append("clients/acme/memory/m.md", "secret");
     daemon.search("acme unheardof");
+    // None of these shows that anything was ever at `acme`.
+    daemon.search("acme");
+    daemon.history("acme");
+    let todo = daemon.call("create_todo", json!({"title": "Invoice Acme"}));
+    daemon.call("delete_todo", json!({"todoId": todo["id"]}));
     fs::remove_dir_all(home.corpus.join("clients/acme")).unwrap();
     for typed in ["acme", "clients/Acme", "clients/acmee"] {
         assert_contains(&home.fail(&["forget", typed]), "near names: clients/acme");
     }
-    assert_contains(&forget(&home, "clients/acme"), "Erased 1 revisions, 2 events");
+    assert_contains(
+        &forget(&home, "clients/acme"),
+        "Erased 1 revisions, 4 events, 0 moves, 0 todos' links and 1 todos",
+    );
     assert_eq!(daemon.history("clients/acme/memory/m.md"), json!([]));
 
     // One that was only indexed has no record, and is scrubbed all the same.
@@ -83,7 +116,7 @@ fn forgetting_follows_renames_made_in_the_folder_or_by_an_agent() {
     let daemon = serve(&home);
     fs::remove_dir_all(home.corpus.join("clients/third")).unwrap();
 
-    assert_contains(&forget(&home, "clients/third"), "former name clients/zorblax");
+    assert_contains(&forget(&home, "clients/third"), "called clients/zorblax");
     assert!(!home.data_holds("quixot") && !home.data_holds("orblax"));
     assert_eq!(strings(&daemon.history("inbox/unrelated.md"), "action"), ["deleted", "appended"]);
 }
@@ -134,4 +167,151 @@ fn what_still_concerns_the_client_is_listed_with_commands_that_remove_it() {
     assert!(!home.data_holds("quixot") && !home.data_holds("Zorblax"));
     assert_eq!(strings(&daemon.call("list_todos", json!({}))["todos"], "title"), ["ordinary"]);
     assert_eq!(limited.get("/status").status, 401);
+}
+
+#[test]
+fn a_misfiled_document_does_not_make_two_clients_one() {
+    for is_seen_at_once in [false, true] {
+        let home = Home::with(&[("clients/globex/misfiled.md", "astray"), ("clients/acme/a.md", "terms")]);
+        let mut daemon = serve(&home);
+        daemon.append("clients/globex/memory/g.md", "only copy");
+        delete(&daemon, "clients/globex/memory/g.md");
+        daemon.append("clients/acme/memory/m.md", "quixotic");
+        if is_seen_at_once {
+            daemon.stop();
+            fs::rename(home.corpus.join("clients/globex/misfiled.md"), home.corpus.join("clients/acme/misfiled.md"))
+                .unwrap();
+            remove(&home, "clients/globex");
+            daemon = serve(&home);
+        } else {
+            rename(&home, &daemon, "clients/globex/misfiled.md", "clients/acme/misfiled.md");
+            remove(&home, "clients/globex");
+        }
+        remove(&home, "clients/acme");
+        assert_contains(&forget(&home, "clients/acme"), "the folder clients/globex, if it was the same client's");
+        assert_eq!(strings(&daemon.history("clients/globex/memory/g.md"), "action"), ["deleted", "appended"]);
+        assert!(!home.data_holds("quixot"));
+    }
+}
+
+#[test]
+fn what_only_passed_through_keeps_its_history() {
+    let home = Home::with(&[("clients/acme/a.md", "terms")]);
+    let daemon = serve(&home);
+    let (in_folder, alone) = ("clients/globex/memory/g.md", "inbox/alone.md");
+    daemon.append(in_folder, "of globex");
+    daemon.append(alone, "quixotic");
+    rename(&home, &daemon, "clients/globex", "clients/acme/globex");
+    rename(&home, &daemon, "clients/acme/globex", "clients/globex");
+    rename(&home, &daemon, alone, "clients/acme/alone.md");
+    rename(&home, &daemon, "clients/acme/alone.md", "filed.md");
+    remove(&home, "clients/acme");
+    assert_contains(&forget(&home, "clients/acme"), "the note filed.md");
+    assert_eq!([in_folder, alone].map(|path| strings(&daemon.history(path), "action")), [["appended"]; 2]);
+
+    fs::remove_file(home.corpus.join("filed.md")).unwrap();
+    forget(&home, "filed.md");
+    assert!(!home.data_holds("quixot"));
+}
+
+#[test]
+fn a_renamed_folder_is_forgotten_whole_under_any_of_its_names() {
+    for typed in ["clients/acme", "clients/zeta", "clients/eta"] {
+        let home = Home::new();
+        let daemon = serve(&home);
+        for name in ["kept", "deleted"] {
+            daemon.append(&format!("clients/acme/memory/{name}.md"), &format!("quixotic {name}"));
+        }
+        daemon.append("clients/acme/memory/tip.md", "a general tip");
+        delete(&daemon, "clients/acme/memory/deleted.md");
+        move_note(&daemon, "clients/acme/memory/tip.md", "memory/tip.md");
+        rename(&home, &daemon, "clients/acme", "clients/zeta");
+        daemon.append("clients/zeta/memory/later.md", "quixotic later");
+        rename(&home, &daemon, "clients/zeta", "clients/eta");
+        daemon.append("clients/eta/memory/last.md", "quixotic last");
+        remove(&home, "clients/eta");
+        assert_contains(&forget(&home, typed), "the note memory/tip.md");
+        assert!(!home.data_holds("quixot"), "{typed}");
+    }
+}
+
+#[test]
+fn a_name_that_another_client_took_is_forgotten_only_for_its_own_time() {
+    for (typed, erased, kept) in [("clients/acme", "quixot", "byzantin"), ("clients/new", "byzantin", "later terms")] {
+        let home = Home::new();
+        let daemon = serve(&home);
+        daemon.append("clients/new/memory/a.md", "quixotic");
+        rename(&home, &daemon, "clients/new", "clients/acme");
+        daemon.append("clients/acme/memory/b.md", "later terms");
+        daemon.append("clients/new/memory/a.md", "byzantine");
+        remove(&home, "clients");
+        daemon.wait_to_find("terms", &[]);
+        forget(&home, typed);
+        let left = ["clients/new/memory/a.md", "clients/acme/memory/b.md"].map(|path| daemon.history(path).to_string());
+        assert_contains(&left.concat(), kept);
+        assert!(!home.data_holds(erased), "{typed}");
+    }
+}
+
+#[test]
+fn a_folder_that_lives_on_under_another_name_is_listed_and_left() {
+    let home = Home::new();
+    let daemon = serve(&home);
+    daemon.append("clients/acme/memory/a.md", "first");
+    rename(&home, &daemon, "clients/acme", "clients/zeta");
+    daemon.append("clients/zeta/memory/b.md", "second");
+    assert_contains(&forget(&home, "clients/acme"), "the folder clients/zeta");
+    assert_eq!(strings(&daemon.history("clients/zeta/memory/b.md"), "action"), ["appended"]);
+}
+
+#[test]
+fn other_notes_that_had_the_same_path_keep_their_history() {
+    const DRAFT: &str = "memory/draft.md";
+    for is_removed_by_hand in [false, true] {
+        let home = Home::new();
+        let daemon = serve(&home);
+        for path in [DRAFT, NOTE] {
+            daemon.append(path, "an earlier note");
+            if is_removed_by_hand {
+                fs::remove_file(home.corpus.join(path)).unwrap();
+            } else {
+                delete(&daemon, path);
+            }
+        }
+        daemon.append(DRAFT, "a quixotic note");
+        delete(&daemon, DRAFT);
+        let deleted = daemon.history(DRAFT)[0]["id"].take();
+        daemon.call("note_history", json!({"path": DRAFT, "restore": deleted}));
+        move_note(&daemon, DRAFT, "clients/acme/memory/x.md");
+        daemon.append(DRAFT, "and a later note, of another length");
+        daemon.append("clients/acme/memory/out.md", "moved out");
+        move_note(&daemon, "clients/acme/memory/out.md", NOTE);
+        delete(&daemon, NOTE);
+        remove(&home, "clients/acme");
+
+        assert_contains(&forget(&home, "clients/acme"), "the history of memory/a.md");
+        assert!(!home.data_holds("quixot"));
+        assert_contains(&daemon.history(DRAFT).to_string(), "a later note");
+        for path in [DRAFT, NOTE] {
+            daemon.call("note_history", json!({"path": path, "restore": 1}));
+            assert_eq!(home.read(path), "an earlier note");
+        }
+    }
+}
+
+#[test]
+fn when_another_folder_has_the_name_leftovers_are_listed_and_kept_searches_counted() {
+    let home = Home::new();
+    let daemon = serve(&home);
+    daemon.append("clients/acme/memory/m.md", "secret");
+    daemon.call("create_todo", json!({"title": "Invoice Acme"}));
+    daemon.search("\"acme lawsuit\"");
+    home.write("memory/acme/rates.md", "pays 900");
+    daemon.wait_to_find("pays", &["memory/acme/rates.md"]);
+    remove(&home, "clients/acme");
+    let report = forget(&home, "clients/acme");
+    for part in ["the note memory/acme/rates.md", "Invoice Acme", "Kept 1 searches"] {
+        assert_contains(&report, part);
+    }
+    assert_contains(&home.run(&["activity"]), "acme lawsuit");
 }

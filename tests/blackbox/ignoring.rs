@@ -110,3 +110,58 @@ fn a_note_moved_into_an_ignored_folder_takes_its_history_with_it() {
     rename("private/offline.md", &offline);
     wait_until("its history to come back", || daemon.history(&offline).to_string().contains("secret of offline"));
 }
+
+#[test]
+fn a_note_that_is_renamed_and_then_ignored_takes_its_history_too() {
+    for is_index_lost in [false, true] {
+        let home = Home::with(&[(".alexandriaignore", "private/"), ("private/other.md", "other")]);
+        let mut daemon = home.serve();
+        let rename = |from: &str, to: &str| fs::rename(home.corpus.join(from), home.corpus.join(to)).unwrap();
+        daemon.append(NOTE, "secret");
+        rename(NOTE, "memory/b.md");
+        daemon.wait_to_find("secret", &["memory/b.md"]);
+        if is_index_lost {
+            daemon.stop();
+            rename("memory/b.md", "private/b.md");
+            fs::remove_file(home.data.join("knowledge.db")).unwrap();
+            daemon = home.serve();
+        } else {
+            rename("memory/b.md", "private/b.md");
+            daemon.wait_to_find("secret", &[]);
+        }
+        assert_eq!(daemon.history(NOTE), json!([]));
+    }
+}
+
+#[test]
+fn neither_a_bin_nor_a_like_note_among_the_ignored_hides_a_deleted_one() {
+    let meeting = |client: &str| format!("# Meeting\n## Notes\n{client}\n## Actions\n");
+    let home = Home::with(&[(".alexandriaignore", "private/"), ("private/a.md", &meeting("zeta"))]);
+    let daemon = home.serve();
+    let assert_restored = |text: &str| {
+        daemon.wait_to_find("meeting", &[]);
+        daemon.call("note_history", json!({"path": NOTE, "restore": 1}));
+        assert_eq!(home.read(NOTE), text);
+    };
+    daemon.append(NOTE, &meeting("acme"));
+    fs::remove_file(home.corpus.join(NOTE)).unwrap();
+    assert_restored(&meeting("acme"));
+    for bin in [".Trash-1000/files", "#recycle", "$RECYCLE.BIN", "logseq/bak", "memory/.before-restore-1"] {
+        fs::create_dir_all(home.corpus.join(bin)).unwrap();
+        fs::rename(home.corpus.join(NOTE), home.corpus.join(bin).join("a.md")).unwrap();
+        assert_restored(&meeting("acme"));
+    }
+}
+
+#[test]
+fn an_ignored_file_that_had_the_same_text_first_hides_nothing() {
+    let home = Home::with(&[(".alexandriaignore", "private/"), ("private/a.md", "template")]);
+    let daemon = home.serve();
+    daemon.append(NOTE, "template");
+    // As if the note had been written a minute later.
+    let database = rusqlite::Connection::open(home.data.join("state.db")).unwrap();
+    database.execute("UPDATE revisions SET time = time + 60", []).unwrap();
+    fs::remove_file(home.corpus.join(NOTE)).unwrap();
+    daemon.wait_to_find("template", &[]);
+    assert_eq!(strings(&daemon.history(NOTE), "action"), ["appended"]);
+}

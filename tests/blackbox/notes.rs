@@ -238,6 +238,41 @@ fn a_section_is_replaced_only_with_the_version_of_a_read_that_showed_all_of_it()
 }
 
 #[test]
+fn no_reply_that_did_not_show_the_note_gives_a_version_that_replaces_it() {
+    let home = Home::with(&[("memory/first.md", "# Plan\n## One\na\n## Two\nb\n")]);
+    let daemon = home.serve();
+    let replace = |section: Option<&str>, version: &str| {
+        let arguments =
+            json!({"path": NOTE, "content": "x", "mode": "replace", "section": section, "version": version});
+        daemon.attempt("write_note", arguments)
+    };
+    let append = |version: Option<&str>| json!({"path": NOTE, "content": "c", "mode": "append", "section": "One", "version": version});
+    let calls = [
+        ("move_note", json!({"path": "memory/first.md", "to": NOTE})),
+        ("write_note", append(None)),
+        ("edit_note", json!({"path": NOTE, "old": "c", "new": "d"})),
+        ("note_history", json!({"path": NOTE})),
+        ("note_history", json!({"path": NOTE, "restore": 1})),
+        ("write_note", json!({"path": NOTE, "content": "x"})),
+        ("write_note", append(Some("stale"))),
+    ];
+    for (tool, arguments) in calls {
+        let given = match daemon.attempt(tool, arguments) {
+            Ok(reply) => between(&reply, "\"version\":\"", "\"").to_owned(),
+            Err(refusal) => between(&refusal.replace("version is", "version"), "version ", ")").to_owned(),
+        };
+        assert_contains(&replace(Some("Plan"), &given).unwrap_err(), "did not show all of that section");
+        assert_contains(&replace(None, &given).unwrap_err(), "only part of this note was read");
+    }
+
+    let whole = version(&daemon, json!({"name": NOTE}));
+    daemon.call("write_note", append(Some(&format!("{whole}-0-{}-partial", usize::MAX))));
+    // Who knew the whole note knows it after their own change too.
+    let appended = daemon.call("write_note", append(Some(&version(&daemon, json!({"name": NOTE})))));
+    replace(None, appended["version"].as_str().unwrap()).unwrap();
+}
+
+#[test]
 fn a_path_that_could_not_be_backed_up_is_refused_and_one_that_exists_can_be_deleted() {
     let home = Home::with(&[(NOTE, "x")]);
     let daemon = home.serve();
@@ -304,7 +339,7 @@ fn moving_mends_the_links_that_it_may_and_reports_the_others() {
         "---\nsee: \"[[new é]]\"\n---\n[[new é#Top|label]] ![[memory/sub/new é]] [md](sub/new%20é.md#top) [ref] [[Alias]] `[[old]]`\n\n[ref]: <sub/new%20é.md>\n"
     );
     assert!(home.read("memory/sub/new é.md").ends_with("[up](../a.md) ![](../pic.png) [[a]]"));
-    assert_eq!(moved["version"], version(&daemon, json!({"name": "new é"})));
+    assert_contains(moved["version"].as_str().unwrap(), &version(&daemon, json!({"name": "new é"})));
     assert_eq!(home.read("owner.md"), "[[old]]");
 }
 

@@ -222,3 +222,30 @@ fn a_todos_note_follows_a_move_however_it_is_made() {
     home.write("d.md", "edited too");
     assert_eq!(linked(&home.serve()), "d.md");
 }
+
+#[test]
+fn a_todos_note_follows_a_copy_that_keeps_its_time_but_not_another_clients_equal_text() {
+    let paths = ["acme/nda.md", "acme/terms.md", "acme/plan.md"];
+    let home = Home::with(&[(paths[0], "walrus"), (paths[1], "narwhal"), (paths[2], "beluga")]);
+    let make_old = |path: &str| {
+        std::fs::File::open(home.corpus.join(path)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    };
+    paths.into_iter().for_each(make_old);
+    let daemon = home.serve();
+    for path in paths {
+        daemon.call("create_todo", json!({"title": "read it", "note": path}));
+    }
+    home.write("archive/.copy", "beluga");
+    make_old("archive/.copy");
+    std::fs::rename(home.corpus.join("archive/.copy"), home.corpus.join("archive/plan.md")).unwrap();
+    home.write("globex/own.md", "walrus");
+    home.write("globex/terms.md", "narwhal");
+    crate::harness::wait_until("the copies", || daemon.paths().len() == 6);
+    daemon.settle();
+    paths.iter().for_each(|path| std::fs::remove_file(home.corpus.join(path)).unwrap());
+    crate::harness::wait_until("the removals", || daemon.paths().len() == 3);
+    assert_eq!(
+        strings(&daemon.call("list_todos", json!({}))["todos"], "note"),
+        ["archive/plan.md", paths[1], paths[0]]
+    );
+}

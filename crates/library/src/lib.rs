@@ -22,7 +22,8 @@ use search::Answer;
 
 use crate::accounts::Accounts;
 use crate::activity::Activity;
-use crate::notes::{Notes, moves};
+use crate::notes::Notes;
+use crate::notes::moves::{self, Kind};
 use crate::state::State;
 use crate::todos::Todos;
 
@@ -83,23 +84,34 @@ impl Library {
         if departures.is_empty() {
             return;
         }
-        match self.record_departures(&departures) {
+        match self.record_departures(&mut departures) {
             Ok(()) => *departures = Vec::new(),
             Err(error) => tracing::warn!(error = format!("{error:#}"), "cannot record where documents were moved"),
         }
     }
 
-    fn record_departures(&self, departures: &[Departure]) -> Result<()> {
-        let moved: Vec<_> = departures.iter().filter_map(|gone| Some((&gone.from, gone.to.as_ref()?))).collect();
+    fn record_departures(&self, departures: &mut Vec<Departure>) -> Result<()> {
+        let (mut moved, mut vanished) = (Vec::new(), Vec::new());
+        for departure in departures.iter() {
+            match departure {
+                Departure::Moved { from, to } => moved.push((Kind::Document, from, to)),
+                Departure::FolderRenamed { from, to } => moved.push((Kind::Folder, from, to)),
+                Departure::Vanished { from, file } => vanished.push((from, Some(*file))),
+            }
+        }
         if !moved.is_empty() {
+            let documents = moved.iter().filter(|(kind, ..)| *kind == Kind::Document);
+            let documents: Vec<_> = documents.map(|(_, from, to)| (*from, *to)).collect();
             let users = self.state.write(|transaction| {
-                moved.iter().try_for_each(|(from, to)| moves::record(transaction, from, to))?;
-                todos::follow_moves(transaction, &moved)
+                moved.iter().try_for_each(|(kind, from, to)| moves::record(transaction, *kind, from, to))?;
+                todos::follow_moves(transaction, &documents)
             })?;
             users.into_iter().for_each(|user| self.todos.announce_change(user));
         }
-        let vanished = departures.iter().filter(|gone| gone.to.is_none());
-        self.notes.look_for_vanished(&vanished.map(|gone| (&gone.from, Some(gone.file))).collect::<Vec<_>>())
+        let looked = self.notes.look_for_vanished(&vanished);
+        // Only that is tried again: the moves would be recorded twice.
+        departures.retain(|departure| matches!(departure, Departure::Vanished { .. }));
+        looked
     }
 
     /// Searches, and puts that on the record.

@@ -1,24 +1,37 @@
 //! Tells where the documents that leave the index went, by pairing them with those that arrive.
 
+mod renames;
+
 use std::hash::Hash;
 use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
 use foundation::paths::DocPath;
 
-use super::Entry;
-use crate::corpus::FileId;
+use self::renames::GoneFolders;
+use super::{Catalog, Entry};
+use crate::corpus::{Corpus, FileId};
 
 /// A move between volumes is a copy and a deletion, and a synced one may come in either order.
 const PATIENCE: Duration = Duration::from_secs(60);
 /// More arrivals than this, with no departure to explain them, are an import.
 const MOST_ARRIVALS_KEPT: usize = 1000;
 
-pub struct Departure {
-    pub from: DocPath,
-    pub file: FileId,
-    /// `None` while no indexed document is known to be the same one. A second departure may tell later.
-    pub to: Option<DocPath>,
+pub enum Departure {
+    Moved {
+        from: DocPath,
+        to: DocPath,
+    },
+    /// No indexed document is known to be the same one. A `Moved` may still follow.
+    Vanished {
+        from: DocPath,
+        file: FileId,
+    },
+    /// It comes after the moves of the folder's documents.
+    FolderRenamed {
+        from: DocPath,
+        to: DocPath,
+    },
 }
 
 #[derive(Clone)]
@@ -27,13 +40,23 @@ pub struct Trace {
     file: FileId,
     /// Its hash. `None` without words, since empty notes are all alike.
     content: Option<i64>,
+    modified: i64,
+    /// In which burst of changes it left or came.
+    burst: u64,
     seen: Instant,
 }
 
 impl From<&Entry> for Trace {
     fn from(entry: &Entry) -> Self {
         let content = (entry.word_count > 0).then_some(entry.hash);
-        Self { path: entry.path.clone(), file: entry.file, content, seen: Instant::now() }
+        Self {
+            path: entry.path.clone(),
+            file: entry.file,
+            content,
+            modified: entry.modified,
+            burst: 0,
+            seen: Instant::now(),
+        }
     }
 }
 
@@ -44,36 +67,70 @@ pub struct Turnover {
     pub came: Vec<Trace>,
 }
 
-impl Turnover {
-    /// Adds one commit's turnover to what is still unexplained. While `busy`, the other half of a move may be waiting
-    /// to be read, so nothing is given up on.
-    pub fn observe(&mut self, mut commit: Self, busy: bool) -> Vec<Departure> {
+/// What one commit happens in.
+pub struct Surroundings<'a> {
+    pub corpus: &'a Corpus,
+    /// As it was before the commit.
+    pub catalog: &'a Catalog,
+    /// Files wait to be read, and the other half of a move may be among them.
+    pub is_busy: bool,
+}
+
+/// The recent turnover that no move explains yet.
+#[derive(Default)]
+pub struct Unexplained {
+    left: Vec<Trace>,
+    came: Vec<Trace>,
+    folders: GoneFolders,
+    /// A burst ends when no file is left to read.
+    burst: u64,
+}
+
+impl Unexplained {
+    /// Adds one commit's turnover, and tells what that explains.
+    pub fn observe(&mut self, commit: Turnover, around: &Surroundings) -> Vec<Departure> {
         let (paths_left, paths_came) = (paths(&commit.left), paths(&commit.came));
         self.came.retain(|trace| trace.seen.elapsed() < PATIENCE && !paths_left.contains(&trace.path));
-        self.left.retain(|trace| !paths_came.contains(&trace.path));
-        let just_left = commit.left.clone();
-        self.left.append(&mut commit.left);
-        self.came.append(&mut commit.came);
+        self.left.retain(|trace| trace.seen.elapsed() < PATIENCE && !paths_came.contains(&trace.path));
+        let burst = self.burst;
+        self.left.extend(commit.left.iter().map(|trace| Trace { burst, ..trace.clone() }));
+        self.came.extend(commit.came.into_iter().map(|trace| Trace { burst, ..trace }));
+        self.folders.notice(paths_left.iter(), around);
 
-        let mut departures = self.pair_by(|trace| Some(trace.file));
-        departures.extend(self.pair_by(|trace| Some((trace.content?, trace.path.file_name().to_owned()))));
-        departures.extend(self.pair_by(|trace| trace.content));
-        let paired: HashSet<DocPath> = departures.iter().map(|departure| departure.from.clone()).collect();
-        let unexplained = just_left.into_iter().filter(|trace| !paired.contains(&trace.path));
-        departures.extend(unexplained.map(|trace| Departure { from: trace.path, file: trace.file, to: None }));
+        let moves = self.pair();
+        let renames = self.folders.renamed_by(&moves, around);
+        let moved: HashSet<DocPath> = moves.iter().map(|(from, _)| from.clone()).collect();
+        let vanished = commit.left.into_iter().filter(|trace| !moved.contains(&trace.path));
+        let mut departures: Vec<_> = moves.into_iter().map(|(from, to)| Departure::Moved { from, to }).collect();
+        departures.extend(renames);
+        departures.extend(vanished.map(|trace| Departure::Vanished { from: trace.path, file: trace.file }));
 
         if self.came.len() > MOST_ARRIVALS_KEPT {
             self.came = Vec::new();
         }
-        if busy {
+        if around.is_busy {
             self.left.iter_mut().for_each(|trace| trace.seen = Instant::now());
+            self.folders.keep_waiting();
+        } else {
+            self.burst += 1;
         }
         departures
     }
 
+    /// Two clients may have the same template under the same name, so between folders equal text is not enough.
+    fn pair(&mut self) -> Vec<(DocPath, DocPath)> {
+        let text_and_name = |trace: &Trace| Some((trace.content?, trace.path.file_name().to_owned()));
+        let mut moves = self.pair_by(|trace| Some(trace.file));
+        // A move between volumes keeps the file's time, and so does a sync program.
+        moves.extend(self.pair_by(|trace| Some((text_and_name(trace)?, trace.modified))));
+        // Git does not, but it makes both halves at once.
+        moves.extend(self.pair_by(|trace| Some((text_and_name(trace)?, trace.burst))));
+        moves.extend(self.pair_by(|trace| Some((trace.content?, trace.path.parent()))));
+        moves
+    }
+
     /// Takes out each document that left and the one that came, when they alone have a key.
-    fn pair_by<K: Hash + Eq>(&mut self, key: impl Fn(&Trace) -> Option<K>) -> Vec<Departure> {
-        self.left.retain(|trace| trace.seen.elapsed() < PATIENCE);
+    fn pair_by<K: Hash + Eq>(&mut self, key: impl Fn(&Trace) -> Option<K>) -> Vec<(DocPath, DocPath)> {
         if self.left.is_empty() {
             return Vec::new();
         }
@@ -83,13 +140,13 @@ impl Turnover {
             own.get(&key)?.as_ref().and(others.get(&key)?.clone())
         };
         self.came.retain(|trace| partner(trace, &left, &came).is_none());
-        let mut departures = Vec::new();
+        let mut moves = Vec::new();
         self.left.retain(|trace| {
             let Some(to) = partner(trace, &came, &left) else { return true };
-            departures.push(Departure { from: trace.path.clone(), file: trace.file, to: Some(to) });
+            moves.push((trace.path.clone(), to));
             false
         });
-        departures
+        moves
     }
 }
 

@@ -9,7 +9,7 @@ use anyhow::Result;
 use foundation::paths::DocPath;
 use rusqlite::Connection;
 
-use super::departures::Turnover;
+use super::departures::{Surroundings, Unexplained};
 use super::extraction::{self, Extracted, SharedQueue};
 use super::reading::{self, Outcome};
 use super::vocabulary::Changes;
@@ -24,6 +24,8 @@ const COMMIT_BYTES: usize = 96 << 20;
 const PARCEL_BYTES: usize = 256 << 10;
 /// What a file counts for besides its text.
 const BYTES_PER_FILE: usize = 200;
+/// How far the readers may be ahead of the writer.
+const MOST_PARCELS_WAITING: usize = 8;
 const MOST_READERS: usize = 4;
 
 pub struct Reconciler {
@@ -36,7 +38,7 @@ pub struct Reconciler {
     gone: Vec<DocPath>,
     pub extracted: Vec<Extracted>,
     skipped: BTreeMap<DocPath, Stamp>,
-    unexplained: Turnover,
+    unexplained: Unexplained,
 }
 
 impl Reconciler {
@@ -141,7 +143,7 @@ impl Reconciler {
         let (next, bytes) = (AtomicUsize::new(0), AtomicUsize::new(0));
         let readers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_READERS).min(paths.len());
         std::thread::scope(|threads| -> Result<()> {
-            let (parcels, arrivals) = sync_channel(8);
+            let (parcels, arrivals) = sync_channel(MOST_PARCELS_WAITING);
             let start_reader = |_| {
                 let (parcels, next, bytes, catalog, shared) = (parcels.clone(), &next, &bytes, &catalog, &shared);
                 threads.spawn(move || {
@@ -182,9 +184,10 @@ impl Reconciler {
             Ok(())
         })?;
         self.backlog.drain(..next.into_inner().min(most));
-        let busy = !self.backlog.is_empty() || !self.extractions.lock().awaited.is_empty();
+        let is_busy = !self.backlog.is_empty() || !self.extractions.lock().awaited.is_empty();
+        let around = Surroundings { corpus: &shared.corpus, catalog: &catalog, is_busy };
         // Before the commit: whoever sees a document at its new path can then learn where it was.
-        let departures = self.unexplained.observe(std::mem::take(&mut batch.turnover), busy);
+        let departures = self.unexplained.observe(std::mem::take(&mut batch.turnover), &around);
         shared.departures.lock().extend(departures);
         if let Some(committed) = batch.commit(|announced| *shared.catalogs.lock() = [catalog, announced])? {
             shared.publish(committed);

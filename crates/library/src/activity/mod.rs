@@ -20,6 +20,7 @@ const MOST_UNSAVED: usize = 20_000;
 const LONGEST_SUBJECT: usize = 300;
 const MOST_PATHS: usize = 10;
 pub const SEARCH: &str = "search";
+pub const HISTORY: &str = "history";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Event {
@@ -85,6 +86,11 @@ impl Row {
 impl Event {
     pub fn is_miss(&self) -> bool {
         self.action == SEARCH && self.paths.is_empty()
+    }
+
+    /// The paths that it shows to have held a document. The history of any path can be asked for.
+    pub fn documents(&self) -> &[DocPath] {
+        if self.action == HISTORY { &[] } else { &self.paths }
     }
 }
 
@@ -180,10 +186,16 @@ pub fn erase(connection: &Connection, is_erased: impl Fn(&Event, &[DocPath]) -> 
     Ok(ids.len())
 }
 
-/// Every path that an event touched.
+pub fn count(connection: &Connection, is_counted: impl Fn(&Event) -> bool) -> Result<usize> {
+    let mut count = 0;
+    for_each_row(connection, |row| count += usize::from(is_counted(&row.event)))?;
+    Ok(count)
+}
+
+/// Every path at which an event shows a document.
 pub fn paths(connection: &Connection) -> Result<BTreeSet<DocPath>> {
     let mut paths = BTreeSet::new();
-    for_each_row(connection, |row| paths.extend(row.event.paths))?;
+    for_each_row(connection, |row| paths.extend(row.event.documents().iter().cloned()))?;
     Ok(paths)
 }
 

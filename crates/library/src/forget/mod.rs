@@ -1,7 +1,10 @@
 //! Erases what the data folder still holds of a folder or file that was removed from the corpus.
 
 mod leftovers;
+mod name;
 mod target;
+
+use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
 use foundation::access::{Access, Scope};
@@ -13,7 +16,8 @@ use text::near_names;
 
 pub use self::leftovers::Leftover;
 use self::target::Target;
-use crate::notes::{moves, revisions};
+use crate::notes::moves::{self, Kind};
+use crate::notes::revisions;
 use crate::{Library, activity};
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -30,8 +34,10 @@ pub struct Forgotten {
     /// Of the database, or of the copy of it that held most.
     pub erased: Counts,
     pub copies: usize,
-    /// What the folder was called earlier.
-    pub former_names: Vec<DocPath>,
+    /// What the folder was called earlier or later.
+    pub other_names: Vec<DocPath>,
+    /// Those that spell its name, which a remaining folder has too.
+    pub events_kept: usize,
     /// What may have been meant, when no record matched.
     pub near_names: Vec<String>,
     pub leftovers: Vec<Leftover>,
@@ -71,12 +77,16 @@ pub fn forget(library: &Library, access: &Access, path: &DocPath, todos: &[Strin
     );
     library.activity.save()?;
     library.notes().stop_watching(path);
-    let target = Target::find(library, access, path)?;
+    let view = index.view(access)?;
+    let target = state.read(|connection| Target::find(connection, &view, path))?;
+    let other_names: BTreeSet<&DocPath> = target.folder_names().filter(|name| *name != path).collect();
     let mut forgotten = Forgotten {
-        former_names: target.folders[1..].to_vec(),
-        leftovers: leftovers::find(library, access, &target)?,
+        other_names: other_names.into_iter().cloned().collect(),
+        leftovers: leftovers::find(library, &view, &target)?,
         ..Forgotten::default()
     };
+    // An open view would keep the index from being scrubbed.
+    drop(view);
     forgotten.leftovers.retain(|left| !matches!(left, Leftover::Todo { id, .. } if todos.contains(id)));
 
     let by_path = state.erase_everywhere(|connection| erase_by_path(connection, &target, todos))?;
@@ -85,42 +95,42 @@ pub fn forget(library: &Library, access: &Access, path: &DocPath, todos: &[Strin
     if forgotten.erased.is_empty() {
         forgotten.near_names = near_paths(library, access, path)?;
     }
-    // A path that was mistyped must not pass for erased because a search spelt it.
+    // A path that was mistyped must not pass for erased because someone else typed it too.
     if forgotten.near_names.is_empty() {
-        let is_spelt = |event: &activity::Event, _: &[DocPath]| target.is_named_in(&event.subject);
-        let by_name = state.erase_everywhere(|connection| activity::erase(connection, is_spelt))?;
-        forgotten.erased.events += by_name.into_iter().max().unwrap_or(0);
+        let mentions = state.erase_everywhere(|connection| erase_mentions(connection, &target))?;
+        let mentions = mentions.into_iter().fold(Counts::default(), Counts::most);
+        forgotten.erased.events += mentions.events;
+        forgotten.erased.todos += mentions.todos;
+        forgotten.events_kept =
+            state.read(|connection| activity::count(connection, |event| target.may_be_named_in(&event.subject)))?;
     }
     state.scrub_everywhere()?;
     index.scrub()?;
     Ok(forgotten)
 }
 
+/// Erases the records which show that the path was in use.
 fn erase_by_path(connection: &Connection, target: &Target, todos: &[String]) -> Result<Counts> {
     let mut counts = Counts::default();
     for path in revisions::paths(connection)? {
-        if let Some(until) = target.until(&path) {
-            counts.revisions += revisions::erase(connection, &path, until.revision)?;
+        for span in target.spans(&path) {
+            counts.revisions += revisions::erase(connection, &path, span.revisions.clone())?;
         }
     }
-    revisions::erase_mentions(connection, |path| target.until(path).is_some())?;
-    for moved in moves::all(connection)? {
-        if target.held(&moved.source, moved.time) || target.held(&moved.target, moved.time) {
-            moves::erase(connection, moved.id)?;
-            counts.moves += 1;
-        }
-    }
+    revisions::erase_mentions(connection, |path, id| target.owns_revision(path, id))?;
+    counts.moves = erase_moves(connection, target)?;
     counts.events = activity::erase(connection, |event, limit| {
         let time = event.time.as_second();
-        let is_its_key = match event.paths.is_empty() {
-            true => limit.iter().any(|folder| target.holds(folder)),
-            false => !limit.is_empty() && limit.iter().all(|folder| target.holds(folder)),
+        // A key's searches that found nothing go on after its folder was renamed.
+        let is_its_key = if event.paths.is_empty() {
+            limit.iter().any(|folder| target.holds(folder))
+        } else {
+            !limit.is_empty() && limit.iter().all(|folder| target.held_at(folder, time))
         };
-        let subject = DocPath::parse(&event.subject).ok();
-        is_its_key || event.paths.iter().chain(&subject).any(|path| target.held(path, time))
+        is_its_key || event.documents().iter().any(|path| target.held_at(path, time))
     })?;
     for todo in crate::todos::all(connection)? {
-        if todos.contains(&todo.id) || (todo.is_deleted && leftovers::concerns(&todo, target)) {
+        if todos.contains(&todo.id) || (todo.is_deleted && leftovers::belongs_to(&todo, target)) {
             crate::todos::erase(connection, &todo.id)?;
             counts.todos += 1;
         } else if todo.note.is_some_and(|note| target.holds(&note)) {
@@ -129,6 +139,41 @@ fn erase_by_path(connection: &Connection, target: &Target, todos: &[String]) -> 
         }
     }
     Ok(counts)
+}
+
+fn erase_moves(connection: &Connection, target: &Target) -> Result<usize> {
+    let all = moves::all(connection)?;
+    let destinations = moves::destinations(&all);
+    let mut count = 0;
+    for moved in &all {
+        let is_from_inside = target.held_during(&moved.source, moved);
+        if !is_from_inside && !target.held_during(&moved.target, moved) {
+            continue;
+        }
+        let destination = destinations[&moved.id];
+        let passed_through = moved.kind == Kind::Document && !is_from_inside && !target.has_place_for(destination);
+        if passed_through && *destination != moved.source {
+            // Its earlier history stays, and must still be hidden or forgotten with it.
+            moves::redirect(connection, moved.id, destination)?;
+        } else {
+            moves::erase(connection, moved.id)?;
+        }
+        count += 1;
+    }
+    Ok(count)
+}
+
+/// Erases the events and deleted todos in which someone typed its name or one of its paths.
+fn erase_mentions(connection: &Connection, target: &Target) -> Result<Counts> {
+    let events = activity::erase(connection, |event, _| {
+        let is_its_path = |path: DocPath| target.held_at(&path, event.time.as_second());
+        let is_about_it = event.action != activity::SEARCH && DocPath::parse(&event.subject).is_ok_and(is_its_path);
+        is_about_it || target.is_named_in(&event.subject)
+    })?;
+    let mut todos = crate::todos::all(connection)?;
+    todos.retain(|todo| todo.is_deleted && target.is_named_in(&todo.text));
+    todos.iter().try_for_each(|todo| crate::todos::erase(connection, &todo.id))?;
+    Ok(Counts { events, todos: todos.len(), ..Counts::default() })
 }
 
 /// Among the files and folders that the records or the index know.
@@ -140,6 +185,6 @@ fn near_paths(library: &Library, access: &Access, typed: &DocPath) -> Result<Vec
         let path = path.as_str();
         path.match_indices('/').map(|(end, _)| &path[..end]).chain([path])
     });
-    let candidates: std::collections::BTreeSet<&str> = with_folders.filter(|path| *path != typed.as_str()).collect();
+    let candidates: BTreeSet<&str> = with_folders.filter(|path| *path != typed.as_str()).collect();
     Ok(near_names(typed.as_str(), candidates.into_iter()).into_iter().map(Into::into).collect())
 }

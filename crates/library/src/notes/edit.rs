@@ -11,6 +11,8 @@ use index::documents::{PAGE_CHARS, whole_lines};
 use text::markdown::{Outline, without_blobs};
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
+use super::NO_LINES;
+
 const BOM: char = '\u{feff}';
 
 pub fn text_of<'a>(path: &DocPath, bytes: &'a [u8]) -> Result<&'a str> {
@@ -114,9 +116,9 @@ pub fn lines_after_change(known: Range<usize>, before: &str, after: &str) -> Ran
     if first_changed > known.end {
         known
     } else if first_changed >= known.start {
-        known.start..(known.end + count(after)).saturating_sub(count(before))
+        known.start..known.end.saturating_add(count(after)).saturating_sub(count(before))
     } else {
-        0..0
+        NO_LINES
     }
 }
 

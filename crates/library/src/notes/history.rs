@@ -14,8 +14,9 @@ use serde::Serialize;
 use text::decode;
 use text::markdown::without_blobs;
 
-use super::revisions::{self, Stored};
+use super::revisions::{self, DELETED, RESTORED, Stored};
 use super::{Changed, NewState, Notes};
+use crate::activity;
 
 const PAGE: usize = 20;
 /// For a note that comes back and whose own mode is not known.
@@ -81,7 +82,7 @@ impl Notes {
         }
         let last_hidden = self.last_hidden_revision(&history.path)?;
         let describe = |revision: Stored, bytes: &[u8], earlier: &[u8]| Revision {
-            diff: if revision.action == "deleted" {
+            diff: if revision.action == DELETED {
                 diff(bytes, &[], longest_diff)
             } else {
                 diff(earlier, bytes, longest_diff)
@@ -113,7 +114,7 @@ impl Notes {
         };
         self.state.read(|connection| revisions::walk(connection, &history.path, visit))?;
         history.revisions.extend(newer.map(|(first, bytes)| describe(first, &bytes, &[])));
-        self.activity.record(access, "history", history.path.as_str(), [&history.path]);
+        self.activity.record(access, activity::HISTORY, history.path.as_str(), [&history.path]);
         Ok(history)
     }
 
@@ -132,7 +133,7 @@ impl Notes {
 
     /// Puts a revision's bytes back. What is there now becomes a revision in turn.
     pub fn restore(&self, access: &Access, path: &DocPath, number: i64) -> Result<Changed> {
-        self.change(access, path, "restored", |path, _| {
+        self.change(access, path, RESTORED, |path, _| {
             let last_hidden = self.last_hidden_revision(path)?;
             self.state.read(|connection| {
                 let is_wanted = |revision: &Stored| revision.number == number && revision.id > last_hidden;

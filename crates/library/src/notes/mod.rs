@@ -11,6 +11,7 @@ mod moving;
 pub mod revisions;
 mod rules;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
@@ -28,10 +29,12 @@ use text::is_binary;
 
 use self::disk::{Disk, OnDisk};
 pub use self::history::{History, Revision};
-use self::revisions::Record;
+use self::revisions::{DELETED, RESTORED, Record};
 pub use self::rules::MEMORY;
 use crate::activity::Activity;
 use crate::state::State;
+
+const NO_LINES: Range<usize> = 0..0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -52,7 +55,7 @@ pub struct Write<'a> {
 #[derive(Debug, Default, Serialize)]
 pub struct Changed {
     pub path: DocPath,
-    /// `None` once deleted.
+    /// It is `-partial` unless the caller knows the whole text. `None` once deleted.
     pub version: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub links_updated: Vec<DocPath>,
@@ -121,19 +124,19 @@ impl Notes {
             WriteMode::Replace => "replaced",
         };
         let read = write.version.map(Version::parse);
-        let mut known_lines = read.as_ref().and_then(|read| read.lines.clone());
+        let mut known_lines = read.as_ref().map_or(Some(NO_LINES), |read| read.lines.clone());
         let mut changed = self.change(access, path, action, |path, current| {
             let Some(current) = current else {
                 ensure!(write.mode != WriteMode::Replace, refusal!(NotFound, "{path} does not exist").with(Remedy::CreateNote));
-                ensure!(write.section.is_none(),refusal!(NotFound, "{path} does not exist, so it has no section yet; leave section out"));
+                ensure!(write.section.is_none(), refusal!(NotFound, "{path} does not exist, so it has no section yet; leave section out"));
                 known_lines = None;
                 return Ok(NewState::text(write.content.into()));
             };
-            let version = &current.version;
+            let version = unread_version(&current.version);
             match (write.mode, &read) {
                 (WriteMode::Create, _) => bail!(refusal!(Conflict, "{path} exists (version {version})").with(Remedy::ChangeExistingNote)),
                 (WriteMode::Replace, None) => bail!(refusal!(Invalid, "replacing needs the version of {path}").with(Remedy::ReadForVersion)),
-                (_, Some(read)) if read.hash != *version => {
+                (_, Some(read)) if read.hash != current.version => {
                     bail!(refusal!(Conflict, "{path} has changed since it was read (its current version is {version}); read it again and redo the change"))
                 }
                 _ => {}
@@ -147,7 +150,7 @@ impl Notes {
             Ok(NewState::text(changed))
         })?;
         // Writing a part does not make the rest known.
-        changed.version = changed.version.map(|hash| Version { hash, lines: known_lines }.to_string());
+        changed.version = changed.version.map(|new| Version { lines: known_lines, ..Version::parse(&new) }.to_string());
         Ok(changed)
     }
 
@@ -158,7 +161,7 @@ impl Notes {
     }
 
     pub fn delete(&self, access: &Access, path: &DocPath) -> Result<Changed> {
-        self.change(access, path, "deleted", |path, current| existing(path, current).map(|_| NewState::Deleted))
+        self.change(access, path, DELETED, |path, current| existing(path, current).map(|_| NewState::Deleted))
     }
 
     fn change(
@@ -248,19 +251,21 @@ impl Notes {
             index::corpus::check_size(bytes.len() as u64, Format::Markdown.size_limit())
                 .map_err(|cause| refusal!(Invalid, "{cause}"))?;
             ensure!(
-                !is_binary(bytes) || action == "restored",
+                !is_binary(bytes) || action == RESTORED,
                 refusal!(Invalid, "the content is full of control characters; a note is text")
             );
         }
         let before = current.as_ref().map(|current| &current.bytes[..]);
         let found = before.filter(|_| bytes.is_some()).map(|before| Record::found(path, before));
         let mode = current.as_ref().filter(|_| bytes.is_none()).map(OnDisk::mode);
-        let written = bytes.or(before).map(|bytes| Record { path, action, other_path: None, mode, bytes });
+        let is_first = before.is_none() && action != RESTORED;
+        let written = bytes.or(before).map(|bytes| Record { path, action, other_path: None, mode, is_first, bytes });
         let recorded = revisions::record(&self.state, Some(access), found.into_iter().chain(written))?;
         let raced = disk.put(path, current, new).inspect_err(|_| revisions::withdraw(&self.state, &recorded))?;
         self.activity.record(access, action, path.as_str(), [path]);
         let warnings = raced.then_some(Warning::Raced).into_iter().collect();
-        Ok(Changed { path: path.clone(), version: bytes.map(version_of), warnings, ..Changed::default() })
+        let version = bytes.map(|bytes| unread_version(&version_of(bytes)));
+        Ok(Changed { path: path.clone(), version, warnings, ..Changed::default() })
     }
 
     /// The change is on disk by now, so a failure here is only a warning.
@@ -307,6 +312,11 @@ impl Notes {
         revisions::drop_older_than(&self.state, self.config.revision_days)?;
         moves::drop_unneeded(&self.state)
     }
+}
+
+/// The version for a caller who was shown none of the text. It guards an append, and replaces nothing.
+pub fn unread_version(hash: &str) -> String {
+    Version { hash: hash.into(), lines: Some(NO_LINES) }.to_string()
 }
 
 fn existing<'a>(path: &DocPath, current: Option<&'a OnDisk>) -> Result<&'a OnDisk> {

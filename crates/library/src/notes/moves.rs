@@ -1,13 +1,22 @@
-//! The record of where documents went, whoever moved them.
+//! The record of where documents and folders went, whoever moved them.
 
 use anyhow::Result;
+use foldhash::HashMap;
 use foundation::clock::now;
 use foundation::paths::DocPath;
 use rusqlite::{Connection, Params};
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Document,
+    /// Renamed whole. Each of its documents has a move of its own before this one.
+    Folder,
+}
+
 #[derive(Clone, Debug)]
 pub struct Move {
     pub id: i64,
+    pub kind: Kind,
     pub source: DocPath,
     pub target: DocPath,
     /// Seconds since 1970.
@@ -16,15 +25,38 @@ pub struct Move {
     pub last_revision: i64,
 }
 
-pub fn record(connection: &Connection, source: &DocPath, target: &DocPath) -> Result<()> {
-    let sql = "REPLACE INTO moves (source, target, time, last_revision)
-               VALUES (?, ?, ?, (SELECT coalesce(max(id), 0) FROM revisions))";
-    connection.prepare_cached(sql)?.execute((source, target, now().as_second()))?;
+impl Move {
+    /// Where this takes `path`, if that is its source or lies below it.
+    pub fn apply(&self, path: &DocPath) -> Option<DocPath> {
+        rebase(path, &self.source, &self.target)
+    }
+
+    /// Where `path` was before, if it is the target or lies below it.
+    pub fn undo(&self, path: &DocPath) -> Option<DocPath> {
+        rebase(path, &self.target, &self.source)
+    }
+
+    /// Whether this takes away what is at `path`, or puts something there.
+    pub fn touches(&self, path: &DocPath) -> bool {
+        path.is_within(&self.source) || path.is_within(&self.target)
+    }
+}
+
+fn rebase(path: &DocPath, from: &DocPath, to: &DocPath) -> Option<DocPath> {
+    let below = path.components().skip(from.components().count());
+    path.is_within(from).then(|| below.fold(to.clone(), |folder, name| folder.child(name)))
+}
+
+pub fn record(connection: &Connection, kind: Kind, source: &DocPath, target: &DocPath) -> Result<()> {
+    let sql = "INSERT INTO moves (source, target, time, is_folder, last_revision)
+               VALUES (?, ?, ?, ?, (SELECT coalesce(max(id), 0) FROM revisions))";
+    connection.prepare_cached(sql)?.execute((source, target, now().as_second(), kind == Kind::Folder))?;
     Ok(())
 }
 
 fn select(connection: &Connection, condition: &str, arguments: impl Params) -> Result<Vec<Move>> {
-    let sql = format!("SELECT id, source, target, time, last_revision FROM moves WHERE {condition} ORDER BY id");
+    let sql =
+        format!("SELECT id, source, target, time, last_revision, is_folder FROM moves WHERE {condition} ORDER BY id");
     let mut statement = connection.prepare_cached(&sql)?;
     let rows = statement.query_map(arguments, |row| {
         Ok(Move {
@@ -33,6 +65,7 @@ fn select(connection: &Connection, condition: &str, arguments: impl Params) -> R
             target: row.get(2)?,
             time: row.get(3)?,
             last_revision: row.get(4)?,
+            kind: if row.get(5)? { Kind::Folder } else { Kind::Document },
         })
     })?;
     Ok(rows.collect::<Result<_, _>>()?)
@@ -43,18 +76,33 @@ pub fn all(connection: &Connection) -> Result<Vec<Move>> {
     select(connection, "true", [])
 }
 
-/// Oldest first.
-pub fn away_from(connection: &Connection, source: &DocPath) -> Result<Vec<Move>> {
-    select(connection, "source = ?", [source])
+/// The latest move from `path` with an id below `before`.
+pub fn last_away_from(connection: &Connection, path: &DocPath, before: i64) -> Result<Option<Move>> {
+    Ok(select(connection, "id = (SELECT max(id) FROM moves WHERE source = ? AND id < ?)", (path, before))?.pop())
 }
 
-/// Where the document of this move is after its later ones.
-pub fn destination(connection: &Connection, first: &Move) -> Result<DocPath> {
-    let mut last = first.clone();
-    while let Some(next) = select(connection, "source = ? AND id > ?", (&last.target, last.id))?.into_iter().next() {
-        last = next;
+/// The latest move to `path` with an id below `before`.
+pub fn last_to(connection: &Connection, path: &DocPath, before: i64) -> Result<Option<Move>> {
+    Ok(select(connection, "id = (SELECT max(id) FROM moves WHERE target = ? AND id < ?)", (path, before))?.pop())
+}
+
+/// The moves of the documents that were ever at `path`, from there on, oldest first.
+pub fn onward_from(connection: &Connection, path: &DocPath) -> Result<Vec<Move>> {
+    const REACHED: &str = "source IN (
+        WITH RECURSIVE reached (path) AS (SELECT ? UNION SELECT target FROM moves JOIN reached ON source = path)
+        SELECT path FROM reached)";
+    select(connection, REACHED, [path])
+}
+
+/// By the id of each move, where its document is after the later ones. `moves` are oldest first.
+pub fn destinations(moves: &[Move]) -> HashMap<i64, &DocPath> {
+    let (mut by_move, mut by_source) = (HashMap::default(), HashMap::<&DocPath, &DocPath>::default());
+    for moved in moves.iter().rev() {
+        let destination = by_source.get(&moved.target).copied().unwrap_or(&moved.target);
+        by_source.insert(&moved.source, destination);
+        by_move.insert(moved.id, destination);
     }
-    Ok(last.target)
+    by_move
 }
 
 /// Drops the moves that came before every revision and event, and so explain none.
@@ -63,6 +111,11 @@ pub fn drop_unneeded(state: &crate::state::State) -> Result<()> {
     if state.read(|connection| Ok(connection.prepare(&format!("SELECT 1 {UNNEEDED}"))?.exists([])?))? {
         state.write(|transaction| Ok(transaction.execute(&format!("DELETE {UNNEEDED}"), [])?))?;
     }
+    Ok(())
+}
+
+pub fn redirect(connection: &Connection, id: i64, target: &DocPath) -> Result<()> {
+    connection.prepare_cached("UPDATE moves SET target = ? WHERE id = ?")?.execute((target, id))?;
     Ok(())
 }
 

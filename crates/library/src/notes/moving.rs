@@ -13,8 +13,8 @@ use text::fold;
 use text::markdown::{Link, Outline, has_valid_properties};
 
 use super::disk::Disk;
-use super::revisions::{self, Record};
-use super::{Changed, NewState, Notes, Warning, edit, existing};
+use super::revisions::{self, MOVED_AWAY, RELINKED, Record};
+use super::{Changed, NewState, Notes, Warning, edit, existing, unread_version};
 
 const ESCAPED_IN_LINKS: &AsciiSet =
     &CONTROLS.add(b' ').add(b'(').add(b')').add(b'<').add(b'>').add(b'#').add(b'%').add(b'"').add(b':');
@@ -43,13 +43,21 @@ impl Notes {
 
         let bytes = &current.bytes;
         let records = [
-            Record { path: &from, action: "moved away", other_path: Some(&to), mode: Some(current.mode()), bytes },
-            Record { path: &to, action: "moved here", other_path: Some(&from), mode: None, bytes },
+            Record {
+                path: &from,
+                action: MOVED_AWAY,
+                other_path: Some(&to),
+                mode: Some(current.mode()),
+                is_first: false,
+                bytes,
+            },
+            Record { path: &to, action: "moved here", other_path: Some(&from), mode: None, is_first: true, bytes },
         ];
         let recorded = revisions::record(&self.state, Some(access), records)?;
         disk.rename(&from, &to).inspect_err(|_| revisions::withdraw(&self.state, &recorded))?;
         self.activity.record(access, "moved", from.as_str(), [&from, &to]);
-        let mut changed = Changed { path: to.clone(), version: Some(current.version.clone()), ..Changed::default() };
+        let mut changed =
+            Changed { path: to.clone(), version: Some(unread_version(&current.version)), ..Changed::default() };
         self.reindex(vec![from.clone(), to.clone()], &mut changed);
 
         let moved = Move { from: &from, to: &to, before, after: Documents::open(&self.index, access)? };
@@ -83,7 +91,7 @@ impl Notes {
             return Ok(None);
         }
         self.check_writable(access, source)?;
-        self.commit(disk, access, source, "relinked", current, &NewState::text(mended)).map(Some)
+        self.commit(disk, access, source, RELINKED, current, &NewState::text(mended)).map(Some)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Stores revisions in `state.db`. A path's newest revision is whole, and each older one a delta from the next.
 
 use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use foundation::access::Access;
@@ -14,6 +15,10 @@ use crate::state::{State, delta};
 
 /// The action of bytes that someone else put on the disk.
 const FOUND: &str = "found";
+pub(super) const DELETED: &str = "deleted";
+pub(super) const MOVED_AWAY: &str = "moved away";
+pub(super) const RELINKED: &str = "relinked";
+pub(super) const RESTORED: &str = "restored";
 /// However old they are, so many of the corpus's latest revisions stay.
 const ALWAYS_KEPT: u32 = 20;
 
@@ -24,12 +29,14 @@ pub struct Record<'a> {
     pub other_path: Option<&'a DocPath>,
     /// Of a file that leaves this path.
     pub mode: Option<u32>,
+    /// Of its note at this path, where other notes may have stood before.
+    pub is_first: bool,
     pub bytes: &'a [u8],
 }
 
 impl<'a> Record<'a> {
     pub fn found(path: &'a DocPath, bytes: &'a [u8]) -> Self {
-        Self { path, action: FOUND, other_path: None, mode: None, bytes }
+        Self { path, action: FOUND, other_path: None, mode: None, is_first: false, bytes }
     }
 }
 
@@ -41,12 +48,17 @@ pub struct Stored {
     pub author: Option<String>,
     pub other_path: Option<DocPath>,
     pub mode: Option<u32>,
+    pub is_first: bool,
     pub version: String,
 }
 
 impl Stored {
     pub fn is_removal(&self) -> bool {
-        matches!(self.action.as_str(), "deleted" | "moved away")
+        matches!(self.action.as_str(), DELETED | MOVED_AWAY)
+    }
+
+    pub fn is_restoration(&self) -> bool {
+        self.action == RESTORED
     }
 }
 
@@ -57,7 +69,7 @@ pub fn walk<T>(
     mut visit: impl FnMut(Stored, &[u8]) -> ControlFlow<T>,
 ) -> Result<Option<T>> {
     let mut statement = connection.prepare_cached(
-        "SELECT id, number, time, action, author, other_path, mode, version, delta FROM revisions
+        "SELECT id, number, time, action, author, other_path, mode, version, delta, is_first FROM revisions
          WHERE path = ? ORDER BY number DESC",
     )?;
     let (mut rows, mut bytes) = (statement.query([path])?, Vec::new());
@@ -72,6 +84,7 @@ pub fn walk<T>(
             other_path: row.get(5)?,
             mode: row.get(6)?,
             version: row.get(7)?,
+            is_first: row.get(9)?,
         };
         if let Break(value) = visit(revision, &bytes) {
             return Ok(Some(value));
@@ -114,7 +127,7 @@ pub fn record<'a>(
     }
     state.write(|transaction| {
         let (mut written, now) = (Vec::new(), now().as_second());
-        for Record { path, action, other_path, mode, bytes } in records {
+        for Record { path, action, other_path, mode, is_first, bytes } in records {
             let mut number = 1;
             if let Some((latest, latest_bytes)) = latest(transaction, path)? {
                 if action == FOUND && latest_bytes == bytes {
@@ -127,10 +140,11 @@ pub fn record<'a>(
             }
             let author = writer.filter(|_| action != FOUND).map(|writer| &writer.name);
             let key = writer.and_then(|writer| writer.caller.key_id());
+            let (version, whole) = (version_of(bytes), delta::encode(bytes, &[]));
             transaction.execute(
-                "INSERT INTO revisions (path, number, time, displaced, action, author, key, other_path, mode, version, delta)
-                 VALUES (?1, ?2, ?3, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
-                (path, number, now, action, author, key, other_path, mode, version_of(bytes), delta::encode(bytes, &[])),
+                "INSERT INTO revisions (path, number, time, displaced, action, author, key, other_path, mode, is_first, version, delta)
+                 VALUES (?1, ?2, ?3, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
+                (path, number, now, action, author, key, other_path, mode, is_first, version, whole),
             )?;
             written.extend(author.map(|_| (path.clone(), transaction.last_insert_rowid())));
         }
@@ -140,15 +154,8 @@ pub fn record<'a>(
 
 /// Takes back the revisions of a change that failed. If that fails too, they stay, and do no harm.
 pub fn withdraw(state: &State, written: &[(DocPath, i64)]) {
-    let _ = state.write(|transaction| {
-        for (path, id) in written {
-            if let Some((earlier, bytes)) = find(transaction, path, |revision| revision.id < *id)? {
-                set_delta(transaction, earlier.id, delta::encode(&bytes, &[]))?;
-            }
-            transaction.execute("DELETE FROM revisions WHERE id = ?", [id])?;
-        }
-        Ok(())
-    });
+    let _ = state
+        .write(|transaction| written.iter().try_for_each(|(path, id)| erase(transaction, path, *id..=*id).map(drop)));
 }
 
 /// In bytes.
@@ -194,19 +201,35 @@ pub fn drop_older_than(state: &State, days: u32) -> Result<()> {
     if outdated.is_empty() {
         return Ok(());
     }
-    state.write(|transaction| outdated.iter().try_for_each(|(path, last)| erase(transaction, path, *last).map(drop)))
+    state
+        .write(|transaction| outdated.iter().try_for_each(|(path, last)| erase(transaction, path, 0..=*last).map(drop)))
 }
 
-/// Deletes the revisions of `path` up to the id `last`, and counts them.
-pub fn erase(connection: &Connection, path: &DocPath, last: i64) -> Result<usize> {
-    Ok(connection.prepare_cached("DELETE FROM revisions WHERE path = ? AND id <= ?")?.execute((path, last))?)
+/// Deletes the revisions of `path` that have these ids, and counts them.
+pub fn erase(connection: &Connection, path: &DocPath, ids: RangeInclusive<i64>) -> Result<usize> {
+    let (first, last) = ids.into_inner();
+    // The revision before them is a delta from one of them, and becomes one from the revision after.
+    if connection.prepare_cached("SELECT 1 FROM revisions WHERE path = ? AND id < ?")?.exists((path, first))? {
+        let mut after = Vec::new();
+        let before = walk(connection, path, |revision, bytes| {
+            if revision.id > last {
+                bytes.clone_into(&mut after);
+            }
+            if revision.id < first { Break((revision.id, delta::encode(bytes, &after))) } else { Continue(()) }
+        })?;
+        if let Some((id, delta)) = before {
+            set_delta(connection, id, delta)?;
+        }
+    }
+    let sql = "DELETE FROM revisions WHERE path = ? AND id BETWEEN ? AND ?";
+    Ok(connection.prepare_cached(sql)?.execute((path, first, last))?)
 }
 
-/// Blanks the other end of a move where that is an erased path.
-pub fn erase_mentions(connection: &Connection, is_erased: impl Fn(&DocPath) -> bool) -> Result<()> {
+/// Blanks the other end of a move where `is_erased` picks that path, given with the id of the revision.
+pub fn erase_mentions(connection: &Connection, is_erased: impl Fn(&DocPath, i64) -> bool) -> Result<()> {
     let mut statement = connection.prepare("SELECT id, other_path FROM revisions WHERE other_path NOTNULL")?;
     let mentions: Vec<(i64, DocPath)> = statement.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
-    for (id, _) in mentions.iter().filter(|(_, path)| is_erased(path)) {
+    for (id, _) in mentions.iter().filter(|(id, path)| is_erased(path, *id)) {
         connection.prepare_cached("UPDATE revisions SET other_path = NULL WHERE id = ?")?.execute([id])?;
     }
     Ok(())
@@ -214,6 +237,17 @@ pub fn erase_mentions(connection: &Connection, is_erased: impl Fn(&DocPath) -> b
 
 /// Every path that has revisions.
 pub fn paths(connection: &Connection) -> Result<Vec<DocPath>> {
-    let mut statement = connection.prepare("SELECT DISTINCT path FROM revisions")?;
-    Ok(statement.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    paths_after(connection, 0)
+}
+
+/// Every path that has a revision with an id above this one.
+pub fn paths_after(connection: &Connection, id: i64) -> Result<Vec<DocPath>> {
+    let mut statement = connection.prepare("SELECT DISTINCT path FROM revisions WHERE id > ?")?;
+    Ok(statement.query_map([id], |row| row.get(0))?.collect::<Result<_, _>>()?)
+}
+
+/// The ids of the revisions of `path`.
+pub fn ids(connection: &Connection, path: &DocPath) -> Result<Vec<i64>> {
+    let mut statement = connection.prepare_cached("SELECT id FROM revisions WHERE path = ?")?;
+    Ok(statement.query_map([path], |row| row.get(0))?.collect::<Result<_, _>>()?)
 }

@@ -37,12 +37,13 @@ CREATE TABLE revisions (
     key INTEGER,                -- the key whose write made it, and to whose history it counts
     other_path TEXT,            -- the other end of a move
     mode INTEGER,               -- of a file that was deleted or moved away
+    is_first INTEGER NOT NULL,  -- of its note at this path, where other notes may have stood before
     version TEXT NOT NULL,
     delta BLOB NOT NULL         -- its bytes, given those of the path's next revision; the newest is whole
 ) STRICT;
 CREATE UNIQUE INDEX revisions_by_path ON revisions (path, number);
-INSERT INTO revisions (id, path, number, displaced, time, action, author, other_path, version, delta)
-SELECT id, path, number, displaced, time, action, author, other_path, version,
+INSERT INTO revisions (id, path, number, displaced, time, action, author, other_path, is_first, version, delta)
+SELECT id, path, number, displaced, time, action, author, other_path, action IN ('created', 'moved here'), version,
        delta((SELECT bytes FROM contents WHERE version = own.version), (SELECT bytes FROM contents WHERE version = next))
 FROM (SELECT *, row_number() OVER note AS number, lead(version) OVER note AS next FROM whole_revisions
       WINDOW note AS (PARTITION BY path ORDER BY id)) AS own;
@@ -62,16 +63,18 @@ CREATE TRIGGER revision_dropped AFTER DELETE ON revisions BEGIN
     UPDATE history_sizes SET bytes = bytes - length(old.delta) - 1000 WHERE key = old.key;
 END;
 
--- Where documents went, whoever moved them. Ignore rules and `forget` follow these.
+-- Where documents and folders went, whoever moved them. Ignore rules and `forget` follow these.
 CREATE TABLE moves (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     source TEXT NOT NULL,
     target TEXT NOT NULL,
     time INTEGER NOT NULL,
-    last_revision INTEGER NOT NULL, -- the revisions of `source` up to this id are of the document that moved
-    UNIQUE (source, target)
+    last_revision INTEGER NOT NULL, -- the revisions of `source` up to this id are of what moved
+    is_folder INTEGER NOT NULL      -- a folder that was renamed whole; each of its documents has a row too
 ) STRICT;
+CREATE INDEX moves_by_source ON moves (source);
 CREATE INDEX moves_by_target ON moves (target);
-REPLACE INTO moves (source, target, time, last_revision)
-SELECT path, other_path, time, id FROM revisions WHERE action = 'moved away' AND other_path NOTNULL ORDER BY id;
+-- A move is two revisions in a row, and `last_revision` is the second.
+INSERT INTO moves (source, target, time, last_revision, is_folder)
+SELECT path, other_path, time, id + 1, false FROM revisions WHERE action = 'moved away' AND other_path NOTNULL ORDER BY id;
 CREATE INDEX todos_by_note ON todos (note) WHERE note NOTNULL;
