@@ -9,7 +9,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Error, Result};
-use models::{DIMENSIONS, Model, Source, Vector, fetch, similarities};
+use models::{DIMENSIONS, EMBEDDER, Embedder, Source, Vector, fetch, similarities};
 use safetensors::SafeTensors;
 use tokenizers::{EncodeOptions, Tokenizer};
 
@@ -17,19 +17,19 @@ const PAIRS: usize = 150;
 const REFERENCE_PAIRS: usize = 12;
 
 fn main() -> Result<()> {
-    let folder = fetch(&Source::Hub, &|_, _| ())?;
-    println!("check the cached files: {:.0} ms", timed(|| fetch(&Source::Hub, &|_, _| ())).1);
-    let (model, milliseconds) = timed(|| Model::load(&folder));
+    let folder = fetch(&EMBEDDER, &Source::Hub, &|_, _| ())?;
+    println!("check the cached files: {:.0} ms", timed(|| fetch(&EMBEDDER, &Source::Hub, &|_, _| ())).1);
+    let (model, milliseconds) = timed(|| Embedder::load(&folder));
     let model = model?;
     println!("load: {milliseconds:.0} ms");
-    model.embed_passage(&"word ".repeat(500))?;
+    model.embed_windows(&"word ".repeat(500))?;
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     status
         .lines()
         .filter(|line| line.starts_with("VmRSS") || line.starts_with("VmHWM"))
         .for_each(|line| println!("{line}"));
 
-    let query = model.embed_query("a query")?;
+    let query = model.embed("a query")?;
     let (vectors, mut scores) = (vec![query.clone(); 170_000], Vec::new());
     report("scan 170,000 vectors, ms", (0..50).map(|_| timed(|| similarities(&query, &vectors, &mut scores)).1));
 
@@ -40,14 +40,14 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-fn measure(model: &Model, folder: &Path, pairs: &[(String, String)]) -> Result<()> {
+fn measure(model: &Embedder, folder: &Path, pairs: &[(String, String)]) -> Result<()> {
     let tokenizer = tokenizers::from_file(folder.join("tokenizer.json")).map_err(Error::from_boxed)?;
     let (mut queries, mut passages, mut latencies, mut rates) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (query, passage) in pairs {
-        let (vector, milliseconds) = timed(|| model.embed_query(query));
+        let (vector, milliseconds) = timed(|| model.embed(query));
         queries.push(vector?);
         latencies.push(milliseconds);
-        let (windows, milliseconds) = timed(|| model.embed_passage(passage));
+        let (windows, milliseconds) = timed(|| model.embed_windows(passage));
         passages.push(windows?.swap_remove(0));
         rates.push(tokens(&tokenizer, passage)?.len() as f32 / milliseconds * 1e3);
     }

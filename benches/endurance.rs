@@ -7,7 +7,7 @@ mod workload;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use models::{Source, fetch};
+use models::{EMBEDDER, Source, fetch};
 use serde_json::json;
 
 use workload::harness::{Client, Daemon, Home};
@@ -45,7 +45,7 @@ fn main() {
     crowd(&home, &daemon, &samples, Duration::from_secs(seconds as u64));
     daemon.stop();
 
-    let model = fetch(&Source::Hub, &|_, _| {}).unwrap();
+    let model = fetch(&EMBEDDER, &Source::Hub, &|_, _| {}).unwrap();
     home.configure(&format!("[semantic]\nmodel_dir = {model:?}"));
     let mut command = home.serving(home.command(&[]));
     command.env_remove("ALEXANDRIA_NO_SEMANTIC");

@@ -3,14 +3,14 @@
 use std::fs;
 use std::path::PathBuf;
 
-use models::{Source, fetch};
+use models::{EMBEDDER, Source, fetch};
 use serde_json::{Value, json};
 
 use crate::harness::{Daemon, Home, assert_contains, wait_for};
 
 /// Downloaded once, into the cache of whoever runs the tests.
 fn model_dir() -> PathBuf {
-    fetch(&Source::Hub, &|_, _| {}).unwrap()
+    fetch(&EMBEDDER, &Source::Hub, &|_, _| {}).unwrap()
 }
 
 fn start(home: &Home) -> Daemon {

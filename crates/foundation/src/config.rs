@@ -47,12 +47,13 @@ pub struct TlsConfig {
 #[serde(default, deny_unknown_fields)]
 pub struct SemanticConfig {
     pub enabled: bool,
+    pub rerank: bool,
     pub model_dir: Option<PathBuf>,
 }
 
 impl Default for SemanticConfig {
     fn default() -> Self {
-        Self { enabled: true, model_dir: None }
+        Self { enabled: true, rerank: true, model_dir: None }
     }
 }
 

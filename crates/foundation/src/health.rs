@@ -45,14 +45,18 @@ pub struct SemanticStatus {
     pub state: SemanticState,
     pub embedded: usize,
     pub total: usize,
+    /// Questions are answered without it until it is ready.
+    #[serde(default)]
+    pub reranker: SemanticState,
     /// Download progress, or why there is no model.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum SemanticState {
+    #[default]
     Off,
     Loading,
     Embedding,

@@ -1,4 +1,4 @@
-//! The exact files that make up the model.
+//! The exact files that make up each model.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
@@ -8,20 +8,48 @@ use anyhow::{Context, Result, ensure};
 use data_encoding::HEXLOWER;
 use sha2::{Digest, Sha256};
 
-pub const REPOSITORY: &str = "ibm-granite/granite-embedding-97m-multilingual-r2";
-pub const REVISION: &str = "d0638e6c9b1f30388df3fd3187951b547c422883";
+pub const TOKENIZER: &str = "tokenizer.json";
+pub const WEIGHTS: &str = "model.safetensors";
 
-pub const TOKENIZER: PinnedFile = PinnedFile {
-    name: "tokenizer.json",
-    bytes: 25_301_672,
-    sha256: "4f2842d568e2724370aec203652a42ac783c7937f8347a1a2cc7506d71f1582f",
+pub const EMBEDDER: PinnedModel = PinnedModel {
+    repository: "ibm-granite/granite-embedding-97m-multilingual-r2",
+    revision: "d0638e6c9b1f30388df3fd3187951b547c422883",
+    files: &[
+        PinnedFile {
+            name: TOKENIZER,
+            bytes: 25_301_672,
+            sha256: "4f2842d568e2724370aec203652a42ac783c7937f8347a1a2cc7506d71f1582f",
+        },
+        PinnedFile {
+            name: WEIGHTS,
+            bytes: 194_889_568,
+            sha256: "f3ea88b230492811046145513710e76b4cc8c2ad49e8708da0e7247e548903be",
+        },
+    ],
 };
-pub const WEIGHTS: PinnedFile = PinnedFile {
-    name: "model.safetensors",
-    bytes: 194_889_568,
-    sha256: "f3ea88b230492811046145513710e76b4cc8c2ad49e8708da0e7247e548903be",
+
+pub const RERANKER: PinnedModel = PinnedModel {
+    repository: "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
+    revision: "1427fd652930e4ba29e8149678df786c240d8825",
+    files: &[
+        PinnedFile {
+            name: TOKENIZER,
+            bytes: 17_082_660,
+            sha256: "62c24cdc13d4c9952d63718d6c9fa4c287974249e16b7ade6d5a85e7bbb75626",
+        },
+        PinnedFile {
+            name: WEIGHTS,
+            bytes: 470_592_698,
+            sha256: "5daeca2481a76b5976a2bdc32f0a78532b6716da4f8cd3ff59460ef8d2f359b4",
+        },
+    ],
 };
-pub const FILES: [PinnedFile; 2] = [TOKENIZER, WEIGHTS];
+
+pub struct PinnedModel {
+    pub(crate) repository: &'static str,
+    pub(crate) revision: &'static str,
+    pub(crate) files: &'static [PinnedFile],
+}
 
 pub struct PinnedFile {
     pub name: &'static str,
@@ -41,15 +69,22 @@ impl PinnedFile {
     }
 }
 
-/// Checks a folder that the user filled. Other weights would give vectors that do not fit the stored ones.
-pub fn check_folder(folder: &Path, files: &[PinnedFile]) -> Result<()> {
-    files.iter().try_for_each(|file| {
-        let path = folder.join(file.name);
-        file.check(&path).with_context(|| {
-            let url = format!("https://huggingface.co/{REPOSITORY}/resolve/{REVISION}/{}", file.name);
-            format!("cannot use {} (save {url} under that name)", path.display())
+impl PinnedModel {
+    /// Checks a folder that the user filled. Other weights would give vectors that do not fit the stored ones.
+    pub(crate) fn check_folder(&self, folder: &Path) -> Result<()> {
+        self.files.iter().try_for_each(|file| {
+            let path = folder.join(file.name);
+            file.check(&path).with_context(|| {
+                let url = format!("https://huggingface.co/{}/resolve/{}/{}", self.repository, self.revision, file.name);
+                format!("cannot use {} (save {url} under that name)", path.display())
+            })
         })
-    })
+    }
+
+    /// As the Hugging Face cache names its folder.
+    pub(crate) fn cache_name(&self) -> String {
+        format!("models--{}", self.repository.replace('/', "--"))
+    }
 }
 
 fn sha256(file: File) -> io::Result<String> {

@@ -1,30 +1,28 @@
-//! Which vector stands for this text?
-//!
-//! [`fetch`] finds or downloads the model's files, [`Model`] cuts a text into windows of tokens, and
-//! `encoder` does the arithmetic.
+//! The two neural models. The [`Embedder`] gives a text its vector, and the [`Reranker`] judges whether a passage
+//! answers a question. [`fetch`] finds or downloads their files.
 
-mod encoder;
+mod embedder;
 mod files;
 mod hub;
+mod network;
+mod reranker;
+mod small_vector;
 mod tokens;
+mod vector;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use encoder::Encoder;
-pub use encoder::{DIMENSIONS, Vector, similarities};
-use files::{FILES, TOKENIZER, WEIGHTS};
-use hub::Hub;
-use tokens::Tokenizer;
+pub use self::embedder::{Embedder, MODEL_ID};
+pub use self::files::{EMBEDDER, PinnedModel, RERANKER};
+use self::hub::Hub;
+pub use self::network::DIMENSIONS;
+pub use self::reranker::Reranker;
+pub use self::small_vector::{SmallProbe, SmallVector};
+pub use self::vector::{Vector, similarities};
 
-/// Keys stored vectors: the model, the start of its checksum, and our arithmetic.
-/// Raise the last number when a change to windows or arithmetic moves vectors by more than rounding.
-pub const MODEL_ID: &str = "granite-embedding-97m-multilingual-r2.f3ea88b230492811.int8-1";
-
-const EMPTY_QUERIES: [&str; 8] = ["", "notes", "the", "qzx", "le", "What is it?", "Qu'est-ce que c'est ?", "xkcd42"];
-
-/// Where the model's files come from.
+/// Where a model's files come from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Source {
     /// The Hugging Face cache, filled on first use.
@@ -33,48 +31,11 @@ pub enum Source {
     Folder(PathBuf),
 }
 
-/// Finds or downloads the model's files, checks them, and returns their folder. Blocks.
+/// Finds or downloads a model's files, checks them, and returns their folder. Blocks.
 /// `progress` gets the bytes done and the total, and is called only while downloading.
-pub fn fetch(source: &Source, progress: &dyn Fn(u64, u64)) -> Result<PathBuf> {
+pub fn fetch(model: &PinnedModel, source: &Source, progress: &dyn Fn(u64, u64)) -> Result<PathBuf> {
     match source {
-        Source::Hub => Hub::from_environment()?.fetch(&FILES, progress),
-        Source::Folder(folder) => files::check_folder(folder, &FILES).map(|()| folder.clone()),
-    }
-}
-
-/// The embedding model. Each call runs on the calling thread alone, and so at its priority.
-pub struct Model {
-    tokenizer: Tokenizer,
-    encoder: Encoder,
-    /// The mean direction of queries that ask for nothing.
-    neutral: Vector,
-}
-
-impl Model {
-    /// Loads the files in a folder that [`fetch`] returned.
-    pub fn load(folder: &Path) -> Result<Self> {
-        let (tokenizer, weights) = (folder.join(TOKENIZER.name), folder.join(WEIGHTS.name));
-        let tokenizer = Tokenizer::load(&tokenizer).with_context(|| format!("cannot load {}", tokenizer.display()))?;
-        let encoder = Encoder::load(&weights).with_context(|| format!("cannot load {}", weights.display()))?;
-        let embed = |text| encoder.encode(&tokens::first_window(&tokenizer.tokens(text)?));
-        let empty_queries = EMPTY_QUERIES.into_iter().map(embed).collect::<Result<Vec<_>>>()?;
-        let (neutral, _) = Vector::sum(empty_queries.iter().map(|vector| (1.0, vector)))?;
-        Ok(Self { tokenizer, encoder, neutral })
-    }
-
-    /// A direction and a length. A passage's cosine with it, times the length, is its affinity with the query: their
-    /// cosine less half of its cosine with a query for nothing. Bland passages are near every query, and so lose most.
-    pub fn probe(&self, query: &str) -> Result<(Vector, f32)> {
-        Vector::sum([(1.0, &self.embed_query(query)?), (-0.5, &self.neutral)])
-    }
-
-    /// The vector of a query. One that is longer than a window is read up to there.
-    pub fn embed_query(&self, text: &str) -> Result<Vector> {
-        self.encoder.encode(&tokens::first_window(&self.tokenizer.tokens(text)?))
-    }
-
-    /// One vector for each window of the text, and at least one, so that no part of it goes unembedded.
-    pub fn embed_passage(&self, text: &str) -> Result<Vec<Vector>> {
-        tokens::windows(&self.tokenizer.tokens(text)?).map(|window| self.encoder.encode(&window)).collect()
+        Source::Hub => Hub::from_environment()?.fetch(model, progress),
+        Source::Folder(folder) => model.check_folder(folder).map(|()| folder.clone()),
     }
 }

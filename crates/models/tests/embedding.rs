@@ -3,17 +3,17 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use alexandria_models::{DIMENSIONS, MODEL_ID, Model, Source, Vector, fetch, similarities};
+use alexandria_models::{DIMENSIONS, EMBEDDER, Embedder, MODEL_ID, Source, Vector, fetch, similarities};
 
-static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| fetch(&Source::Hub, &|_, _| ()).unwrap());
-static MODEL: LazyLock<Model> = LazyLock::new(|| Model::load(&FOLDER).unwrap());
+static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| fetch(&EMBEDDER, &Source::Hub, &|_, _| ()).unwrap());
+static MODEL: LazyLock<Embedder> = LazyLock::new(|| Embedder::load(&FOLDER).unwrap());
 
 fn query(text: &str) -> Vector {
-    MODEL.embed_query(text).unwrap()
+    MODEL.embed(text).unwrap()
 }
 
 fn passage(text: &str) -> Vector {
-    let [vector] = MODEL.embed_passage(text).unwrap().try_into().unwrap();
+    let [vector] = MODEL.embed_windows(text).unwrap().try_into().unwrap();
     vector
 }
 
@@ -58,7 +58,7 @@ fn each_part_of_a_long_text_is_found_in_its_window() {
         ("The telescope shows the rings of Saturn and the four large moons of Jupiter tonight. ", "astronomie"),
         ("The tenant must pay the rent each month, or the landlord may end the lease early. ", "contrat de location"),
     ];
-    let windows = MODEL.embed_passage(&parts.map(|(sentence, _)| sentence.repeat(24)).concat()).unwrap();
+    let windows = MODEL.embed_windows(&parts.map(|(sentence, _)| sentence.repeat(24)).concat()).unwrap();
     assert_eq!(windows.len(), 3);
     let mut scores = Vec::new();
     for (index, (_, topic)) in parts.into_iter().enumerate() {
@@ -119,18 +119,18 @@ fn stored_vectors_come_back_equal_and_score_alike_in_bulk() {
 fn a_named_folder_must_hold_the_very_model() {
     let folder = tempfile::tempdir().unwrap();
     let source = Source::Folder(folder.path().to_owned());
-    let failure = || format!("{:#}", fetch(&source, &|_, _| ()).unwrap_err());
+    let failure = || format!("{:#}", fetch(&EMBEDDER, &source, &|_, _| ()).unwrap_err());
     assert!(failure().contains("tokenizer.json") && failure().contains("https://huggingface.co/"));
 
     std::os::unix::fs::symlink(FOLDER.join("tokenizer.json"), folder.path().join("tokenizer.json")).unwrap();
     let weights = folder.path().join("model.safetensors");
     std::fs::write(&weights, "version https://git-lfs.github.com/spec/v1\n").unwrap();
     assert!(failure().contains("model.safetensors") && failure().contains("43 bytes"));
-    assert!(format!("{:#}", Model::load(folder.path()).err().unwrap()).contains("not a safetensors file"));
+    assert!(format!("{:#}", Embedder::load(folder.path()).err().unwrap()).contains("not a safetensors file"));
 
     std::fs::remove_file(&weights).unwrap();
     std::os::unix::fs::symlink(FOLDER.join("model.safetensors"), &weights).unwrap();
-    assert_eq!(fetch(&source, &|_, _| ()).unwrap(), folder.path());
+    assert_eq!(fetch(&EMBEDDER, &source, &|_, _| ()).unwrap(), folder.path());
 }
 
 #[test]

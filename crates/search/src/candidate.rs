@@ -18,6 +18,16 @@ pub enum Tier {
     Title,
 }
 
+/// One of the query's words in a chunk's text.
+#[derive(Clone, Copy, Debug)]
+pub struct FoundWord {
+    /// In words, in the query and in the chunk.
+    pub typed_at: u32,
+    pub offset: u16,
+    /// Of what all the query's words are worth.
+    pub share: f32,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Candidate {
     pub chunk: u32,
@@ -26,6 +36,13 @@ pub struct Candidate {
     pub by_words: f32,
     /// Its affinity with the query; `None` while it has no vector.
     pub by_meaning: Option<f32>,
+    /// That of its best segment with the question's subject.
+    pub by_segment: Option<f32>,
+    /// By clause.
+    pub found: Vec<FoundWord>,
+    pub date: Option<jiff::civil::Date>,
+    /// Whether it spells out the day that was asked for.
+    pub spells_day: bool,
     pub holds_literal: bool,
     pub is_titled: bool,
     pub tier: Tier,

@@ -9,7 +9,12 @@ use crate::tuning::fuse::*;
 use crate::words::Evidence;
 
 pub fn fuse(query: &Query, mode: Mode, retrieved: Retrieved) -> Ranking {
-    let Retrieved { mut candidates, evidence, highest_affinity, answer } = retrieved;
+    let Retrieved { mut candidates, evidence, highest_affinity, answer, .. } = retrieved;
+    candidates.retain(|one| {
+        one.by_words > 0.0
+            || one.is_titled
+            || one.by_meaning.is_some_and(|affinity| affinity >= crate::tuning::retrieve::RELATED)
+    });
     for candidate in &mut candidates {
         candidate.score = candidate.by_words / evidence.top_score;
     }

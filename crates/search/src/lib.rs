@@ -9,6 +9,7 @@ mod candidate;
 mod diversify;
 mod fuse;
 mod present;
+mod reading;
 mod request;
 mod rerank;
 mod retrieve;

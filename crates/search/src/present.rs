@@ -33,7 +33,7 @@ fn hit(view: &View, candidate: &Candidate) -> Result<Hit> {
     Ok(Hit {
         path: document.path.clone(),
         title: document.title.to_string(),
-        heading: stored.heading,
+        heading: stored.context.trail,
         lines: stored.lines,
         passage: stored.text,
         modified: clock::at(document.modified),

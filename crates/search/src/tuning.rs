@@ -8,6 +8,8 @@ pub const BUDGET: Duration = Duration::from_millis(250);
 pub mod retrieve {
     /// Words and meaning each put forward so many chunks, and more for each result that is asked for.
     pub const SHORTLIST: usize = 40;
+    /// And so many within a name's scope, or within the time that was asked about.
+    pub const NARROWED_SHORTLIST: usize = 20;
     pub const CHUNKS_PER_DOCUMENT: usize = 3;
     /// A chunk that shares no word with the query must reach this affinity.
     pub const RELATED: f32 = 0.387;
@@ -104,4 +106,16 @@ pub mod diversify {
 pub mod present {
     /// How many passages a doubtful answer gives.
     pub const DOUBTFUL_RESULTS: usize = 3;
+}
+
+pub mod names {
+    /// In one question.
+    pub const MOST_NAMES: usize = 6;
+    /// Of the notes named after a name, so many with the shortest titles may stand for it.
+    pub const MOST_HUBS: usize = 4;
+    pub const MOST_OTHER_NAMES: usize = 8;
+    /// A folder or tag with more documents than this is a category rather than a name.
+    pub const MOST_TITLES_READ: usize = 300;
+    /// A name that says where to look counts for this much among the words that say what to find.
+    pub const WORD_WEIGHT: f32 = 0.3;
 }

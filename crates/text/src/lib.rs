@@ -3,8 +3,10 @@
 //! The index holds each word once, in lower case with its accents. Stems and accents are bridged at query time,
 //! through the vocabulary, so that phrases stay exact and the exact form can rank first.
 
+pub mod dates;
 mod decode;
 mod language;
+mod lexicon;
 pub mod markdown;
 pub mod near;
 pub mod query;
@@ -13,6 +15,7 @@ mod words;
 
 pub use decode::{clean, decode, is_binary};
 pub use language::{Language, Languages};
+pub use lexicon::is_dictionary_word;
 pub use near::near_names;
 pub use stop_words::is_stop_word;
 pub use words::{PART, SAME_PLACE, Word, fold, name_key, push_terms, words};

@@ -191,7 +191,8 @@ impl Home {
     /// downloaded once. It waits as long as embedding takes.
     pub fn serve_with_models(&self) -> Daemon {
         let mut command = self.serving(self.command(&[]));
-        let cache = models::fetch(&models::Source::Hub, &|_, _| {}).unwrap();
+        let [cache, _] = [models::EMBEDDER, models::RERANKER]
+            .map(|model| models::fetch(&model, &models::Source::Hub, &|_, _| {}).unwrap());
         command.env_remove("ALEXANDRIA_NO_SEMANTIC").env("HF_HUB_OFFLINE", "1");
         // The cache holds a folder for each model, which holds `snapshots/REVISION`.
         command.env("HF_HUB_CACHE", cache.ancestors().nth(3).unwrap());

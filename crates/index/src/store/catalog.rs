@@ -12,6 +12,7 @@ use text::markdown::Trail;
 
 use super::chunk_table::{ChunkRecord, ChunkTable, recorded_length};
 use crate::corpus::{FileId, Stamp};
+use crate::format::Standing;
 
 /// Each database counts from a random multiple of this.
 pub(super) const GENERATIONS_PER_DATABASE: i64 = 1 << 30;
@@ -28,6 +29,7 @@ pub struct Entry {
     pub modified: i64,
     pub problem: Option<Box<str>>,
     pub stamp: Stamp,
+    pub standing: Standing,
     pub(super) file: FileId,
     pub(super) hash: i64,
     pub(super) has_own_title: bool,
@@ -57,6 +59,8 @@ pub struct Catalog {
     by_path: MapS<DocPath, Arc<Entry>>,
     /// The documents that have a problem.
     troubled: MapS<DocPath, Arc<Entry>>,
+    /// The documents whose name says which version they are, by family.
+    editions: MapS<(i64, DocPath), Arc<Entry>>,
     pub chunks: ChunkTable,
     pub chunk_count: usize,
     pub word_count: u64,
@@ -65,15 +69,15 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    pub(super) fn load(connection: &Connection) -> rusqlite::Result<Self> {
+    pub(super) fn load(connection: &Connection) -> anyhow::Result<Self> {
         let generation = connection.query_row("SELECT generation FROM edition", [], |row| row.get(0))?;
         let mut catalog = Self { generation, ..Self::default() };
         let mut statement = connection.prepare(
-            "SELECT id, path, stamp, hash, modified, title, tags, languages, problem, chunks, has_own_title, file FROM documents",
+            "SELECT id, path, stamp, hash, modified, title, tags, languages, problem, chunks, has_own_title, file, standing FROM documents",
         )?;
         let mut rows = statement.query([])?;
         while let Some(row) = rows.next()? {
-            let (records, _) = row.get_ref(9)?.as_blob()?.as_chunks();
+            let (records, _) = row.get_ref(9)?.as_blob().map_err(rusqlite::Error::from)?.as_chunks();
             let entry = Entry {
                 id: row.get(0)?,
                 chunk_count: records.len() as u32,
@@ -88,6 +92,7 @@ impl Catalog {
                 problem: row.get(8)?,
                 has_own_title: row.get(10)?,
                 file: FileId(row.get(11)?),
+                standing: serde_json::from_str(row.get_ref(12)?.as_str().map_err(rusqlite::Error::from)?)?,
             };
             catalog.insert(entry, records);
         }
@@ -113,6 +118,11 @@ impl Catalog {
     /// By path.
     pub(super) fn problems(&self) -> impl Iterator<Item = (&DocPath, &str)> {
         (&self.troubled).into_iter().filter_map(|(path, entry)| Some((path, entry.problem.as_deref()?)))
+    }
+
+    pub(super) fn editions(&self, family: i64) -> impl Iterator<Item = &Arc<Entry>> {
+        let from_family = self.editions.range((family, DocPath::default())..);
+        from_family.take_while(move |((own, _), _)| *own == family).map(|(_, entry)| entry)
     }
 
     /// The documents at or below `folder`, by path.
@@ -145,6 +155,9 @@ impl Catalog {
         if entry.problem.is_some() {
             self.troubled.insert_cow(entry.path.clone(), entry.clone());
         }
+        if entry.standing.edition.is_some() {
+            self.editions.insert_cow((entry.standing.family, entry.path.clone()), entry.clone());
+        }
         self.chunks.set_document(entry.clone());
         self.by_path.insert_cow(entry.path.clone(), entry);
     }
@@ -152,7 +165,9 @@ impl Catalog {
     /// Takes a document off the list. Its ids stay taken until `release`.
     pub(super) fn unlist(&mut self, path: &DocPath) -> Option<Arc<Entry>> {
         self.troubled.remove_cow(path);
-        self.by_path.remove_cow(path)
+        let entry = self.by_path.remove_cow(path)?;
+        self.editions.remove_cow(&(entry.standing.family, path.clone()));
+        Some(entry)
     }
 
     pub(super) fn release(&mut self, entry: &Entry) {

@@ -55,10 +55,11 @@ impl ChunkSet {
         Some(members.ones().map(|chunk| chunk as u32))
     }
 
-    pub fn keep_only(&mut self, chunks: &[u32]) {
+    /// Those of `chunks` that are in it, with its statistics.
+    pub fn only(&self, chunks: impl IntoIterator<Item = u32>) -> Self {
         let mut kept = FixedBitSet::with_capacity(self.id_limit);
-        kept.extend(chunks.iter().filter(|chunk| self.contains(**chunk)).map(|chunk| *chunk as usize));
-        self.members = Some(kept);
+        kept.extend(chunks.into_iter().filter(|chunk| self.contains(*chunk)).map(|chunk| chunk as usize));
+        Self { members: Some(kept), ..*self }
     }
 
     pub fn remove(&mut self, entry: &Entry) {

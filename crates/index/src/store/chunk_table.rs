@@ -3,24 +3,35 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use jiff::ToSpan;
+use jiff::civil::Date;
 use text::Languages;
+use text::dates::Period;
 
 use super::Entry;
 
 const PAGE: usize = 1024;
 
-/// A chunk's length and its text's hash, as `documents.chunks` holds them.
-pub(super) type ChunkRecord = [u8; 10];
+/// Dates are kept as days since this one, which itself stands for none.
+const NO_DATE: Date = Date::constant(1970, 1, 1);
 
-/// `embedded` is all that the chunk's vector depends on: title, headings and text.
-pub(super) fn chunk_record(length: usize, embedded: [&str; 3]) -> ChunkRecord {
-    let mut record = [0; 10];
+/// A chunk's length, its date and its text's hash, as `documents.chunks` holds them.
+pub(super) type ChunkRecord = [u8; 12];
+
+/// `embedded` is all that the chunk's vectors depend on: title, headings and text.
+pub(super) fn chunk_record(length: usize, date: Option<Date>, embedded: [&str; 3]) -> ChunkRecord {
+    let mut record = [0; 12];
     record[..2].copy_from_slice(&u16::try_from(length).unwrap_or(u16::MAX).to_le_bytes());
+    record[2..4].copy_from_slice(&date.map_or(0, day_number).to_le_bytes());
     let hash = embedded.iter().fold(0, |hash, piece| xxhash_rust::xxh3::xxh3_64_with_seed(piece.as_bytes(), hash));
     // A chunk with no words has no meaning to embed.
     let hash = if length == 0 { 0 } else { hash };
-    record[2..].copy_from_slice(&hash.to_le_bytes());
+    record[4..].copy_from_slice(&hash.to_le_bytes());
     record
+}
+
+fn day_number(date: Date) -> u16 {
+    (date.duration_since(NO_DATE).as_hours() / 24).clamp(0, u16::MAX.into()) as u16
 }
 
 pub(super) fn recorded_length([low, high, ..]: &ChunkRecord) -> u16 {
@@ -33,6 +44,7 @@ struct Page {
     /// 0 while the id is free.
     documents: [u32; PAGE],
     lengths: [u16; PAGE],
+    days: [u16; PAGE],
     languages: [Languages; PAGE],
     text_hashes: [i64; PAGE],
     taken: usize,
@@ -45,6 +57,7 @@ impl Default for Page {
         Self {
             documents: [0; PAGE],
             lengths: [0; PAGE],
+            days: [0; PAGE],
             languages: [Languages::default(); PAGE],
             text_hashes: [0; PAGE],
             taken: 0,
@@ -74,6 +87,21 @@ impl ChunkTable {
     #[inline]
     pub fn length(&self, chunk: u32) -> u16 {
         self.fact(chunk, |page| &page.lengths)
+    }
+
+    pub fn date(&self, chunk: u32) -> Option<Date> {
+        let days = self.fact(chunk, |page| &page.days);
+        NO_DATE.checked_add(i32::from(days).days()).ok().filter(|_| days > 0)
+    }
+
+    /// The chunks whose own date lies in `period`.
+    pub fn dated_in(&self, period: Period) -> impl Iterator<Item = u32> {
+        let days = day_number(period.first).max(1)..=day_number(period.last);
+        let all = self.pages.iter().flat_map(|page| page.days.iter().zip(&page.documents));
+        (0..)
+            .zip(all)
+            .filter(move |(_, (day, document))| days.contains(*day) && **document != 0)
+            .map(|(chunk, _)| chunk)
     }
 
     /// Whether the chunk's document is written in one of `languages`.
@@ -137,10 +165,11 @@ impl ChunkTable {
     }
 
     pub(super) fn insert(&mut self, entry: &Entry, records: &[ChunkRecord]) {
-        for (chunk, record @ [_, _, hash @ ..]) in entry.chunks().zip(records) {
+        for (chunk, record @ [_, _, day_low, day_high, hash @ ..]) in entry.chunks().zip(records) {
             let (page, at) = (self.page_mut(chunk), chunk as usize % PAGE);
             page.documents[at] = entry.id;
             page.lengths[at] = recorded_length(record);
+            page.days[at] = u16::from_le_bytes([*day_low, *day_high]);
             page.languages[at] = entry.languages;
             page.text_hashes[at] = i64::from_le_bytes(*hash);
             page.taken += 1;
@@ -179,7 +208,7 @@ mod tests {
                 let id = table.free_run(1, count);
                 assert_eq!(Some(id), (1..).find(fits));
                 let entry = Entry { id, chunk_count: count as u32, ..Entry::default() };
-                table.insert(&entry, &vec![chunk_record(1, [&round.to_string(), "", ""]); count]);
+                table.insert(&entry, &vec![chunk_record(1, None, [&round.to_string(), "", ""]); count]);
                 entries.push(entry);
             }
             assert!(earlier.text_hashes().eq(before));

@@ -1,40 +1,40 @@
-//! Loads the model and gives every chunk its vectors, in the background, newest first.
+//! Loads the models and gives every chunk its vectors, in the background, newest first.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use foundation::access::Access;
 use foundation::config::Settings;
 use foundation::health::{SemanticState, SemanticStatus};
-use models::{Model, Source, Vector};
+use models::{EMBEDDER, Embedder, RERANKER, Reranker, SmallVector, Source};
 use parking_lot::{Condvar, Mutex, RwLock};
 use rusqlite::Connection;
+use text::markdown::gist;
+use text::markdown::segments::{Segment, segments};
 
 use super::catalog::Catalog;
+use super::model_slot::ModelSlot;
 use super::process::{Priority, lower_priority, release_memory};
-use super::vectors::{self, Vectors};
-use super::{ChunkSet, Index, Shared, Snapshot};
+use super::vectors::{self, Embedded, Vectors};
+use super::{Index, Shared, Snapshot, StoredChunk};
 
 /// Vectors of texts that are gone are kept, as the text may come back, until there are this many too many.
 const SPARE_TEXTS: usize = 5_000;
 /// While the corpus keeps changing, the queue is put in order again this often.
 const REPLAN: Duration = Duration::from_secs(1);
-/// After a failure.
-const FIRST_PAUSE: Duration = Duration::from_secs(2);
-const LONGEST_PAUSE: Duration = Duration::from_secs(600);
+const MOST_WORKERS: usize = 4;
+/// Within `semantic.model_dir`.
+const RERANKER_FOLDER: &str = "reranker";
 
 pub struct Meaning {
-    source: Option<Source>,
+    pub(super) embedder: ModelSlot<Embedder>,
+    pub(super) reranker: ModelSlot<Reranker>,
+    pub(super) vectors: RwLock<Vectors>,
     file: PathBuf,
-    /// Or why there is none.
-    model: Mutex<Result<Arc<Model>, String>>,
     store: Mutex<Option<Connection>>,
-    vectors: RwLock<Vectors>,
-    /// Download progress while loading, or the cause of a failure.
-    notice: Mutex<(SemanticState, Option<String>)>,
     changed: Mutex<bool>,
     on_change: Condvar,
 }
@@ -42,43 +42,21 @@ pub struct Meaning {
 impl Meaning {
     pub(super) fn new(settings: &Settings) -> Self {
         let config = &settings.config.semantic;
+        let source = |folder: Option<PathBuf>| folder.map_or(Source::Hub, Source::Folder);
+        let reranker_folder = config.model_dir.as_ref().map(|folder| folder.join(RERANKER_FOLDER));
         Self {
-            source: config.enabled.then(|| config.model_dir.clone().map_or(Source::Hub, Source::Folder)),
-            file: settings.data_dir.join("vectors.db"),
-            model: Mutex::new(Err("the model is not loaded".into())),
-            store: Mutex::default(),
+            embedder: ModelSlot::new("model", EMBEDDER, config.enabled.then(|| source(config.model_dir.clone()))),
+            reranker: ModelSlot::new(
+                "reranker",
+                RERANKER,
+                (config.enabled && config.rerank).then(|| source(reranker_folder)),
+            ),
             vectors: RwLock::default(),
-            notice: Mutex::new((SemanticState::Off, None)),
+            file: settings.data_dir.join("vectors.db"),
+            store: Mutex::default(),
             changed: Mutex::new(true),
             on_change: Condvar::new(),
         }
-    }
-
-    pub fn is_loaded(&self) -> bool {
-        self.model.lock().is_ok()
-    }
-
-    fn model(&self) -> Result<Arc<Model>> {
-        self.model.lock().clone().map_err(anyhow::Error::msg)
-    }
-
-    /// The model reads its file as it works. When that fails, it is put aside and loaded again.
-    fn with_model<T>(&self, work: impl FnOnce(&Model) -> Result<T>) -> Result<T> {
-        work(&*self.model()?).inspect_err(|error| {
-            if error.chain().any(|cause| cause.is::<std::io::Error>()) {
-                *self.model.lock() = Err(format!("{error:#}"));
-                self.wake();
-            }
-        })
-    }
-
-    /// By chunk id, how near it is to `query` in meaning; NaN when it has no vector yet, or is not `within`.
-    /// `None` without a working model.
-    pub fn affinities(&self, catalog: &Catalog, query: &str, within: &ChunkSet) -> Option<Vec<f32>> {
-        let (probe, length) = self.with_model(|model| model.probe(query)).ok()?;
-        let mut affinities = self.vectors.read().similarities(catalog, &probe, within);
-        affinities.iter_mut().for_each(|cosine| *cosine *= length);
-        Some(affinities)
     }
 
     pub(super) fn wake(&self) {
@@ -96,45 +74,53 @@ impl Meaning {
         foundation::sqlite::scrub(connection)
     }
 
-    fn load(&self, source: &Source) -> Result<()> {
-        let progress = |done: u64, total: u64| {
-            let notice = format!("downloading the model: {} of {} MB", done / 1_000_000, total / 1_000_000);
-            *self.notice.lock() = (SemanticState::Loading, Some(notice));
-        };
-        let model = if self.is_loaded() { None } else { Some(Model::load(&models::fetch(source, &progress)?)?) };
+    fn load(&self, catalog: &Catalog) -> Result<()> {
+        let embedder = if self.embedder.is_loaded() { None } else { Some(Embedder::load(&self.embedder.fetch()?)?) };
+        release_memory();
         let mut store = self.store.lock();
         *store = None;
-        let (connection, vectors) = vectors::open(&self.file)?;
+        let (connection, mut vectors) = vectors::open(&self.file)?;
+        vectors.link_all(&catalog.chunks);
         (*store, *self.vectors.write()) = (Some(connection), vectors);
         release_memory();
-        if let Some(model) = model {
-            *self.model.lock() = Ok(Arc::new(model));
-        }
+        embedder.into_iter().for_each(|embedder| self.embedder.put(embedder));
         Ok(())
     }
 }
 
 pub(super) fn start(shared: &Arc<Shared>) {
-    if shared.meaning.source.is_none() {
+    let Meaning { embedder, reranker, .. } = &shared.meaning;
+    if !embedder.is_wanted() {
         return;
     }
-    *shared.meaning.notice.lock() = (SemanticState::Loading, None);
-    let shared = shared.clone();
+    embedder.set_state(SemanticState::Loading);
+    if reranker.is_wanted() {
+        reranker.set_state(SemanticState::Loading);
+    }
+    let (shared, reranker_started) = (shared.clone(), Once::new());
     std::thread::spawn(move || {
         lower_priority(Priority::Embedding);
-        let (meaning, mut pause) = (&shared.meaning, FIRST_PAUSE);
-        while let Some(source) = &meaning.source {
-            let begun = Instant::now();
-            let Err(error) = meaning.load(source).and_then(|()| follow(&shared)) else { return };
-            if begun.elapsed() > LONGEST_PAUSE {
-                pause = FIRST_PAUSE;
-            }
-            let cause = format!("{error:#}");
-            tracing::warn!(cause, retry_in_s = pause.as_secs(), "search by meaning is unavailable");
-            *meaning.notice.lock() = (SemanticState::Unavailable, Some(cause));
-            std::thread::sleep(pause);
-            pause = (pause * 2).min(LONGEST_PAUSE);
-        }
+        shared.meaning.embedder.keep_trying(|| {
+            shared.meaning.load(&shared.catalog())?;
+            // Second, since it is the larger download and the lesser gain.
+            reranker_started.call_once(|| start_reranker(shared.clone()));
+            follow(&shared)
+        });
+    });
+}
+
+fn start_reranker(shared: Arc<Shared>) {
+    if !shared.meaning.reranker.is_wanted() {
+        return;
+    }
+    std::thread::spawn(move || {
+        let slot = &shared.meaning.reranker;
+        slot.keep_trying(|| {
+            slot.put(Reranker::load(&slot.fetch()?)?);
+            release_memory();
+            slot.set_state(SemanticState::Ready);
+            slot.wait_for_loss()
+        });
     });
 }
 
@@ -142,13 +128,13 @@ fn follow(shared: &Shared) -> Result<()> {
     let meaning = &shared.meaning;
     while !shared.stopping.load(SeqCst) {
         *meaning.changed.lock() = false;
-        meaning.model()?;
+        meaning.embedder.get()?;
         let catalog = shared.catalog();
         let mut vectors = meaning.vectors.write();
         let mut missing = vectors.link_all(&catalog.chunks);
         let spare = vectors.text_count().saturating_sub(catalog.chunk_count + catalog.chunk_count / 8);
         drop(vectors);
-        *meaning.notice.lock() = (SemanticState::Embedding, None);
+        meaning.embedder.set_state(SemanticState::Embedding);
         if !missing.is_empty() {
             missing.sort_by_cached_key(|(chunk, _)| catalog.chunks.document_of(*chunk).map(|entry| -entry.modified));
             drop(catalog);
@@ -169,7 +155,7 @@ fn follow(shared: &Shared) -> Result<()> {
 
 fn embed_all(shared: &Shared, missing: Vec<(u32, i64)>) -> Result<()> {
     let (meaning, begun) = (&shared.meaning, Instant::now());
-    let workers = std::thread::available_parallelism().map_or(1, usize::from).min(4).min(missing.len());
+    let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS).min(missing.len());
     let queue = Mutex::new(missing.into_iter());
     let work = || -> Result<()> {
         lower_priority(Priority::Embedding);
@@ -184,16 +170,16 @@ fn embed_all(shared: &Shared, missing: Vec<(u32, i64)>) -> Result<()> {
             let (Some(entry), stored) = (snapshot.catalog.chunks.document_of(chunk), snapshot.chunk(chunk)?) else {
                 continue;
             };
-            let text = text::markdown::gist(entry.embedded_title(&stored.heading), &stored.heading, &stored.text);
+            let title = entry.embedded_title(&stored.context.trail).to_owned();
             drop(snapshot);
-            let windows: Vec<Vector> = meaning.with_model(|model| model.embed_passage(&text))?;
+            let embedded = meaning.embedder.with(|embedder| embed(embedder, &title, &stored))?;
             // Checked under the store's lock, so that nothing is stored of a text that has just been forgotten.
             if let Some(connection) = &*meaning.store.lock()
                 && shared.catalog().chunks.text_hash(chunk) == hash
             {
-                vectors::store(connection, hash, &windows)?;
+                vectors::store(connection, hash, &embedded)?;
                 let mut vectors = meaning.vectors.write();
-                vectors.add(hash, windows);
+                vectors.add(hash, embedded);
                 vectors.link(chunk, hash);
             }
         }
@@ -208,11 +194,22 @@ fn embed_all(shared: &Shared, missing: Vec<(u32, i64)>) -> Result<()> {
     })
 }
 
+fn embed(embedder: &Embedder, title: &str, chunk: &StoredChunk) -> Result<Embedded> {
+    let windows = embedder.embed_windows(&gist(title, &chunk.context.trail, &chunk.text))?;
+    let mut segments = segments(&chunk.text);
+    segments.retain(Segment::has_vector);
+    if segments.len() == 1 {
+        segments.clear();
+    }
+    let embed_segment = |segment: Segment| Ok(SmallVector::new(&embedder.embed(&segment.gist(&chunk.text))?));
+    Ok(Embedded { windows, segments: segments.into_iter().map(embed_segment).collect::<Result<_>>()? })
+}
+
 impl Index {
     /// The counts are of the caller's folders alone.
     pub fn semantic_status(&self, access: &Access) -> SemanticStatus {
         let (meaning, folders, idle) = (&self.shared.meaning, access.folders(), self.shared.is_idle());
-        let (mut state, reason) = meaning.notice.lock().clone();
+        let (mut state, mut reason) = meaning.embedder.state();
         let (catalog, mut embedded, mut total) = (self.shared.catalog(), 0, 0);
         if state != SemanticState::Off {
             let is_counted = |chunk: u32| {
@@ -224,9 +221,11 @@ impl Index {
             embedded = total
                 - meaning.vectors.read().unlinked(&catalog.chunks).filter(|(chunk, _)| is_counted(*chunk)).count();
         }
+        let (reranker, reranker_reason) = meaning.reranker.state();
         if state == SemanticState::Embedding && embedded == total && idle {
-            state = SemanticState::Ready;
+            state = if reranker == SemanticState::Loading { reranker } else { SemanticState::Ready };
         }
-        SemanticStatus { state, embedded, total, reason: reason.filter(|_| folders.is_none()) }
+        reason = reason.or(reranker_reason);
+        SemanticStatus { state, embedded, total, reranker, reason: reason.filter(|_| folders.is_none()) }
     }
 }

@@ -108,7 +108,7 @@ impl Column {
 pub struct Position {
     pub column: Column,
     /// In words.
-    offset: u16,
+    pub offset: u16,
 }
 
 impl Position {

@@ -1,9 +1,8 @@
 //! Exact facts about a document, indexed as terms of its first chunk so that FTS5 finds them too.
 
-use std::fmt::Write;
-
 use foundation::paths::{DocPath, split_extension};
-use text::{fold, name_key};
+use jiff::civil::Date;
+use text::{fold, name_key, words};
 
 use crate::format::Metadata;
 
@@ -18,6 +17,12 @@ pub enum Label<'a> {
     Property(&'a str, &'a str),
     /// The last part of a link's target.
     LinkTo(&'a str),
+    /// A word of a folder above it, or of one of its tags.
+    FiledUnder(&'a str),
+    /// A word of its title, its file's name or an alias.
+    NamedAfter(&'a str),
+    /// A day that a chunk spells out. Unlike the others, it is indexed with that chunk.
+    Spells(Date),
 }
 
 impl<'a> Label<'a> {
@@ -40,11 +45,18 @@ impl<'a> Label<'a> {
                 (3, fold(&format!("{}\n{}", key.trim(), value.trim().trim_matches(['[', ']']))))
             }
             Self::LinkTo(name) => (4, name_key(name.strip_suffix(".md").unwrap_or(name))),
+            Self::FiledUnder(word) => (5, fold(word)),
+            Self::NamedAfter(word) => (6, fold(word)),
+            Self::Spells(day) => (7, day.to_string()),
         };
         let mut term = String::from("=");
         let hash = xxhash_rust::xxh3::xxh3_64_with_seed(text.as_bytes(), kind);
         data_encoding::BASE64URL_NOPAD.encode_append(&hash.to_le_bytes(), &mut term);
         term
+    }
+
+    pub(super) fn push_to(self, terms: &mut String) {
+        terms.extend([&self.term(), " "]);
     }
 }
 
@@ -64,7 +76,9 @@ pub(super) fn push_labels(path: &DocPath, title: &str, tags: &str, metadata: &Me
     }
     labels.extend(metadata.properties.iter().map(|(key, value)| Label::Property(key, value)));
     labels.extend(metadata.links.iter().map(|link| Label::link_to(&link.target)));
-    for label in labels {
-        let _ = write!(out, "{} ", label.term());
-    }
+    let parent = path.parent();
+    labels.extend([parent.as_str(), tags].into_iter().flat_map(words).map(|word| Label::FiledUnder(word.text)));
+    let names = [title, path.stem()].into_iter().chain(metadata.aliases.iter().map(String::as_str));
+    labels.extend(names.flat_map(words).map(|word| Label::NamedAfter(word.text)));
+    labels.into_iter().for_each(|label| label.push_to(out));
 }

@@ -6,6 +6,7 @@ use std::os::unix::fs::MetadataExt;
 
 use convert::Converted;
 use foundation::paths::DocPath;
+use text::markdown::Chunk;
 
 use super::catalog::Entry;
 use super::chunk_table::{ChunkRecord, chunk_record};
@@ -88,8 +89,8 @@ fn attempt(corpus: &Corpus, path: &DocPath, indexed: Option<i64>, words: &mut Ch
     };
 
     let tags = document.tags.join("\n");
-    let chunks = document.chunks.iter().map(|chunk| (&chunk.heading, &document.text[chunk.place.clone()]));
-    let terms = Terms::new(path, &document.title, &tags, &document.metadata, chunks.clone());
+    let chunks = document.chunks.iter().map(|chunk| (&chunk.context, &document.text[chunk.place.clone()]));
+    let terms = Terms::new(path, &document.title, &tags, &document.metadata, chunks);
     let distinct = terms.distinct();
     let languages = terms::languages(&document.text[text::markdown::front_matter_length(&document.text)..], &distinct);
     let too_many_words = (distinct.len() == terms::MOST_DISTINCT_TERMS)
@@ -103,14 +104,18 @@ fn attempt(corpus: &Corpus, path: &DocPath, indexed: Option<i64>, words: &mut Ch
         modified,
         problem: document.problem.as_deref().or(conflict(path)).or(too_many_words).map(Into::into),
         stamp,
+        standing: document.standing.clone(),
         file: FileId::of(&metadata),
         hash,
         has_own_title: document.has_own_title,
         tags: tags.into(),
         languages,
     };
-    let embedded = chunks.map(|(heading, text)| [entry.embedded_title(heading), heading.as_str(), text]);
-    let records = embedded.zip(&terms.lengths).map(|(embedded, length)| chunk_record(*length, embedded)).collect();
+    let record = |(chunk, length): (&Chunk, &usize)| {
+        let (trail, text) = (&chunk.context.trail, &document.text[chunk.place.clone()]);
+        chunk_record(*length, chunk.date, [entry.embedded_title(trail), trail.as_str(), text])
+    };
+    let records = document.chunks.iter().zip(&terms.lengths).map(record).collect();
     let metadata_json = serde_json::to_string(&document.metadata)?;
     words.count(&distinct, languages, 1);
     Ok(Outcome::Parsed(Box::new(Parsed { entry, document, metadata_json, terms, records })))

@@ -16,7 +16,8 @@ CREATE TABLE documents (
     problem TEXT,
     has_own_title INTEGER NOT NULL, -- rather than its file's name
     file INTEGER NOT NULL,  -- by which it is known after a rename
-    chunks BLOB NOT NULL    -- for each chunk, its length in words (2 bytes) and its text's hash (8 bytes)
+    chunks BLOB NOT NULL,   -- for each chunk, its length in words (2 bytes), its date (2) and its text's hash (8)
+    standing TEXT NOT NULL  -- JSON: its date, who wrote it, its place among versions
 ) STRICT;
 
 -- Apart from `documents`, so that starting reads little.
@@ -28,7 +29,7 @@ CREATE TABLE details (
 
 CREATE TABLE chunks (
     id INTEGER PRIMARY KEY,
-    heading TEXT NOT NULL,
+    context TEXT NOT NULL,  -- JSON: its headings, and the head of its table
     first_line INTEGER NOT NULL,
     last_line INTEGER NOT NULL,
     text TEXT NOT NULL

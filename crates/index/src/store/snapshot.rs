@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use rusqlite::Connection;
-use text::markdown::Trail;
+use text::markdown::{Context, Trail};
 
 use super::budget::Budget;
 use super::catalog::{Catalog, Entry};
@@ -25,9 +25,13 @@ pub struct Snapshot<'a> {
 }
 
 pub struct StoredChunk {
-    pub heading: Trail,
+    pub context: Context,
     pub lines: [u32; 2],
     pub text: String,
+}
+
+pub(super) fn read_context(row: &rusqlite::Row, column: usize) -> Result<Context> {
+    Ok(serde_json::from_str(row.get_ref(column)?.as_str().map_err(rusqlite::Error::from)?)?)
 }
 
 impl<'a> Snapshot<'a> {
@@ -87,26 +91,20 @@ impl<'a> Snapshot<'a> {
         self.read(|connection| Ok(vocabulary::read(connection, prefix, &format!("{prefix}{}", char::MAX), visit)?))
     }
 
-    /// Every document with this label, whoever asks.
-    pub fn labelled(&self, label: Label) -> Result<Vec<&Arc<Entry>>> {
+    /// Every chunk with this label, whoever asks.
+    pub fn chunks_labelled(&self, label: Label) -> Result<Vec<u32>> {
         let mut found = Vec::new();
-        self.for_each_match(&format!("\"{}\"", label.term()), |hit| {
-            found.extend(self.catalog.chunks.document_of(hit.chunk))
-        })?;
+        self.for_each_match(&format!("\"{}\"", label.term()), |hit| found.push(hit.chunk))?;
         Ok(found)
     }
 
     pub fn chunk(&self, id: u32) -> Result<StoredChunk> {
         self.read(|connection| {
             let mut statement =
-                connection.prepare_cached("SELECT heading, first_line, last_line, text FROM chunks WHERE id = ?")?;
-            Ok(statement.query_row([id], |row| {
-                Ok(StoredChunk {
-                    heading: row.get::<_, String>(0)?.into(),
-                    lines: [row.get(1)?, row.get(2)?],
-                    text: row.get(3)?,
-                })
-            })?)
+                connection.prepare_cached("SELECT context, first_line, last_line, text FROM chunks WHERE id = ?")?;
+            let mut rows = statement.query([id])?;
+            let row = rows.next()?.ok_or(rusqlite::Error::QueryReturnedNoRows)?;
+            Ok(StoredChunk { context: read_context(row, 0)?, lines: [row.get(1)?, row.get(2)?], text: row.get(3)? })
         })
     }
 
@@ -114,11 +112,16 @@ impl<'a> Snapshot<'a> {
     pub fn headings(&self, entry: &Entry, most: u32) -> Result<Vec<Trail>> {
         self.read(|connection| {
             let mut statement =
-                connection.prepare_cached("SELECT heading FROM chunks WHERE id >= ? AND id < ? ORDER BY id")?;
-            let rows = statement.query_map([entry.id, entry.id + entry.chunk_count.min(most)], |row| {
-                row.get::<_, String>(0).map(Trail::from)
-            })?;
-            Ok(rows.collect::<Result<_, _>>()?)
+                connection.prepare_cached("SELECT context FROM chunks WHERE id >= ? AND id < ? ORDER BY id")?;
+            let mut trails = Vec::new();
+            for context in statement
+                .query_and_then([entry.id, entry.id + entry.chunk_count.min(most)], |row| read_context(row, 0))?
+            {
+                let Context { trail, sections, .. } = context?;
+                trails.push(trail);
+                trails.extend(sections.into_iter().map(|(_, trail)| trail));
+            }
+            Ok(trails)
         })
     }
 

@@ -1,22 +1,46 @@
 //! Finds the word that was meant, among the words that the caller's own documents hold.
 
 use anyhow::Result;
-use text::{PART, fold};
+use text::{PART, fold, is_dictionary_word};
 
 use super::vocabulary::Row;
 use super::{Form, Variant, View};
 
+/// In letters.
+const LONGEST_WORD: usize = 40;
+
+/// How likely it is that an unknown word is a slip.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Leniency {
+    /// It is the whole query.
+    Alone,
+    AmongKeyWords,
+    /// More often, it is just a word that no note holds.
+    InSentence,
+    /// It has a capital, so its absence may be the answer.
+    Name,
+}
+
+impl Leniency {
+    fn slips_in(self, letters: usize) -> usize {
+        match (self, letters) {
+            (_, LONGEST_WORD..) => 0,
+            (Self::Alone, 8..) | (Self::AmongKeyWords, 9..) => 2,
+            (Self::Alone, 4..) | (Self::AmongKeyWords | Self::InSentence, 5..) | (Self::Name, 7..) => 1,
+            _ => 0,
+        }
+    }
+}
+
 impl View<'_> {
-    /// The nearest word, then the most used. One slip is allowed from 5 letters and two from 9, or from one letter
-    /// fewer for a word that is `alone`. In a sentence, a short unknown word is more often just a word that no note holds.
-    pub fn correct(&self, term: &str, alone: bool) -> Result<Option<String>> {
+    /// The nearest word, then the most used. A word of the dictionary is no slip, even if no note holds it.
+    pub fn correct(&self, term: &str, leniency: Leniency) -> Result<Option<String>> {
         let typed = fold(term);
         let letters: Vec<char> = typed.chars().collect();
-        let allowed = match letters.len() + usize::from(alone) {
-            5..=8 => 1,
-            9..=40 => 2,
-            _ => return Ok(None),
-        };
+        let allowed = leniency.slips_in(letters.len());
+        if allowed == 0 || is_dictionary_word(term) {
+            return Ok(None);
+        }
         // Which letters a word holds: each slip changes at most two of these bits, so most words need no closer look.
         let letter_set = |word: &str| word.chars().fold(0u32, |set, c| set | 1 << (c as u32 % 32));
         let typed_set = letter_set(&typed);
@@ -48,6 +72,11 @@ impl View<'_> {
 
         let mut known = Vec::new();
         for (distance, form) in near {
+            // `Cdiscount` is a name, and no slip for `discount`.
+            let keeps_start = fold(&form.terms).starts_with(letters[0]);
+            if (leniency == Leniency::Name || !keeps_start) && is_dictionary_word(&form.terms) {
+                continue;
+            }
             let count = self.visible_count(&form)?;
             known.extend((count > 0).then_some((distance, std::cmp::Reverse(count), form.terms)));
         }
@@ -60,7 +89,7 @@ impl View<'_> {
             let same_ending = form.terms.chars().next_back() == term.chars().next_back();
             form.variant == Variant::Stem && same_ending && strsim::osa_distance(term, &form.terms) == 1
         };
-        for meant in forms.iter().filter(is_slip) {
+        for meant in forms.iter().filter(is_slip).filter(|_| !is_dictionary_word(term)) {
             if self.knows_any([meant])? {
                 let as_typed = self.knows_any(forms.iter().filter(|form| form.variant > Variant::Stem))?;
                 return Ok((!as_typed).then(|| meant.terms.clone()));

@@ -5,10 +5,11 @@ use std::ops::Range;
 use foldhash::{HashMap, HashMapExt};
 use foundation::bits::set_bits;
 use foundation::paths::DocPath;
-use text::markdown::Trail;
+use text::dates::days_in;
+use text::markdown::Context;
 use text::{Languages, SAME_PLACE, push_terms};
 
-use super::labels::push_labels;
+use super::labels::{Label, push_labels};
 use crate::format::Metadata;
 
 /// How many terms one document adds to the vocabulary. Further ones, as in a dump of identifiers, are found as they are
@@ -23,39 +24,36 @@ pub struct Terms {
 }
 
 impl Terms {
-    /// `chunks` gives each chunk's trail of headings and its text.
+    /// `chunks` gives each chunk's context and its text.
     pub fn new<'a>(
         path: &DocPath,
         title: &str,
         tags: &str,
         metadata: &Metadata,
-        chunks: impl Iterator<Item = (&'a Trail, &'a str)> + Clone,
+        chunks: impl Iterator<Item = (&'a Context, &'a str)> + Clone,
     ) -> Self {
         let mut buffer = String::with_capacity(
-            chunks.clone().map(|(heading, text)| heading.as_str().len() + text.len()).sum::<usize>() + 512,
+            chunks.clone().map(|(context, text)| context.trail.as_str().len() + text.len()).sum::<usize>() + 512,
         );
-        let mut span = |texts: &mut dyn Iterator<Item = &str>| {
-            let start = buffer.len();
-            let count: usize = texts.map(|text| push_terms(text, &mut buffer)).sum();
-            (start..buffer.len(), count)
-        };
         let parent = path.parent();
         let stem = Some(path.stem()).filter(|stem| *stem != title && !matches!(*stem, "index" | "README"));
-        let (name, _) = span(&mut [title].into_iter().chain(stem).chain(parent.components().next_back()));
+        let (name, _) = push_all([title].into_iter().chain(stem).chain(parent.components().next_back()), &mut buffer);
         // These count as headings of the first chunk, while the name counts for every chunk.
         let mut other_names = metadata.aliases.iter().map(String::as_str).chain(parent.components().rev().skip(1));
 
         let (mut rows, mut lengths) = (Vec::new(), Vec::new());
-        for (heading, text) in chunks {
-            let (body, length) = span(&mut [text].into_iter());
-            let (heading, _) = span(&mut [heading.below(title)].into_iter().chain(&mut other_names));
-            rows.push([body, heading, 0..0, 0..0]);
+        for (context, text) in chunks {
+            let (body, length) = push_all([text], &mut buffer);
+            let own_headings = context.sections.iter().filter_map(|(_, trail)| trail.headings().last());
+            let headings = [context.trail.below(title), &context.table_head].into_iter().chain(own_headings);
+            let (heading, _) = push_all(headings.chain(&mut other_names), &mut buffer);
+            let (labels_start, is_first) = (buffer.len(), rows.is_empty());
+            days_in(text).into_iter().for_each(|day| Label::Spells(day).push_to(&mut buffer));
+            if is_first {
+                push_labels(path, title, tags, metadata, &mut buffer);
+            }
+            rows.push([body, heading, if is_first { name.clone() } else { 0..0 }, labels_start..buffer.len()]);
             lengths.push(length);
-        }
-        let labels_start = buffer.len();
-        push_labels(path, title, tags, metadata, &mut buffer);
-        if let Some([_, _, first_name, labels]) = rows.first_mut() {
-            (*first_name, *labels) = (name, labels_start..buffer.len());
         }
         Self { buffer, rows, lengths }
     }
@@ -84,6 +82,13 @@ impl Terms {
         }
         usages
     }
+}
+
+/// Where their terms stand in `buffer`, and how many words they are.
+fn push_all<'a>(texts: impl IntoIterator<Item = &'a str>, buffer: &mut String) -> (Range<usize>, usize) {
+    let start = buffer.len();
+    let count = texts.into_iter().map(|text| push_terms(text, buffer)).sum();
+    (start..buffer.len(), count)
 }
 
 /// How one document uses one term.

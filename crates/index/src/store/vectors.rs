@@ -1,10 +1,11 @@
 //! `vectors.db` and its copy in memory. Vectors are keyed by their text's hash, so they outlive moves and rebuilds.
 
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::Result;
 use foldhash::{HashMap, HashSet};
-use models::Vector;
+use models::{DIMENSIONS, SmallProbe, SmallVector, Vector};
 use rusqlite::{Connection, OptionalExtension};
 
 use super::{Catalog, ChunkSet, ChunkTable, database};
@@ -12,17 +13,41 @@ use super::{Catalog, ChunkSet, ChunkTable, database};
 /// How many times slower vectors are read here and there than in a row.
 const SCATTERED_COST: usize = 8;
 
-/// Where the vectors of one text lie: one for each window of a long chunk.
-#[derive(Clone, Copy, Default)]
+/// The vectors of one text.
+pub struct Embedded {
+    /// One for each window of a long chunk.
+    pub windows: Vec<Vector>,
+    /// One for each segment that has a vector; none when there is only one.
+    pub segments: Vec<SmallVector>,
+}
+
+/// Where they lie in memory.
+#[derive(Clone, Default)]
 struct Span {
     hash: i64,
-    start: u32,
-    count: u32,
+    windows: Range<u32>,
+    segments: Range<u32>,
+}
+
+fn indices(range: &Range<u32>) -> Range<usize> {
+    range.start as usize..range.end as usize
+}
+
+/// Appends `more`, and tells where.
+fn append<T>(all: &mut Vec<T>, more: Vec<T>) -> Range<u32> {
+    let start = all.len() as u32;
+    all.extend(more);
+    start..all.len() as u32
+}
+
+fn highest(cosines: &[f32]) -> f32 {
+    cosines.iter().copied().fold(f32::NAN, f32::max)
 }
 
 #[derive(Default)]
 pub struct Vectors {
-    all: Vec<Vector>,
+    windows: Vec<Vector>,
+    segments: Vec<SmallVector>,
     by_hash: HashMap<i64, Span>,
     /// By chunk id. It may lag behind the catalog, so each use checks the hash.
     by_chunk: Vec<Span>,
@@ -33,22 +58,24 @@ pub struct Vectors {
 impl Vectors {
     pub fn load(connection: &Connection) -> Result<Self> {
         let mut vectors = Self::default();
-        let mut statement = connection.prepare("SELECT hash, windows, data FROM vectors")?;
+        let mut statement = connection.prepare("SELECT hash, windows, segments FROM vectors")?;
         let mut rows = statement.query([])?;
         while let Some(row) = rows.next()? {
-            let data = row.get_ref(2)?.as_blob().map_err(rusqlite::Error::from)?;
-            let size = (data.len() / row.get::<_, usize>(1)?.max(1)).max(1);
-            if let Some(windows) = data.chunks(size).map(Vector::from_bytes).collect::<Option<Vec<_>>>() {
-                vectors.add(row.get(0)?, windows);
+            let blob = |column| Ok::<_, rusqlite::Error>(row.get_ref(column)?.as_blob()?);
+            let segments = blob(2)?.as_chunks().0.iter().map(SmallVector::from_bytes).collect();
+            if let Some(windows) = blob(1)?.chunks(DIMENSIONS).map(Vector::from_bytes).collect() {
+                vectors.add(row.get(0)?, Embedded { windows, segments });
             }
         }
-        vectors.all.shrink_to_fit();
+        vectors.windows.shrink_to_fit();
+        vectors.segments.shrink_to_fit();
         Ok(vectors)
     }
 
-    pub fn add(&mut self, hash: i64, windows: Vec<Vector>) {
-        self.by_hash.insert(hash, Span { hash, start: self.all.len() as u32, count: windows.len() as u32 });
-        self.all.extend(windows);
+    pub fn add(&mut self, hash: i64, embedded: Embedded) {
+        let (windows, segments) =
+            (append(&mut self.windows, embedded.windows), append(&mut self.segments, embedded.segments));
+        self.by_hash.insert(hash, Span { hash, windows, segments });
     }
 
     pub fn text_count(&self) -> usize {
@@ -60,7 +87,7 @@ impl Vectors {
         if hash != 0 && self.span(chunk, hash).is_none() {
             let Some(span) = self.by_hash.get(&hash) else { return false };
             self.by_chunk.resize(self.by_chunk.len().max(chunk as usize + 1), Span::default());
-            self.by_chunk[chunk as usize] = *span;
+            self.by_chunk[chunk as usize] = span.clone();
         }
         true
     }
@@ -86,27 +113,53 @@ impl Vectors {
         missing
     }
 
-    /// By chunk id, the cosine of its best window with `query`; NaN where it has no vector, or is not `within`.
-    pub fn similarities(&self, catalog: &Catalog, query: &Vector, within: &ChunkSet) -> Vec<f32> {
+    /// By chunk id, the cosine of its best window with `probe`; NaN where it has no vector, or is not `within`.
+    pub fn by_window(&self, catalog: &Catalog, probe: &Vector, within: &ChunkSet) -> Vec<f32> {
+        let compare = |part: Range<usize>, cosines: &mut _| models::similarities(probe, &self.windows[part], cosines);
+        self.best_by_chunk(catalog, within, self.windows.len(), |span| &span.windows, compare)
+    }
+
+    /// The same for its best segment.
+    pub fn by_segment(&self, catalog: &Catalog, probe: &SmallProbe, within: &ChunkSet) -> Vec<f32> {
+        let compare = |part: Range<usize>, cosines: &mut _| probe.similarities(&self.segments[part], cosines);
+        self.best_by_chunk(catalog, within, self.segments.len(), |span| &span.segments, compare)
+    }
+
+    /// `compare` gives the cosines of some of `count` vectors, and `own` says which are a text's.
+    fn best_by_chunk(
+        &self,
+        catalog: &Catalog,
+        within: &ChunkSet,
+        count: usize,
+        own: impl Fn(&Span) -> &Range<u32>,
+        compare: impl Fn(Range<usize>, &mut Vec<f32>),
+    ) -> Vec<f32> {
         let chunks = &catalog.chunks;
-        let windows = |chunk, hash| {
-            self.span(chunk, hash).map_or(0..0, |span| span.start as usize..(span.start + span.count) as usize)
-        };
-        let mut by_chunk = vec![f32::NAN; chunks.id_limit()];
+        let part = |chunk, hash| self.span(chunk, hash).map_or(0..0, |span| indices(own(span)));
+        let (mut by_chunk, mut cosines) = (vec![f32::NAN; chunks.id_limit()], Vec::new());
         if let Some(few) = within.few(catalog.chunk_count / SCATTERED_COST) {
             for chunk in few {
-                let cosines =
-                    self.all[windows(chunk, chunks.text_hash(chunk))].iter().map(|window| query.similarity(window));
-                by_chunk[chunk as usize] = cosines.fold(f32::NAN, f32::max);
+                compare(part(chunk, chunks.text_hash(chunk)), &mut cosines);
+                by_chunk[chunk as usize] = highest(&cosines);
             }
             return by_chunk;
         }
-        let mut cosines = Vec::new();
-        models::similarities(query, &self.all, &mut cosines);
+        compare(0..count, &mut cosines);
         chunks.text_hashes().filter(|(chunk, _)| within.contains(*chunk)).for_each(|(chunk, hash)| {
-            by_chunk[chunk as usize] = cosines[windows(chunk, hash)].iter().copied().fold(f32::NAN, f32::max);
+            by_chunk[chunk as usize] = highest(&cosines[part(chunk, hash)]);
         });
         by_chunk
+    }
+
+    /// Of a chunk's segments, or of its one window when it has no others.
+    pub fn of_segments(&self, catalog: &Catalog, chunk: u32) -> Vec<SmallVector> {
+        match self.span(chunk, catalog.chunks.text_hash(chunk)) {
+            Some(span) if span.segments.is_empty() => {
+                self.windows[indices(&span.windows)].iter().take(1).map(SmallVector::new).collect()
+            }
+            Some(span) => self.segments[indices(&span.segments)].to_vec(),
+            None => Vec::new(),
+        }
     }
 }
 
@@ -116,7 +169,7 @@ pub fn open(file: &Path) -> Result<(Connection, Vectors)> {
         let connection = database::connect_to_write(file)?;
         connection.execute_batch(
             "CREATE TABLE IF NOT EXISTS model (id TEXT NOT NULL) STRICT;
-             CREATE TABLE IF NOT EXISTS vectors (hash INTEGER PRIMARY KEY, windows INTEGER NOT NULL, data BLOB NOT NULL) STRICT",
+             CREATE TABLE IF NOT EXISTS vectors (hash INTEGER PRIMARY KEY, windows BLOB NOT NULL, segments BLOB NOT NULL) STRICT",
         )?;
         match connection.query_row("SELECT id FROM model", [], |row| row.get::<_, String>(0)).optional()? {
             None => drop(connection.execute("INSERT INTO model VALUES (?)", [models::MODEL_ID])?),
@@ -134,9 +187,10 @@ pub fn open(file: &Path) -> Result<(Connection, Vectors)> {
     attempt()?.ok_or_else(|| anyhow::anyhow!("cannot create {}", file.display()))
 }
 
-pub fn store(connection: &Connection, hash: i64, windows: &[Vector]) -> Result<()> {
-    let data: Vec<u8> = windows.iter().flat_map(Vector::to_bytes).collect();
-    connection.prepare_cached("REPLACE INTO vectors VALUES (?, ?, ?)")?.execute((hash, windows.len(), data))?;
+pub fn store(connection: &Connection, hash: i64, embedded: &Embedded) -> Result<()> {
+    let windows: Vec<u8> = embedded.windows.iter().flat_map(Vector::to_bytes).collect();
+    let segments: Vec<u8> = embedded.segments.iter().flat_map(SmallVector::to_bytes).collect();
+    connection.prepare_cached("REPLACE INTO vectors VALUES (?, ?, ?)")?.execute((hash, windows, segments))?;
     Ok(())
 }
 

@@ -7,10 +7,12 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use foundation::access::Access;
 use foundation::paths::DocPath;
+use jiff::civil::Date;
+use text::dates::Period;
 use text::markdown::Trail;
 
 use super::budget::Budget;
-use super::{Catalog, ChunkSet, Entry, Index, Label, Meaning, Snapshot, StoredChunk};
+use super::{ChunkSet, Entry, Index, Label, MeaningView, Snapshot, StoredChunk};
 use crate::format::Metadata;
 
 /// The documents that one caller sees, at one moment.
@@ -65,9 +67,7 @@ impl<'a> View<'a> {
     }
 
     pub fn labelled(&self, label: Label) -> Result<Vec<&Arc<Entry>>> {
-        let mut entries = self.snapshot.labelled(label)?;
-        entries.retain(|entry| self.access.sees(&entry.path));
-        Ok(entries)
+        Ok(self.snapshot.chunks_labelled(label)?.into_iter().filter_map(|chunk| self.document_of(chunk)).collect())
     }
 
     pub fn document_of(&self, chunk: u32) -> Option<&Arc<Entry>> {
@@ -130,23 +130,36 @@ impl<'a> View<'a> {
         self.snapshot.converted(entry)
     }
 
+    /// The chunk's own, when it has one.
+    pub fn date(&self, chunk: u32) -> Option<Date> {
+        self.snapshot.catalog.chunks.date(chunk).filter(|_| self.chunks().contains(chunk))
+    }
+
+    /// The chunks whose own date lies in `period`.
+    pub fn dated_in(&self, period: Period) -> Vec<u32> {
+        self.snapshot.catalog.chunks.dated_in(period).filter(|chunk| self.chunks().contains(*chunk)).collect()
+    }
+
+    /// The chunks that spell this day out, in any way.
+    pub fn spelling_out(&self, day: Date) -> Result<Vec<u32>> {
+        let mut chunks = self.snapshot.chunks_labelled(Label::Spells(day))?;
+        chunks.retain(|chunk| self.chunks().contains(*chunk));
+        Ok(chunks)
+    }
+
+    /// The versions of this document whose names say so, itself included.
+    pub fn editions_of(&self, entry: &Entry) -> Vec<&Arc<Entry>> {
+        self.snapshot.catalog.editions(entry.standing.family).filter(|other| self.access.sees(&other.path)).collect()
+    }
+
     /// `None` while no model is loaded.
     pub fn meaning(&self) -> Option<MeaningView<'_>> {
         let meaning = &self.index.shared.meaning;
-        meaning.is_loaded().then(|| MeaningView { meaning, catalog: &self.snapshot.catalog })
+        meaning.embedder.is_loaded().then(|| MeaningView::new(meaning, &self.snapshot.catalog, self.chunks()))
     }
-}
 
-/// A view's vectors. It needs no connection, so another thread can use it.
-pub struct MeaningView<'a> {
-    meaning: &'a Meaning,
-    catalog: &'a Catalog,
-}
-
-impl MeaningView<'_> {
-    /// By chunk id, how near it is to `query` in meaning; NaN when it has no vector yet, or is not `within`. `None`
-    /// when the model fails.
-    pub fn affinities(&self, query: &str, within: &ChunkSet) -> Option<Vec<f32>> {
-        self.meaning.affinities(self.catalog, query, within)
+    /// Whether search by meaning is switched on, loaded or not.
+    pub fn expects_meaning(&self) -> bool {
+        self.index.shared.meaning.embedder.is_wanted()
     }
 }

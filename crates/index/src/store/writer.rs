@@ -5,12 +5,13 @@ use std::sync::Arc;
 use anyhow::Result;
 use foundation::paths::DocPath;
 use rusqlite::{Connection, OptionalExtension, Transaction};
-use text::markdown::Trail;
+use text::markdown::Context;
 
 use super::catalog::{Catalog, Entry};
 use super::database::Inconsistent;
 use super::departures::Turnover;
 use super::reading::Parsed;
+use super::snapshot::read_context;
 use super::terms::Terms;
 use super::vocabulary::{self, Changes};
 use crate::corpus::{FileId, Stamp};
@@ -82,7 +83,7 @@ impl<'a> Batch<'a> {
         let entry = Entry { id: self.catalog.chunks.free_run(self.next_id, records.len()), ..entry.clone() };
         self.next_id = entry.chunks().end;
         let sql = |sql| self.transaction.prepare_cached(sql);
-        sql("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
+        sql("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
             entry.id,
             &entry.path,
             entry.stamp.0,
@@ -95,6 +96,7 @@ impl<'a> Batch<'a> {
             entry.has_own_title,
             entry.file.0,
             records.as_flattened(),
+            serde_json::to_string(&entry.standing)?,
         ))?;
         let converted = (Format::of(&entry.path) == Some(Format::Converted)).then_some(&document.text);
         sql("INSERT INTO details VALUES (?, ?, ?)")?.execute((entry.id, metadata_json, converted))?;
@@ -103,7 +105,7 @@ impl<'a> Batch<'a> {
         for ((id, chunk), [body, heading, name, labels]) in entry.chunks().zip(&document.chunks).zip(terms.rows()) {
             add_chunk.execute((
                 id,
-                chunk.heading.as_str(),
+                serde_json::to_string(&chunk.context)?,
                 chunk.lines[0],
                 chunk.lines[1],
                 &document.text[chunk.place.clone()],
@@ -122,11 +124,11 @@ impl<'a> Batch<'a> {
             .query_row([entry.id], |row| row.get(0))
             .optional()?
             .ok_or(Inconsistent)?;
-        let chunks: Vec<(Trail, String)> =
-            sql("SELECT heading, text FROM chunks WHERE id >= ? AND id < ? ORDER BY id")?
-                .query_map(ids, |row| Ok((row.get::<_, String>(0)?.into(), row.get(1)?)))?
-                .collect::<Result<_, _>>()?;
-        let texts = chunks.iter().map(|(heading, text)| (heading, text.as_str()));
+        let chunks: Vec<(Context, String)> =
+            sql("SELECT context, text FROM chunks WHERE id >= ? AND id < ? ORDER BY id")?
+                .query_and_then(ids, |row| Ok((read_context(row, 0)?, row.get(1)?)))?
+                .collect::<Result<_>>()?;
+        let texts = chunks.iter().map(|(context, text)| (context, text.as_str()));
         let terms = Terms::new(&entry.path, &entry.title, &entry.tags, &serde_json::from_str(&metadata)?, texts);
         for (id, [body, heading, name, labels]) in entry.chunks().zip(terms.rows()) {
             sql("INSERT INTO chunks_fts (chunks_fts, rowid, body, heading, name, labels) VALUES ('delete', ?, ?, ?, ?, ?)")?

@@ -11,7 +11,7 @@ use ureq::http::{Response, StatusCode};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body, Proxy};
 
-use crate::files::{PinnedFile, REPOSITORY, REVISION};
+use crate::files::{PinnedFile, PinnedModel};
 
 /// The limit is on silence, not on the whole download, so a slow line still gets there.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -29,7 +29,13 @@ impl Endpoint {
     }
 
     /// Appends to `output` what it still lacks of `file`. `progress` gets the length so far.
-    pub fn complete(&self, file: &PinnedFile, output: &mut File, progress: &dyn Fn(u64)) -> Result<()> {
+    pub fn complete(
+        &self,
+        model: &PinnedModel,
+        file: &PinnedFile,
+        output: &mut File,
+        progress: &dyn Fn(u64),
+    ) -> Result<()> {
         let failed =
             || format!("cannot download {} from {self} (check the network, HTTPS_PROXY and HF_ENDPOINT)", file.name);
         let unsaved =
@@ -38,7 +44,7 @@ impl Endpoint {
         if length >= file.bytes {
             return Ok(());
         }
-        let response = self.request(file, length).with_context(failed)?;
+        let response = self.request(model, file, length).with_context(failed)?;
         if response.status() != StatusCode::PARTIAL_CONTENT {
             output.set_len(0).with_context(unsaved)?;
             length = 0;
@@ -57,14 +63,14 @@ impl Endpoint {
         }
     }
 
-    fn request(&self, file: &PinnedFile, start: u64) -> Result<Response<Body>> {
+    fn request(&self, model: &PinnedModel, file: &PinnedFile, start: u64) -> Result<Response<Body>> {
         ensure!(self.origin().is_some(), "HF_ENDPOINT must be an address that starts with https:// or http://");
         let agent = self.agent();
         let get = |revision| {
-            let request = agent.get(format!("{}/{REPOSITORY}/resolve/{revision}/{}", self.url, file.name));
+            let request = agent.get(format!("{}/{}/resolve/{revision}/{}", self.url, model.repository, file.name));
             if start > 0 { request.header("Range", format!("bytes={start}-")) } else { request }.call()
         };
-        Ok(match get(REVISION) {
+        Ok(match get(model.revision) {
             // Some mirrors keep only the branch. It is the checksum that pins the file.
             Err(ureq::Error::StatusCode(404)) => get("main"),
             answer => answer,

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use foundation::config::with_home;
 
-use super::files::{PinnedFile, REPOSITORY, REVISION};
+use super::files::{PinnedFile, PinnedModel};
 use endpoint::Endpoint;
 
 pub struct Hub {
@@ -44,18 +44,18 @@ impl Hub {
         })
     }
 
-    /// The folder that holds `files`. When they are already sound, nothing is sent or written.
-    pub fn fetch(&self, files: &[PinnedFile], progress: &dyn Fn(u64, u64)) -> Result<PathBuf> {
-        let snapshot = self.repository().join("snapshots").join(REVISION);
-        let total = files.iter().map(|file| file.bytes).sum();
+    /// The folder that holds the model's files. When they are already sound, nothing is sent or written.
+    pub fn fetch(&self, model: &PinnedModel, progress: &dyn Fn(u64, u64)) -> Result<PathBuf> {
+        let snapshot = self.repository(model).join("snapshots").join(model.revision);
+        let total = model.files.iter().map(|file| file.bytes).sum();
         let mut done = 0;
-        for file in files {
+        for file in model.files {
             let link = snapshot.join(file.name);
             if file.check(&link).is_err() {
-                let _lock = self.lock(file, &snapshot).with_context(|| self.unwritable())?;
+                let _lock = self.lock(model, file, &snapshot).with_context(|| self.unwritable())?;
                 // Another process may have fetched it while we waited, or for another revision.
-                if file.check(&self.blob(file)).is_err() {
-                    self.download(file, &|bytes| progress(done + bytes, total))?;
+                if file.check(&self.blob(model, file)).is_err() {
+                    self.download(model, file, &|bytes| progress(done + bytes, total))?;
                 }
                 link_blob(file, &link).with_context(|| self.unwritable())?;
             }
@@ -65,9 +65,9 @@ impl Hub {
     }
 
     /// Makes the folders, and waits until nobody else is fetching `file`.
-    fn lock(&self, file: &PinnedFile, snapshot: &Path) -> std::io::Result<File> {
-        let locks = self.cache.join(".locks").join(repository_name());
-        for folder in [&locks, snapshot, &self.repository().join("blobs")] {
+    fn lock(&self, model: &PinnedModel, file: &PinnedFile, snapshot: &Path) -> std::io::Result<File> {
+        let locks = self.cache.join(".locks").join(model.cache_name());
+        for folder in [&locks, snapshot, &self.repository(model).join("blobs")] {
             fs::create_dir_all(folder)?;
         }
         let lock = File::create(locks.join(format!("{}.lock", file.sha256)))?;
@@ -76,18 +76,18 @@ impl Hub {
     }
 
     /// Carries on from what an earlier attempt left.
-    fn download(&self, file: &PinnedFile, progress: &dyn Fn(u64)) -> Result<()> {
+    fn download(&self, model: &PinnedModel, file: &PinnedFile, progress: &dyn Fn(u64)) -> Result<()> {
         if self.offline {
             bail!(
                 "{} is missing or damaged in {} and HF_HUB_OFFLINE forbids downloading it: unset that once",
                 file.name,
-                self.repository().display()
+                self.repository(model).display()
             );
         }
-        let blob = self.blob(file);
+        let blob = self.blob(model, file);
         let partial = blob.with_extension("incomplete");
         let mut output = File::options().create(true).append(true).open(&partial).with_context(|| self.unwritable())?;
-        self.endpoint.complete(file, &mut output, progress)?;
+        self.endpoint.complete(model, file, &mut output, progress)?;
         if let Err(cause) = file.check(&partial) {
             fs::remove_file(&partial).with_context(|| self.unwritable())?;
             return Err(cause.context(format!(
@@ -100,21 +100,17 @@ impl Hub {
             .with_context(|| self.unwritable())
     }
 
-    fn repository(&self) -> PathBuf {
-        self.cache.join(repository_name())
+    fn repository(&self, model: &PinnedModel) -> PathBuf {
+        self.cache.join(model.cache_name())
     }
 
-    fn blob(&self, file: &PinnedFile) -> PathBuf {
-        self.repository().join("blobs").join(file.sha256)
+    fn blob(&self, model: &PinnedModel, file: &PinnedFile) -> PathBuf {
+        self.repository(model).join("blobs").join(file.sha256)
     }
 
     fn unwritable(&self) -> String {
         format!("cannot write the model to {} (make it writable, or set HF_HOME)", self.cache.display())
     }
-}
-
-fn repository_name() -> String {
-    format!("models--{}", REPOSITORY.replace('/', "--"))
 }
 
 /// Points `link` at the file's blob, in one step, since another process may be opening it.

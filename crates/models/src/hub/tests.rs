@@ -15,6 +15,9 @@ const FILE: PinnedFile = PinnedFile {
     bytes: 10,
     sha256: "84d89877f0d4041efb6bf91a16f0248f2fd573e6af05c19f96bedb9f882f7882",
 };
+const REPOSITORY: &str = crate::EMBEDDER.repository;
+const REVISION: &str = crate::EMBEDDER.revision;
+const MODEL: PinnedModel = PinnedModel { files: &[FILE], ..crate::EMBEDDER };
 const WHOLE: &str = "200 OK\r\nContent-Length: 10\r\n\r\n0123456789";
 const CUT: &str = "200 OK\r\nContent-Length: 10\r\n\r\n0123";
 
@@ -44,12 +47,12 @@ fn hub_at(url: &str) -> (Hub, TempDir) {
 }
 
 fn fetched(hub: &Hub) -> String {
-    fs::read_to_string(hub.fetch(&[FILE], &|_, _| ()).unwrap().join(FILE.name)).unwrap()
+    fs::read_to_string(hub.fetch(&MODEL, &|_, _| ()).unwrap().join(FILE.name)).unwrap()
 }
 
 fn failure(hub: &Hub) -> String {
-    let error = hub.fetch(&[FILE], &|_, _| ()).unwrap_err();
-    assert!(!hub.blob(&FILE).exists());
+    let error = hub.fetch(&MODEL, &|_, _| ()).unwrap_err();
+    assert!(!hub.blob(&MODEL, &FILE).exists());
     format!("{error:#}")
 }
 
@@ -58,7 +61,7 @@ fn a_file_lands_in_the_standard_layout_and_is_then_found_without_the_network() {
     let (url, requests) = mirror(&[WHOLE]);
     let (hub, home) = hub_at(&format!("{url}/"));
     let steps = RefCell::new(Vec::new());
-    let folder = hub.fetch(&[FILE], &|done, total| steps.borrow_mut().push((done, total))).unwrap();
+    let folder = hub.fetch(&MODEL, &|done, total| steps.borrow_mut().push((done, total))).unwrap();
     let repository = ".cache/huggingface/hub/models--ibm-granite--granite-embedding-97m-multilingual-r2";
     assert_eq!(folder, home.path().join(repository).join("snapshots").join(REVISION));
     assert_eq!(fs::read_link(folder.join(FILE.name)).unwrap(), Path::new("../../blobs").join(FILE.sha256));
@@ -96,7 +99,7 @@ fn a_cut_download_carries_on_whether_or_not_the_mirror_knows_ranges() {
 fn a_damaged_cache_is_mended() {
     let (hub, _home) = hub_at(&mirror(&[WHOLE, WHOLE]).0);
     fetched(&hub);
-    fs::write(hub.blob(&FILE), "0000000000").unwrap();
+    fs::write(hub.blob(&MODEL, &FILE), "0000000000").unwrap();
     assert_eq!(fetched(&hub), "0123456789");
 }
 

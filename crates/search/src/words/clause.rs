@@ -8,6 +8,7 @@ pub struct Planned<'a> {
     /// Tells this clause's occurrences from the others'.
     pub number: u8,
     pub clause: &'a Clause,
+    pub weight: f32,
     pub forms: Vec<Form>,
     /// As far as the vocabulary tells: of all its forms, and of the commonest.
     pub expected_matches: u32,
@@ -15,11 +16,11 @@ pub struct Planned<'a> {
 }
 
 impl<'a> Planned<'a> {
-    pub fn new(view: &View, number: u8, clause: &'a Clause) -> Result<Self> {
+    pub fn new(view: &View, number: u8, clause: &'a Clause, weight: f32) -> Result<Self> {
         let forms = view.forms(&clause.pattern)?;
         let counts = forms.iter().map(|form| view.expected_matches(form));
         let (expected_matches, commonest_form) = (counts.clone().sum(), counts.max().unwrap_or(0));
-        Ok(Self { number, clause, forms, expected_matches, commonest_form })
+        Ok(Self { number, clause, weight, forms, expected_matches, commonest_form })
     }
 }
 

@@ -10,16 +10,19 @@ mod scoring;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use index::{ChunkSet, Highlighter, View};
+use fixedbitset::FixedBitSet;
+use index::{ChunkSet, Column, Highlighter, View};
 use text::fold;
 use text::query::{Clause, Pattern, Role};
 
-use self::accumulator::Accumulator;
+use self::accumulator::{Accumulator, Occurrence};
 use self::bm25::Bm25;
 use self::clause::{Matched, Planned};
+use self::proximity::proximity;
 use self::scoring::Scoring;
-use crate::best::{Scored, best, keep_best};
-use crate::tuning::literal;
+use crate::best::{Scored, keep_best};
+use crate::candidate::{Candidate, FoundWord};
+use crate::tuning::{literal, names};
 use crate::understand::Question;
 
 /// How well the words did, by which later stages judge how far to trust them.
@@ -46,9 +49,12 @@ impl Evidence {
     }
 }
 
-pub struct WordMatches {
+pub struct WordMatches<'q> {
     accumulator: Accumulator,
-    pub best: Vec<Scored>,
+    /// That of a second thread, which has the occurrences of its own clauses.
+    second: Option<Accumulator>,
+    /// In the order in which they were typed.
+    matched: Vec<Matched<'q>>,
     /// The chunks that pass the filters, phrases and exclusions.
     pub eligible: ChunkSet,
     /// The chunks that hold one of the query's names with its punctuation.
@@ -58,20 +64,25 @@ pub struct WordMatches {
     pub highlighter: Highlighter,
 }
 
-impl WordMatches {
+impl<'q> WordMatches<'q> {
     /// Unless `all_scores` are needed, those of the chunks that are not among the best may be too low.
-    pub fn find(view: &View, question: &Question, all_scores: bool) -> Result<Self> {
+    pub fn find(view: &View, question: &'q Question, all_scores: bool) -> Result<Self> {
         let Question { query, within, .. } = question;
         let bm25 = &Bm25::new(query, within);
         let (restating, others): (Vec<&Clause>, Vec<&Clause>) =
             query.clauses.iter().partition(|clause| clause.role.restates());
-        let planned = (0..u8::MAX).zip(others).map(|(number, clause)| Planned::new(view, number, clause));
+        let weight = |clause: &Clause| {
+            let says_where = question.scopes().any(|(name, _)| name.position == clause.position);
+            clause.role.weight() * if says_where { names::WORD_WEIGHT } else { 1.0 }
+        };
+        let planned =
+            (0..u8::MAX).zip(others).map(|(number, clause)| Planned::new(view, number, clause, weight(clause)));
         // Pruning goes by counts of the whole index, and by a lead that no later step may take away.
         let is_plain =
             restating.is_empty() && query.excluded.is_empty() && !query.clauses.iter().any(|clause| clause.required);
         let best_only = (!all_scores && within.is_all() && is_plain).then_some(question.shortlist() / 2);
         let Scoring { accumulator, second, mut matched } =
-            scoring::score(view, query, bm25, within, planned.collect::<Result<_>>()?, best_only)?;
+            scoring::score(view, question, bm25, planned.collect::<Result<_>>()?, best_only)?;
         matched.sort_by_key(|one| one.clause.position);
 
         let main = || matched.iter().filter(|one| one.clause.role == Role::Main);
@@ -84,7 +95,8 @@ impl WordMatches {
         };
         let mut matches = Self {
             accumulator,
-            best: Vec::new(),
+            second,
+            matched: Vec::new(),
             eligible: within.clone(),
             literal: Vec::new(),
             evidence,
@@ -97,7 +109,7 @@ impl WordMatches {
                 matches.corrected.insert(typed.clone(), meant.clone());
             }
             if let Some(chunks) = &one.required_in {
-                matches.eligible.keep_only(chunks);
+                matches.eligible = matches.eligible.only(chunks.iter().copied());
             }
         }
         for pattern in &query.excluded {
@@ -106,16 +118,57 @@ impl WordMatches {
         for clause in restating {
             matches.restate(view, question, bm25, clause, &matched)?;
         }
-        matches.best = best(view, &matches.eligible, &matches.accumulator.scores, 0.0, question.shortlist());
-        let accumulators: Vec<&Accumulator> = [&matches.accumulator].into_iter().chain(&second).collect();
-        matches.evidence.quoted = proximity::reward(&mut matches.best, &matched, &accumulators);
-        matches.evidence.top_score = matches.best.iter().fold(f32::MIN_POSITIVE, |top, scored| top.max(scored.score));
+        matches.matched = matched;
         Ok(matches)
     }
 
-    /// Without proximity, which only the best are judged on.
-    pub fn score_of(&self, chunk: u32) -> f32 {
+    /// By chunk id, and without proximity.
+    pub fn scores(&self) -> &[f32] {
+        &self.accumulator.scores
+    }
+
+    fn score_of(&self, chunk: u32) -> f32 {
         self.accumulator.scores[chunk as usize]
+    }
+
+    /// Whether the word typed at this position was found in some form, corrected or not.
+    pub fn has_found(&self, position: u32) -> bool {
+        self.matched.iter().any(|one| one.clause.position == position && one.clause.role == Role::Main && one.is_found)
+    }
+
+    /// Gives each candidate its score with proximity, and the places of its words.
+    pub fn judge(&mut self, candidates: &mut [Candidate]) {
+        candidates.sort_unstable_by_key(|candidate| candidate.chunk);
+        let listed: FixedBitSet = candidates.iter().rev().map(|candidate| candidate.chunk as usize).collect();
+        let mut occurrences: Vec<Occurrence> = Vec::new();
+        for accumulator in [&self.accumulator].into_iter().chain(&self.second) {
+            occurrences.extend(accumulator.occurrences.iter().filter(|one| listed.contains(one.chunk as usize)));
+        }
+        occurrences.sort_unstable_by_key(|occurrence| (occurrence.chunk, occurrence.clause));
+        let words: Vec<&Matched> =
+            self.matched.iter().filter(|one| one.clause.role == Role::Main && one.is_found).collect();
+        let mut rest = &occurrences[..];
+        self.evidence.top_score = f32::MIN_POSITIVE;
+        for candidate in candidates {
+            let own;
+            (own, rest) = rest.split_at(rest.iter().take_while(|one| one.chunk == candidate.chunk).count());
+            let proximity = proximity(&words, own);
+            candidate.by_words = self.accumulator.scores[candidate.chunk as usize] + proximity.reward;
+            candidate.holds_literal = self.literal.contains(&candidate.chunk);
+            candidate.found = own.iter().filter_map(|one| self.found_word(one)).collect();
+            self.evidence.quoted = self.evidence.quoted.max(proximity.quoted);
+            self.evidence.top_score = self.evidence.top_score.max(candidate.by_words);
+        }
+    }
+
+    fn found_word(&self, occurrence: &Occurrence) -> Option<FoundWord> {
+        let matched = self.matched.iter().find(|one| one.number == occurrence.clause)?;
+        let found = FoundWord {
+            typed_at: matched.clause.position,
+            offset: occurrence.position.offset,
+            share: matched.worth / self.evidence.ideal_score.max(matched.worth),
+        };
+        (occurrence.position.column == Column::Body).then_some(found)
     }
 
     /// The `count` of `chunks` that score most so far.

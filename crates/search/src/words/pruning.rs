@@ -10,7 +10,7 @@ use crate::tuning::pruning::*;
 
 /// Its worth as the vocabulary foretells it.
 fn worth(one: &Planned, bm25: &Bm25) -> f32 {
-    one.clause.role.weight() * bm25.idf(one.commonest_form as usize)
+    one.weight * bm25.idf(one.commonest_form as usize)
 }
 
 /// Takes the commonest clauses out of `planned`, and gives them with the commonest first.

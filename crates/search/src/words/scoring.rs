@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use fixedbitset::FixedBitSet;
-use index::{ChunkSet, View};
-use text::query::{Pattern, Query};
+use index::View;
+use text::query::Pattern;
 
 use super::accumulator::Accumulator;
 use super::bm25::Bm25;
@@ -12,6 +12,7 @@ use super::pruning;
 use crate::alongside::alongside;
 use crate::tuning::bm25::CORRECTED_WEIGHT;
 use crate::tuning::threads::{LEAST_SHARE, LOOKUP_COST, THREAD_COST};
+use crate::understand::Question;
 
 pub struct Scoring<'a> {
     /// It has all the scores.
@@ -21,19 +22,19 @@ pub struct Scoring<'a> {
     pub matched: Vec<Matched<'a>>,
 }
 
-/// Scores the chunks `within` that hold any of the clauses. With `best_only`, the scores of all but about that many
+/// Scores the chunks that hold any of the clauses. With `best_only`, the scores of all but about that many
 /// may be too low.
 pub fn score<'a>(
     view: &View,
-    query: &Query,
+    question: &Question,
     bm25: &Bm25,
-    within: &ChunkSet,
     mut planned: Vec<Planned<'a>>,
     best_only: Option<usize>,
 ) -> Result<Scoring<'a>> {
+    let within = &question.within;
     let mut scoring = Scoring { accumulator: Accumulator::blank(view), second: None, matched: Vec::new() };
     let mut common = best_only.map_or_else(Vec::new, |_| pruning::take_common(&mut planned, bm25));
-    let (mut round, mut twin) = (Round { query, bm25, within, contenders: None }, None);
+    let (mut round, mut twin) = (Round { question, bm25, contenders: None }, None);
     round.share_out(view, &mut twin, planned, &mut scoring)?;
     while let Some(count) = best_only.filter(|_| !common.is_empty()) {
         round.contenders = pruning::contenders(view, within, bm25, &common, &scoring.accumulator.scores, count);
@@ -46,9 +47,8 @@ pub fn score<'a>(
 
 /// What the clauses that are scored together have in common.
 struct Round<'r> {
-    query: &'r Query,
+    question: &'r Question<'r>,
     bm25: &'r Bm25,
-    within: &'r ChunkSet,
     contenders: Option<FixedBitSet>,
 }
 
@@ -88,17 +88,17 @@ impl Round<'_> {
     }
 
     fn score_one<'a>(&self, view: &View, into: &mut Accumulator, mut planned: Planned<'a>) -> Result<Matched<'a>> {
-        let mut tally = |planned: &Planned| into.tally(view, self.within, self.contenders.as_ref(), planned);
+        let mut tally = |planned: &Planned| into.tally(view, &self.question.within, self.contenders.as_ref(), planned);
         let mut found = tally(&planned)?;
         let has_exact = found.has_exact;
-        let (clause, mut weight, mut meant) = (planned.clause, planned.clause.role.weight(), None);
+        let (clause, mut weight, mut meant) = (planned.clause, planned.weight, None);
         if let Pattern::Word(term) = &clause.pattern
             && clause.correctable
             && !has_exact
         {
             meant = view.corrected_by_stem(term, &planned.forms)?;
             if found.chunks == 0 && !view.knows_any(&planned.forms)? {
-                meant = view.correct(term, self.query.breadth == 1)?;
+                meant = view.correct(term, self.question.leniency(clause.position))?;
                 planned.forms = meant.clone().map_or(Ok(Vec::new()), |meant| view.forms(&Pattern::Word(meant)))?;
                 found = tally(&planned)?;
                 weight *= CORRECTED_WEIGHT;

@@ -1,46 +1,127 @@
-//! Cuts a text into chunks at its headings, and long sections again at the best break near the middle.
+//! Cuts a text into chunks: short sections are joined, and long ones cut again at the best break near the middle.
 
 use std::ops::Range;
 
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
 use super::outline::trail_of;
-use super::{Outline, Trail};
+use super::segments::is_table_rule;
+use super::{Heading, Outline, Trail};
+use crate::dates::{Grain, first_date, year_in};
 
 /// In bytes: about 450 words, enough to answer from.
 const LONGEST_CHUNK: usize = 2800;
+/// Sections are joined up to this length, so that a short note is one chunk.
+pub const SHORT_NOTE: usize = 1400;
+/// An opening this short is a title and little more, and joins what follows even if that is long.
+const BARE_OPENING: usize = 350;
 /// In a huge file, tiny sections are joined, so that its headings cannot take more memory than its text.
 const MOST_SECTIONS: usize = 100_000;
 const DEEPEST_CUT: u8 = 3;
+const LONGEST_TABLE_HEAD: usize = 600;
 
 #[derive(Debug, PartialEq)]
 pub struct Chunk {
-    pub heading: Trail,
+    pub context: Context,
+    /// That of a dated heading above it, or else its document's.
+    pub date: Option<Date>,
     /// First and last line, from 1.
     pub lines: [u32; 2],
     pub place: Range<usize>,
 }
 
-/// Never empty: a text with nothing in it has one empty chunk, through which its name is found.
-pub fn cut(text: &str, outline: &Outline) -> Vec<Chunk> {
-    let mut sections = Vec::new();
-    let (mut start, mut heading) = (0, Trail::default());
-    let mut body = super::front_matter_length(text);
-    let mut level = 0;
-    for trail in outline.trails() {
-        let Some(next) = trail.last().filter(|next| next.level <= DEEPEST_CUT && next.place.start >= body) else {
-            continue;
-        };
-        if outline.headings.len() > MOST_SECTIONS && next.place.start - start < text.len() / MOST_SECTIONS {
-            continue;
-        }
-        // Front matter, or a heading with nothing under it, joins the deeper section that follows.
-        if next.level <= level || !text[body..next.place.start].trim().is_empty() {
-            sections.push((start..next.place.start, heading));
-            start = next.place.start;
-        }
-        (heading, body, level) = (trail_of(&trail), next.place.end, next.level);
-    }
-    sections.push((start..text.len(), heading));
+/// What a chunk's text does not tell of its surroundings.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Context {
+    /// The trail that it opens under.
+    pub trail: Trail,
+    /// Where each further section starts in it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sections: Vec<(usize, Trail)>,
+    /// The first two lines of a table that it starts inside of.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub table_head: String,
+}
 
+impl Context {
+    pub fn trail_at(&self, offset: usize) -> &Trail {
+        self.sections.iter().rfind(|(start, _)| *start <= offset).map_or(&self.trail, |(_, trail)| trail)
+    }
+}
+
+/// What the cutting needs to know of the whole document.
+#[derive(Clone, Copy)]
+pub struct Setting {
+    pub date: Option<Date>,
+    /// For a heading such as `12 mars`.
+    pub year: Option<i16>,
+    /// Whether a heading opens a page, a slide or a sheet, which is never joined to the one before.
+    pub opens_part: fn(&str) -> bool,
+}
+
+struct Section {
+    place: Range<usize>,
+    trail: Trail,
+    date: Option<Date>,
+    opens_part: bool,
+}
+
+/// A day or a week anywhere in the heading, but a month only if that is all it says.
+fn date_of(heading: &Heading, year: Option<i16>) -> Option<Date> {
+    let written = first_date(&heading.text, year)?;
+    (written.grain != Grain::Month || written.place.len() == heading.text.len()).then_some(written.first_day)
+}
+
+fn sections(text: &str, outline: &Outline, setting: Setting) -> Vec<Section> {
+    let mut sections = Vec::new();
+    let mut open = Section { place: 0..text.len(), trail: Trail::default(), date: setting.date, opens_part: false };
+    let (mut body, mut level) = (super::front_matter_length(text), 0);
+    // A lone first-level heading is the title, which dates the document only when nothing else does.
+    let has_title = outline.headings.iter().filter(|heading| heading.level == 1).count() == 1;
+    for headings in outline.trails() {
+        let Some(next) = headings.last().filter(|next| next.place.start >= body) else { continue };
+        if outline.headings.len() > MOST_SECTIONS && next.place.start - open.place.start < text.len() / MOST_SECTIONS {
+            continue;
+        }
+        let (mut date, mut year) = (setting.date, setting.year);
+        for heading in headings.iter().filter(|heading| heading.text.contains(|c: char| c.is_ascii_digit())) {
+            year = year_in(&heading.text).or(year);
+            date = date_of(heading, year).filter(|_| !(has_title && heading.level == 1)).or(date);
+        }
+        if next.level > DEEPEST_CUT && date == open.date {
+            continue;
+        }
+        let (mut start, mut opens_part) = (open.place.start, (setting.opens_part)(&next.text));
+        // Front matter, or a heading with nothing under it, is part of the deeper section that follows.
+        if next.level <= level || !text[body..next.place.start].trim().is_empty() {
+            start = next.place.start;
+            sections.push(Section { place: open.place.start..start, ..open });
+        } else {
+            opens_part |= open.opens_part;
+        }
+        open = Section { place: start..text.len(), trail: trail_of(&headings), date, opens_part };
+        (body, level) = (next.place.end, next.level);
+    }
+    sections.push(open);
+    sections
+}
+
+/// How many of these sections, from the first, are read as one. They have the date of the last.
+fn joined(sections: &[Section], body: usize) -> usize {
+    let first = &sections[0];
+    let is_bare_opening = first.place.start == 0 && first.place.end <= body + BARE_OPENING;
+    let joins = |(number, pair): &(usize, &[Section])| {
+        let (previous, next, follows_opening) = (&pair[0], &pair[1], is_bare_opening && *number == 0);
+        let fits = next.place.end - first.place.start <= SHORT_NOTE || follows_opening;
+        let keeps_date = next.date == previous.date || (follows_opening && previous.date.is_none());
+        fits && keeps_date && !next.opens_part
+    };
+    1 + sections.windows(2).enumerate().take_while(joins).count()
+}
+
+/// Never empty: a text with nothing in it has one empty chunk, through which its name is found.
+pub fn cut(text: &str, outline: &Outline, setting: Setting) -> Vec<Chunk> {
     let mut chunks = Vec::new();
     let (mut counted, mut line) = (0, 1);
     let mut line_at = |at: usize| {
@@ -48,26 +129,54 @@ pub fn cut(text: &str, outline: &Outline) -> Vec<Chunk> {
         counted = at;
         line
     };
-    for (section, heading) in sections {
-        let mut start = section.start;
-        while start < section.end {
-            let end = start + first_piece(&text[start..section.end]);
+    let sections = sections(text, outline, setting);
+    let (mut rest, body) = (&sections[..], super::front_matter_length(text));
+    while !rest.is_empty() {
+        let group;
+        (group, rest) = rest.split_at(joined(rest, body));
+        let last = &group[group.len() - 1];
+        let (mut start, group_end, mut table_head) = (group[0].place.start, last.place.end, "");
+        while start < group_end {
+            let end = start + first_piece(&text[start..group_end]);
             let piece = text[start..end].trim_end();
             let place = start + piece.len() - piece.trim_start_matches('\n').len()..start + piece.len();
             if !place.is_empty() {
-                chunks.push(Chunk {
-                    heading: heading.clone(),
-                    lines: [line_at(place.start), line_at(place.end)],
-                    place,
-                });
+                let mut own =
+                    group.iter().filter(|section| section.place.start < place.end && section.place.end > place.start);
+                let context = Context {
+                    trail: own.next().map(|section| section.trail.clone()).unwrap_or_default(),
+                    sections: own.map(|section| (section.place.start - place.start, section.trail.clone())).collect(),
+                    table_head: if piece.starts_with('|') { table_head.into() } else { String::new() },
+                };
+                let lines = [line_at(place.start), line_at(place.end)];
+                chunks.push(Chunk { context, date: last.date, lines, place });
+            }
+            if end < group_end {
+                table_head = open_table_head(&text[start..end], table_head);
             }
             start = end;
         }
     }
     if chunks.is_empty() {
-        chunks.push(Chunk { heading: Trail::default(), lines: [1, 1], place: 0..0 });
+        chunks.push(Chunk { context: Context::default(), date: setting.date, lines: [1, 1], place: 0..0 });
     }
     chunks
+}
+
+/// The head of the table that `piece` ends inside of, given that of the table that it starts inside of.
+fn open_table_head<'a>(piece: &'a str, mut head: &'a str) -> &'a str {
+    let (mut at, mut previous) = (0, 0);
+    for line in piece.split_inclusive('\n') {
+        if is_table_rule(line) {
+            head = Some(piece[previous..at + line.len()].trim_end())
+                .filter(|head| head.len() <= LONGEST_TABLE_HEAD)
+                .unwrap_or_default();
+        } else if !line.starts_with('|') {
+            head = "";
+        }
+        (previous, at) = (at, at + line.len());
+    }
+    head
 }
 
 /// The length of the first of the even pieces that `section` falls into.
@@ -97,6 +206,7 @@ mod tests {
             "## B\n",
             "### C\n",
             "#### D\n",
+            "## 2026-03-12\n",
             "T\n===\n",
             "```\n",
             "\n",
@@ -123,12 +233,12 @@ mod tests {
             let outline = Outline::read(text);
             assert!(outline.links.iter().all(|(_, place)| text.get(place.clone()).is_some()));
             assert!(outline.headings.windows(2).all(|pair| pair[0].place.end <= pair[1].place.start));
-            let chunks = cut(text, &outline);
+            let chunks = cut(text, &outline, Setting { date: None, year: None, opens_part: |_| false });
             let kept: String = chunks.iter().map(|chunk| &text[chunk.place.clone()]).collect();
             assert_eq!(kept.replace(char::is_whitespace, ""), text.replace(char::is_whitespace, ""));
             for chunk in chunks {
                 assert!(chunk.place.len() <= LONGEST_CHUNK);
-                gist("", &chunk.heading, &text[chunk.place.clone()]);
+                gist("", &chunk.context.trail, &text[chunk.place.clone()]);
                 assert_eq!(chunk.lines[0] as usize, text[..chunk.place.start].matches('\n').count() + 1);
             }
         });

@@ -8,10 +8,11 @@ mod gist;
 mod outline;
 pub mod properties;
 mod sections;
+pub mod segments;
 mod trail;
 
 pub use blobs::without_blobs;
-pub use chunks::Chunk;
+pub use chunks::{Chunk, Context};
 pub use gist::gist;
 pub use outline::{Heading, Link, Outline, markdown_options};
 pub use properties::{front_matter_length, has_valid_properties};

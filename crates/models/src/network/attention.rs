@@ -1,4 +1,4 @@
-//! Self-attention with rotary positions, in f32.
+//! Self-attention, in f32.
 //!
 //! Each SIMD lane holds one query, so that the softmax needs no step across lanes.
 
@@ -6,7 +6,7 @@ use rten_simd::ops::{BitOps, FloatOps, NumOps};
 use rten_simd::{Isa, Simd, SimdOp, SimdUnaryOp};
 use rten_vecmath::Exp;
 
-use super::{DIMENSIONS, MAX_TOKENS};
+use super::shape::{DIMENSIONS, MAX_TOKENS};
 
 const HEAD_WIDTH: usize = 32;
 const HEADS: usize = DIMENSIONS / HEAD_WIDTH;
@@ -20,14 +20,19 @@ const LOWEST_EXPONENT: f32 = -40.0;
 type Head = [f32; HEAD_WIDTH];
 
 pub struct Attention {
-    /// For each position, the cosines and then the sines of its angles.
+    /// For each position, the cosines and then the sines of its angles. Empty when positions are not rotary.
     turns: Vec<Head>,
     reach: usize,
 }
 
 impl Attention {
+    /// Attention to every token, for a network that has added positions to its embeddings.
+    pub fn plain() -> Self {
+        Self { turns: Vec::new(), reach: MAX_TOKENS }
+    }
+
     /// Attention to tokens at most `reach` places away, with rotary positions of base `theta`.
-    pub fn new(theta: f64, reach: usize) -> Self {
+    pub fn rotary(theta: f64, reach: usize) -> Self {
         let turn = |position: usize| {
             std::array::from_fn(|index| {
                 let angle = position as f64 * theta.powf(-((index % PAIRS) as f64) / PAIRS as f64);
@@ -48,7 +53,7 @@ impl Attention {
 
     #[inline(always)]
     fn turned(&self, head: &Head, position: usize) -> Head {
-        let turn = &self.turns[position];
+        let Some(turn) = self.turns.get(position) else { return *head };
         let mut turned = [0.0; HEAD_WIDTH];
         for low in 0..PAIRS {
             let high = low + PAIRS;

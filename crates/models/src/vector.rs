@@ -2,16 +2,16 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::DIMENSIONS;
-use super::quantize::quantize;
-use super::simd::vectorized;
+use crate::network::DIMENSIONS;
+use crate::network::quantize::quantize;
+use crate::network::simd::vectorized;
 
 /// A unit vector in int8. It holds no pointer, so a slice of vectors is one run of memory.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Vector {
-    codes: [i8; DIMENSIONS],
+    pub(crate) codes: [i8; DIMENSIONS],
     /// One over the length of `codes`.
-    scale: f32,
+    pub(crate) scale: f32,
 }
 
 impl Vector {

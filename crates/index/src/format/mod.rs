@@ -1,15 +1,31 @@
 //! Which title, metadata and chunks does this file hold?
 
+mod dating;
+mod opening;
+mod origin;
+mod standing;
+mod succession;
+mod versions;
+
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use convert::Converted;
 use foundation::paths::DocPath;
+use jiff::civil::Date;
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
+use text::dates::year_in;
+use text::markdown::chunks::Setting;
 use text::markdown::properties::{self, Properties};
 use text::markdown::{Chunk, Link, Outline, chunks, without_blobs};
 use text::{clean, decode, is_binary};
+
+use self::opening::Opening;
+pub use self::origin::Outsider;
+pub use self::standing::Standing;
+use self::succession::Succession;
+pub use self::versions::Edition;
 
 /// In one document, each counted once. Past these, the text is still indexed.
 const MOST_TAGS: usize = 2000;
@@ -61,6 +77,7 @@ pub struct Document {
     /// In lower case.
     pub tags: Vec<String>,
     pub metadata: Metadata,
+    pub standing: Standing,
     /// Cleaned, and without its blobs.
     pub text: String,
     pub chunks: Vec<Chunk>,
@@ -74,23 +91,22 @@ impl Document {
         if is_binary(text.as_bytes()) {
             return Err("it holds binary data, not text; give it its real extension, or save it as UTF-8".into());
         }
-        Ok(Self::from_markdown(path, &text, None))
+        Ok(Self::from_markdown(path, &text, None, None))
     }
 
     pub fn from_converted(path: &DocPath, converted: Converted) -> Self {
-        let mut document = Self::from_markdown(path, &converted.markdown, converted.title);
+        let mut document = Self::from_markdown(path, &converted.markdown, converted.title, None);
         document.problem = converted.problem.or(document.problem);
         document
     }
 
-    fn from_markdown(path: &DocPath, text: &str, known_title: Option<String>) -> Self {
+    fn from_markdown(path: &DocPath, text: &str, known_title: Option<String>, known_date: Option<Date>) -> Self {
         let text = clean(text);
         let text = match without_blobs(&text) {
             Cow::Owned(shortened) => shortened,
             Cow::Borrowed(_) => text.into_owned(),
         };
         let outline = Outline::read(&text);
-        let chunks = chunks::cut(&text, &outline);
         let (mut properties, mut problem) = match properties::read(&text) {
             Ok(properties) => (properties, None),
             Err(problem) => (Properties::new(), Some(problem)),
@@ -103,16 +119,26 @@ impl Document {
             properties.iter().filter(|(key, _)| keys.contains(&key.as_str())).map(|(_, value)| value)
         };
 
-        // Pages, slides and sheets are headed by their number or name, which is no title.
         let converted = Format::of(path) == Some(Format::Converted);
-        let numbered =
-            |text: &str| converted && ["Page ", "Slide ", "Sheet: "].iter().any(|label| text.starts_with(label));
-        let first_heading = outline.headings.first().filter(|heading| heading.level == 1 && !numbered(&heading.text));
+        let opens_part = if converted { is_numbered_part } else { |_: &str| false };
+        let first_heading = outline.headings.first().filter(|heading| heading.level == 1 && !opens_part(&heading.text));
         let title = (values(&["title"]).find(|title| !title.is_empty()).cloned())
             .or(known_title)
             .or_else(|| first_heading.map(|heading| heading.text.clone()));
         let has_own_title = title.is_some();
         let title = title.unwrap_or_else(|| name_as_title(path));
+
+        let opening = Opening::new(&text, &properties);
+        let (family, edition) = versions::family_of(path);
+        let standing = Standing {
+            date: dating::date_of(path, &title, &opening).or(known_date),
+            outsider: Outsider::of(path, &opening),
+            family,
+            edition,
+            succession: Succession::read(&properties, &opening).map(Box::new),
+        };
+        let year = standing.date.map(Date::year).or_else(|| year_in(path.as_str()));
+        let chunks = chunks::cut(&text, &outline, Setting { date: standing.date, year, opens_part });
 
         let declared =
             values(&["tags", "tag"]).flat_map(|tags| properties::items(tags)).flat_map(|tags| tags.split(" #"));
@@ -138,11 +164,17 @@ impl Document {
             has_own_title,
             tags,
             metadata: Metadata { aliases, properties, links },
+            standing,
             text,
             chunks,
             problem,
         }
     }
+}
+
+/// Pages, slides and sheets are headed by their number or name, which is no title.
+fn is_numbered_part(heading: &str) -> bool {
+    ["Page ", "Slide ", "Sheet: "].iter().any(|label| heading.starts_with(label))
 }
 
 /// The first `most` different items, sorted, and whether there are others.

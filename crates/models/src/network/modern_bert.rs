@@ -1,39 +1,21 @@
-//! The arithmetic of the embedding model: tokens in, vector out.
-//!
-//! The network is ModernBERT with a SiLU gate, read at its first token. Its projections run in int8 ([`linear`]), after
-//! a rotation that spreads outliers ([`quantize`]); the residual stream, norms and attention stay in f32.
-
-mod attention;
-mod checkpoint;
-mod linear;
-mod quantize;
-mod simd;
-mod vector;
+//! The embedder's network: ModernBERT with a SiLU gate, read at its first token.
 
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use rten_simd::{SimdOp, SimdUnaryOp};
-use rten_vecmath::{Silu, Sum, SumSquareSub};
+use rten_simd::SimdUnaryOp;
+use rten_vecmath::Silu;
 
-use attention::Attention;
-use checkpoint::{Checkpoint, Tensor};
-use linear::{Linear, TILE_ROWS};
-use simd::vectorized;
-pub use vector::{Vector, similarities};
-
-/// The length of a vector, and the width of the network.
-pub const DIMENSIONS: usize = 384;
-/// The most tokens that one pass takes, markers included.
-pub const MAX_TOKENS: usize = 512;
+use super::attention::Attention;
+use super::checkpoint::{Checkpoint, Tensor};
+use super::linear::{Linear, TILE_ROWS};
+use super::norm::Norm;
+use super::shape::{DIMENSIONS, FEED_FORWARD_WIDTH, LAYERS, MAX_TOKENS};
+use super::simd::vectorized;
 
 const VOCABULARY: usize = 180_000;
-const LAYERS: usize = 12;
-const GATE_WIDTH: usize = 1536;
-const NORM_EPSILON: f32 = 1e-5;
 
-/// The network. Its table of token embeddings, 70% of the file, stays on disk.
-pub struct Encoder {
+pub struct ModernBert {
     checkpoint: Checkpoint,
     token_table: Tensor,
     first_norm: Norm,
@@ -43,23 +25,23 @@ pub struct Encoder {
     local: Attention,
 }
 
-impl Encoder {
+impl ModernBert {
     /// Reads and quantises the weights in a safetensors file.
     pub fn load(path: &Path) -> Result<Self> {
         let checkpoint = Checkpoint::open(path)?;
         Ok(Self {
-            token_table: checkpoint.tensor("embeddings.tok_embeddings", &[VOCABULARY, DIMENSIONS])?,
+            token_table: checkpoint.tensor("embeddings.tok_embeddings.weight", &[VOCABULARY, DIMENSIONS])?,
             first_norm: Norm::load(&checkpoint, "embeddings.norm")?,
             layers: (0..LAYERS).map(|depth| Layer::load(&checkpoint, depth)).collect::<Result<_>>()?,
             last_norm: Norm::load(&checkpoint, "final_norm")?,
-            global: Attention::new(150_000.0, MAX_TOKENS),
-            local: Attention::new(160_000.0, 64),
+            global: Attention::rotary(150_000.0, MAX_TOKENS),
+            local: Attention::rotary(160_000.0, 64),
             checkpoint,
         })
     }
 
     /// The vector of 1 to [`MAX_TOKENS`] tokens, computed on the calling thread.
-    pub fn encode(&self, tokens: &[u32]) -> Result<Vector> {
+    pub fn encode(&self, tokens: &[u32]) -> Result<[f32; DIMENSIONS]> {
         ensure!((1..=MAX_TOKENS).contains(&tokens.len()), "one pass takes 1 to {MAX_TOKENS} tokens");
         let mut stream = vec![0.0; tokens.len() * DIMENSIONS];
         for (&token, row) in tokens.iter().zip(stream.chunks_exact_mut(DIMENSIONS)) {
@@ -74,7 +56,7 @@ impl Encoder {
             layer.apply(self.attention(depth), &mut stream, tokens.len().min(1 + reach), &mut scratch)?;
         }
         self.last_norm.apply(&mut stream);
-        Vector::quantize(std::array::from_fn(|index| stream[index]))
+        Ok(std::array::from_fn(|index| stream[index]))
     }
 
     fn attention(&self, depth: usize) -> &Attention {
@@ -102,8 +84,8 @@ impl Layer {
             attention_in: linear("attn.Wqkv", 3 * DIMENSIONS, DIMENSIONS)?,
             attention_out: linear("attn.Wo", DIMENSIONS, DIMENSIONS)?,
             gate_norm: norm("mlp_norm")?,
-            gate_in: linear("mlp.Wi", 2 * GATE_WIDTH, DIMENSIONS)?,
-            gate_out: linear("mlp.Wo", DIMENSIONS, GATE_WIDTH)?,
+            gate_in: linear("mlp.Wi", 2 * FEED_FORWARD_WIDTH, DIMENSIONS)?,
+            gate_out: linear("mlp.Wo", DIMENSIONS, FEED_FORWARD_WIDTH)?,
         })
     }
 
@@ -130,8 +112,10 @@ impl Layer {
             normed.copy_from_slice(rows);
             self.gate_norm.apply(normed);
             let count = rows.len() / DIMENSIONS;
-            let (widened, gated) =
-                (&mut scratch.widened[..count * 2 * GATE_WIDTH], &mut scratch.gated[..count * GATE_WIDTH]);
+            let (widened, gated) = (
+                &mut scratch.widened[..count * 2 * FEED_FORWARD_WIDTH],
+                &mut scratch.gated[..count * FEED_FORWARD_WIDTH],
+            );
             self.gate_in.write(normed, widened)?;
             gate(widened, gated);
             self.gate_out.add(gated, rows)?;
@@ -156,16 +140,17 @@ impl Scratch {
             projected: vec![0.0; tokens * 3 * DIMENSIONS],
             attended: vec![0.0; tokens * DIMENSIONS],
             normed: vec![0.0; tile * DIMENSIONS],
-            widened: vec![0.0; tile * 2 * GATE_WIDTH],
-            gated: vec![0.0; tile * GATE_WIDTH],
+            widened: vec![0.0; tile * 2 * FEED_FORWARD_WIDTH],
+            gated: vec![0.0; tile * FEED_FORWARD_WIDTH],
         }
     }
 }
 
 /// Multiplies the SiLU of each row's first half by its second half.
 fn gate(widened: &mut [f32], gated: &mut [f32]) {
-    for (row, gated) in widened.chunks_exact_mut(2 * GATE_WIDTH).zip(gated.chunks_exact_mut(GATE_WIDTH)) {
-        let (first, second) = row.split_at_mut(GATE_WIDTH);
+    for (row, gated) in widened.chunks_exact_mut(2 * FEED_FORWARD_WIDTH).zip(gated.chunks_exact_mut(FEED_FORWARD_WIDTH))
+    {
+        let (first, second) = row.split_at_mut(FEED_FORWARD_WIDTH);
         Silu {}.map_mut(first);
         vectorized(
             #[inline(always)]
@@ -175,32 +160,5 @@ fn gate(widened: &mut [f32], gated: &mut [f32]) {
                 }
             },
         );
-    }
-}
-
-/// Layer normalisation, with gains and no bias.
-struct Norm([f32; DIMENSIONS]);
-
-impl Norm {
-    fn load(checkpoint: &Checkpoint, name: &str) -> Result<Self> {
-        let mut gains = [0.0; DIMENSIONS];
-        checkpoint.read(&checkpoint.tensor(name, &[DIMENSIONS])?, 0, &mut gains)?;
-        Ok(Self(gains))
-    }
-
-    fn apply(&self, rows: &mut [f32]) {
-        for row in rows.as_chunks_mut::<DIMENSIONS>().0 {
-            let mean = Sum::new(row).dispatch() / DIMENSIONS as f32;
-            let variance = SumSquareSub::new(row, mean).dispatch() / DIMENSIONS as f32;
-            let scale = (variance + NORM_EPSILON).sqrt().recip();
-            vectorized(
-                #[inline(always)]
-                || {
-                    for (value, gain) in row.iter_mut().zip(&self.0) {
-                        *value = (*value - mean) * scale * gain;
-                    }
-                },
-            );
-        }
     }
 }

@@ -31,12 +31,14 @@ pub struct Linear {
 struct Tile {
     weights: PackedBMatrix<i8>,
     scales: [f32; TILE_COLUMNS],
+    biases: [f32; TILE_COLUMNS],
 }
 
 impl Linear {
     /// `outputs` and `inputs` must be multiples of 128.
     pub fn load(checkpoint: &Checkpoint, name: &str, outputs: usize, inputs: usize) -> Result<Self> {
-        let tensor = checkpoint.tensor(name, &[outputs, inputs])?;
+        let tensor = checkpoint.tensor(&format!("{name}.weight"), &[outputs, inputs])?;
+        let biases = checkpoint.biases(name, outputs)?;
         let gemm = Gemm::new();
         let mut values = vec![0.0; TILE_COLUMNS * inputs];
         let mut codes = vec![0; inputs];
@@ -51,9 +53,14 @@ impl Linear {
                 signed.extend(codes.iter().map(|code| code.cast_signed()));
             }
             let weights = gemm.prepack_b(Matrix::from_data([TILE_COLUMNS, inputs], &signed[..]).transposed());
-            tiles.push(Tile { weights, scales });
+            tiles.push(Tile { weights, scales, biases: std::array::from_fn(|channel| biases[first + channel]) });
         }
         Ok(Self { inputs, tiles })
+    }
+
+    /// One projection whose output is that of each of these in turn. They must have the same inputs.
+    pub fn side_by_side(parts: [Self; 3]) -> Self {
+        Self { inputs: parts[0].inputs, tiles: parts.into_iter().flat_map(|part| part.tiles).collect() }
     }
 
     /// Replaces `output` with the projection of the rows of `input`.
@@ -93,8 +100,10 @@ impl Linear {
                 || {
                     for (row, (sums, row_scale)) in sums.iter().zip(row_scales).enumerate() {
                         let output = &mut output[row * self.tiles.len() + column];
-                        for ((output, &sum), scale) in output.iter_mut().zip(sums).zip(&tile.scales) {
-                            let value = sum as f32 * scale * row_scale;
+                        for ((output, &sum), (scale, bias)) in
+                            output.iter_mut().zip(sums).zip(tile.scales.iter().zip(&tile.biases))
+                        {
+                            let value = sum as f32 * scale * row_scale + bias;
                             *output = if ADD { *output + value } else { value };
                         }
                     }
