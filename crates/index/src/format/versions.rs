@@ -7,7 +7,7 @@ use text::dates::first_date;
 use text::name_key;
 
 const DRAFT: [&str; 2] = ["draft", "brouillon"];
-const FINAL: [&str; 7] = ["final", "finale", "definitif", "definitive", "vf", "signed", "signe"];
+const FINAL: [&str; 8] = ["final", "finale", "def", "definitif", "definitive", "vf", "signed", "signe"];
 const OLD: [&str; 7] = ["old", "ancien", "ancienne", "anciens", "archive", "archives", "versions"];
 const NUMBERING: [&str; 3] = ["v", "version", "rev"];
 

@@ -116,7 +116,11 @@ pub fn names(view: &View, query: &Query, skipped: std::ops::Range<usize>) -> Res
         let is_unusual = !is_dictionary_word(word.text);
         let is_capitalised = has_cases && is_capitalised(&word) && (!opens_sentence || is_unusual);
         if is_capitalised || is_unusual || is_name_in_a_title(view, &word.term())? {
-            let scope = Scope::of(view, word.text)?;
+            let mut scope = Scope::of(view, word.text)?;
+            // As in "the Whitlocks".
+            if let (None, Some(singular)) = (&scope, word.text.strip_suffix('s')) {
+                scope = Scope::of(view, singular)?;
+            }
             names.push(Name { text: word.text.into(), place: word.start..word.end(), position, is_capitalised, scope });
         }
         if names.len() == MOST_NAMES {
