@@ -1,8 +1,10 @@
-//! What a reader fills in: title, blocks and problems.
+//! What a reader fills in: title, date, blocks and problems.
 
+use jiff::civil::Date;
 use text::is_binary;
 
 use super::block::Block;
+use super::created::own_day;
 use super::grid::Grid;
 use super::markdown::{self, one_line};
 use super::protocol::{Converted, MIB};
@@ -31,6 +33,7 @@ pub fn ensure_text(text: &str) -> anyhow::Result<()> {
 
 pub struct Document {
     title: Option<String>,
+    created: Option<Date>,
     markdown: String,
     problems: Vec<String>,
     limit: usize,
@@ -43,6 +46,7 @@ impl Document {
     pub fn new(limit: usize) -> Self {
         Self {
             title: None,
+            created: None,
             markdown: String::new(),
             problems: Vec::new(),
             limit,
@@ -56,6 +60,11 @@ impl Document {
         if self.title.is_none() {
             self.title = Some(one_line(title)).filter(|title| is_chosen(title));
         }
+    }
+
+    /// Keeps the first creation date offered that is no placeholder.
+    pub fn offer_date(&mut self, declared: &str) {
+        self.created = self.created.or_else(|| own_day(declared));
     }
 
     pub fn report(&mut self, problem: String) {
@@ -158,6 +167,6 @@ impl Document {
             self.report(format!("the text was truncated at {limit} MiB; split the file to index the rest"));
         }
         let problem = (!self.problems.is_empty()).then(|| self.problems.join("; also, "));
-        Converted { title: self.title, markdown: self.markdown, problem }
+        Converted { title: self.title, created: self.created, markdown: self.markdown, problem }
     }
 }

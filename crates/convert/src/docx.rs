@@ -40,7 +40,7 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     document.extend(reader.blocks(root.at(&["body"]).context("it holds no Word document")?));
     // The stored title often comes from a template or an earlier document, so the printed one goes first.
     document.offer_title(&reader.title.take().unwrap_or_default());
-    package.offer_title("docProps/core.xml", document);
+    package.offer_metadata("docProps/core.xml", document);
 
     let mut seen = HashSet::new();
     for path in links.all("header").chain(links.all("footer")) {

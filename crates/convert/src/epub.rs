@@ -14,7 +14,7 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     let index = index.first().context("it names no book")?;
     // Books without DRM list their fonts here too.
     let locked = addresses(&package.optional_text(Some("META-INF/encryption.xml"))?, "CipherReference", "URI")?;
-    package.offer_title(index, document);
+    package.offer_metadata(index, document);
     let source = package.text(index)?;
     let root = xml::parse(&source)?;
     let items = root.find_all("item").into_iter();

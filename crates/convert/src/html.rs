@@ -16,6 +16,9 @@ const MENU_ROLES: &str = "navigation menu menubar search toolbar";
 /// Words in a tag, class or id that mark a menu, provided that the element is mostly links.
 const MENU_WORDS: &str = "nav navbar navbox navigation menu breadcrumb breadcrumbs sidebar aside header footer toolbar \
     dropdown pagination share social skip jump editsection headerlink";
+/// The names under which a `<meta>` says when a page was made.
+const DATE_NAMES: &str = "date created dc.date dc.date.created dc.date.issued dcterms.created dcterms.date dcterms.issued \
+    article:published_time datepublished datecreated";
 /// Where browsers stop believing `colspan`.
 const MAX_SPAN: usize = 1000;
 /// How far into a file its first tag, and its `<meta charset>`, are looked for.
@@ -24,6 +27,7 @@ const CHARSET_BYTES: usize = 4096;
 
 pub struct Page {
     pub title: String,
+    pub date: String,
     pub blocks: Vec<Block>,
 }
 
@@ -32,6 +36,7 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     ensure_text(&source)?;
     let page = parse(&source)?;
     document.offer_title(&page.title);
+    document.offer_date(&page.date);
     document.extend(page.blocks);
     Ok(())
 }
@@ -47,7 +52,12 @@ pub fn parse(source: &str) -> anyhow::Result<Page> {
         node.tag_name() == Some("title") && node.parent().is_some_and(|parent| parent.tag_name() != Some("svg"))
     };
     let title = root.find(is_title).map(|title| raw_text(&title)).unwrap_or_default();
-    Ok(Page { title, blocks: blocks(&root, 0) })
+    let is_date = |node: &Node| {
+        let names_date = |key| node.attr(key).is_some_and(|name| lists(DATE_NAMES, &name.to_ascii_lowercase()));
+        node.tag_name() == Some("meta") && ["name", "property", "itemprop"].into_iter().any(names_date)
+    };
+    let date = root.find(is_date).and_then(|meta| Some(meta.attr("content")?.to_string())).unwrap_or_default();
+    Ok(Page { title, date, blocks: blocks(&root, 0) })
 }
 
 /// What `<meta charset>` says. It is believed only for bytes that are not UTF-8, since editors re-save without updating it.

@@ -7,6 +7,7 @@
 mod block;
 mod child;
 mod container;
+mod created;
 mod csv;
 mod document;
 mod docx;

@@ -18,7 +18,7 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     let package = Package::open(&bytes)?;
     let manifest = package.text("META-INF/manifest.xml").unwrap_or_default();
     ensure!(!manifest.contains("encryption-data"), NoText::Password);
-    package.offer_title("meta.xml", document);
+    package.offer_metadata("meta.xml", document);
     let source = package.text("content.xml")?;
     let content = xml::parse(&source)?;
     let body = content.at(&["body"]).and_then(|body| body.elements().next()).context("it has no content")?;

@@ -103,13 +103,23 @@ impl<'a> Package<'a> {
         Ok(self.links("")?.first("officeDocument").context("it holds no Office document")?.to_owned())
     }
 
-    /// Offers the title found in a metadata part. Damage there loses no text, so it is not reported.
-    pub fn offer_title(&self, path: &str, document: &mut Document) {
-        if let Ok(source) = self.text(path)
-            && let Ok(root) = xml::parse(&source)
-            && let Some(title) = root.find_all("title").first()
-        {
+    /// Offers the title and the date found in a metadata part. Damage there loses no text, so it is not reported.
+    pub fn offer_metadata(&self, path: &str, document: &mut Document) {
+        let Ok(source) = self.text(path) else { return };
+        let Ok(root) = xml::parse(&source) else { return };
+        if let Some(title) = root.find_all("title").first() {
             document.offer_title(&title.text());
+        }
+        let date_name = match root.name() {
+            // EPUB, then OpenDocument, then Office.
+            "package" => "date",
+            "document-meta" => "creation-date",
+            _ => "created",
+        };
+        for date in root.find_all(date_name) {
+            if date.attribute("event").is_none_or(|event| event != "modification") {
+                document.offer_date(&date.text());
+            }
         }
     }
 }

@@ -10,7 +10,7 @@ use super::xml::{self, Element};
 
 pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     let package = Package::open(&bytes)?;
-    package.offer_title("docProps/core.xml", document);
+    package.offer_metadata("docProps/core.xml", document);
     let main = package.main_part()?;
     let (source, links) = (package.text(&main)?, package.links(&main)?);
     let root = xml::parse(&source)?;

@@ -3,6 +3,7 @@
 use std::io;
 use std::time::Duration;
 
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 pub(super) const ORDERS_VARIABLE: &str = "ALEXANDRIA_EXTRACT_ORDERS";
@@ -63,6 +64,8 @@ impl From<io::Error> for Failure {
 pub struct Converted {
     /// The title that the file declares, unless it is a placeholder.
     pub title: Option<String>,
+    /// The day that it declares it was made, on the same condition.
+    pub created: Option<Date>,
     pub markdown: String,
     /// Why text is missing or partial, with the cure.
     pub problem: Option<String>,
@@ -79,6 +82,6 @@ pub(super) struct Orders {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Outcome {
-    Converted { title: Option<String>, problem: Option<String> },
+    Converted { title: Option<String>, created: Option<Date>, problem: Option<String> },
     Failed(Failure),
 }

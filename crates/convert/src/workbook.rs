@@ -27,7 +27,7 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     if package.has("content.xml") {
         return odf::read(bytes, document);
     }
-    package.offer_title("docProps/core.xml", document);
+    package.offer_metadata("docProps/core.xml", document);
     let read = if package.has("xl/workbook.bin") { read_xlsb } else { read_xlsx };
     read(&bytes, &package, document)
 }

@@ -31,8 +31,9 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     let is_whole = memchr::memmem::rfind(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..], b"%%EOF").is_some();
     let pdf = PdfDocument::from_bytes(bytes)?;
     ensure!(!pdf.is_encrypted() || pdf.is_authenticated(), NoText::Password);
-    if let Some(title) = entry(&pdf, pdf.trailer(), "Info").and_then(|info| string(&pdf, &info, "Title")) {
-        document.offer_title(&title);
+    if let Some(info) = entry(&pdf, pdf.trailer(), "Info") {
+        document.offer_title(&string(&pdf, &info, "Title").unwrap_or_default());
+        document.offer_date(&string(&pdf, &info, "CreationDate").unwrap_or_default());
     }
     let mut interpreter = content::Interpreter::new(&pdf);
     let (mut pages, mut scanned, mut garbled, mut damaged) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());

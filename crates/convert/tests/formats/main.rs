@@ -1,5 +1,6 @@
 //! Conversion, in a real child process, of files that the tests make.
 
+mod dates;
 mod limits;
 mod office;
 mod open_document;

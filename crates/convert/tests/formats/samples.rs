@@ -105,7 +105,7 @@ pub fn pdf(pages: &[&str], page_entries: &str, trailer_entries: &str) -> Vec<u8>
             "/Type/XObject/Subtype/Form/BBox[0 0 595 842]/Matrix[1 0 0 1 0 -500]",
             "BT /F 10 Tf 50 800 Td (Approved) Tj ET /Stamp Do",
         ),
-        "<</Title(Microsoft Word - doc1)>>".into(),
+        "<</Title(Microsoft Word - doc1)/CreationDate(D:20260312090000+01'00')>>".into(),
     ];
     for content in pages {
         objects.push(format!("<</Type/Page/Parent 2 0 R/Contents {} 0 R{page_entries}>>", objects.len() + 2));

@@ -95,7 +95,7 @@ impl Document {
     }
 
     pub fn from_converted(path: &DocPath, converted: Converted) -> Self {
-        let mut document = Self::from_markdown(path, &converted.markdown, converted.title, None);
+        let mut document = Self::from_markdown(path, &converted.markdown, converted.title, converted.created);
         document.problem = converted.problem.or(document.problem);
         document
     }

@@ -83,7 +83,12 @@ fn attempt(corpus: &Corpus, path: &DocPath, indexed: Option<i64>, words: &mut Ch
                 Ok(converted) => converted,
                 Err(failure) if failure.is_transient() => return Ok(Outcome::Deferred(failure.to_string())),
                 // It stays findable by name, and is not tried again until it changes.
-                Err(failure) => Converted { title: None, markdown: String::new(), problem: Some(failure.to_string()) },
+                Err(failure) => Converted {
+                    title: None,
+                    created: None,
+                    markdown: String::new(),
+                    problem: Some(failure.to_string()),
+                },
             },
         ),
     };
