@@ -49,6 +49,21 @@ const FEWEST_WORDS: usize = 30;
 /// A language counts when it has one mark for so many of the other's.
 const MINORITY_SHARE: usize = 16;
 
+/// The French plurals that the stemmer misses: by their ending, and the few nouns that follow no rule.
+const PLURAL_ENDINGS: [[&str; 2]; 3] = [["travail", "travaux"], ["eu", "eux"], ["au", "aux"]];
+const IRREGULAR_PLURALS: &str = "bail/baux corail/coraux émail/émaux soupirail/soupiraux vantail/vantaux \
+    vitrail/vitraux mal/maux ciel/cieux œil/yeux oeil/yeux aïeul/aïeux bijou/bijoux caillou/cailloux chou/choux \
+    genou/genoux hibou/hiboux joujou/joujoux pou/poux";
+
+/// What the plural of a French singular, or the singular of a plural, may be when their stems differ.
+pub fn other_french_numbers(term: &str) -> impl Iterator<Item = String> {
+    let both_ways = |[one, other]: [&'static str; 2]| [(one, other), (other, one)];
+    let by_ending = PLURAL_ENDINGS.into_iter().flat_map(both_ways);
+    let irregular = IRREGULAR_PLURALS.split(' ').filter_map(|pair| pair.split_once('/'));
+    let irregular = irregular.flat_map(move |pair| both_ways(pair.into())).filter(move |(own, _)| *own == term);
+    by_ending.chain(irregular).filter_map(move |(own, other)| Some([term.strip_suffix(own)?, other].concat()))
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Language(u8);
 

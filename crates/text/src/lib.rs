@@ -5,17 +5,20 @@
 
 pub mod dates;
 mod decode;
+pub mod groups;
 mod language;
 mod lexicon;
 pub mod markdown;
 pub mod near;
 pub mod query;
 mod stop_words;
+mod terms;
 mod words;
 
 pub use decode::{clean, decode, is_binary};
-pub use language::{Language, Languages};
+pub use language::{Language, Languages, other_french_numbers};
 pub use lexicon::is_dictionary_word;
 pub use near::near_names;
 pub use stop_words::is_stop_word;
-pub use words::{PART, SAME_PLACE, Word, fold, name_key, push_terms, words};
+pub use terms::{JOINED, PART, SAME_PLACE, push_terms};
+pub use words::{Word, fold, name_key, words};

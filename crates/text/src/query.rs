@@ -1,5 +1,6 @@
 //! Reads what a person typed. Every string is a valid query.
 
+use super::groups::{Groups, Kind};
 use super::words::stands_alone;
 use super::{Word, fold, stop_words, words};
 
@@ -21,6 +22,16 @@ pub enum Pattern {
         terms: Vec<String>,
         text: String,
     },
+    /// So many typed words as the one word that they are also written as: `email` for `e-mail`.
+    Compound {
+        term: String,
+        word_count: u32,
+    },
+    /// A telephone, company or account number, however it is spaced, for so many typed words.
+    Identifier {
+        term: String,
+        word_count: u32,
+    },
 }
 
 /// Why a clause is in the query.
@@ -34,7 +45,7 @@ pub enum Role {
     Joined,
     /// All the typed words again, in a row.
     Expression,
-    /// Typed words again, with their punctuation.
+    /// Typed words again, with their punctuation or as one identifier.
     Literal,
 }
 
@@ -157,12 +168,17 @@ impl Query {
             is_stop.fill(false);
         }
 
+        let groups = group_patterns(&plain);
         let mut position = 0;
         let mut telling_pieces = Vec::new();
         for piece in &wanted {
             let found: Vec<Word> = words(piece.text).collect();
             let telling = is_stop.iter().skip(position).take(found.len()).any(|is_stop| !is_stop);
-            query.breadth += if piece.quoted { found.len() } else { usize::from(telling) };
+            let goes_on_number = groups.iter().any(|(first, pattern)| match pattern {
+                Pattern::Identifier { word_count, .. } => (first + 1..first + word_count).contains(&(position as u32)),
+                _ => false,
+            });
+            query.breadth += if piece.quoted { found.len() } else { usize::from(telling && !goes_on_number) };
             telling_pieces.push((piece, position, telling));
             position += found.len();
         }
@@ -170,6 +186,7 @@ impl Query {
             query.add_piece(piece, position as u32, &is_stop[position.min(is_stop.len())..], telling, wanted.len());
         }
         query.add_whole_numbers(&terms);
+        query.add_groups(groups);
         query.clauses.sort_by_key(|clause| !clause.required);
         query.clauses.truncate(MOST_CLAUSES);
         for pattern in negated.iter().map(exclusion) {
@@ -185,6 +202,11 @@ impl Query {
     /// A few words, rather than a sentence.
     pub fn is_key_words(&self) -> bool {
         !self.has_stop_words && self.breadth <= MOST_KEY_WORDS
+    }
+
+    /// Whether it holds a telephone, company or account number.
+    pub fn has_identifier(&self) -> bool {
+        self.clauses.iter().any(|clause| matches!(clause.pattern, Pattern::Identifier { .. }))
     }
 
     fn add_piece(&mut self, piece: &Piece, position: u32, is_stop: &[bool], telling: bool, piece_count: usize) {
@@ -234,6 +256,17 @@ impl Query {
         }
     }
 
+    fn add_groups(&mut self, groups: Vec<(u32, Pattern)>) {
+        for (position, pattern) in groups {
+            if let Pattern::Identifier { term, .. } = &pattern {
+                self.add(Pattern::Word(term.clone()), Role::Joined, position);
+                self.add(pattern, Role::Literal, position);
+            } else {
+                self.add(pattern, Role::Joined, position);
+            }
+        }
+    }
+
     /// A pattern typed twice counts once.
     fn add(&mut self, pattern: Pattern, role: Role, position: u32) -> &mut Clause {
         let number = self.clauses.iter().position(|clause| clause.pattern == pattern).unwrap_or_else(|| {
@@ -246,6 +279,24 @@ impl Query {
         }
         clause
     }
+}
+
+/// Each with the position of its first word.
+fn group_patterns(plain: &str) -> Vec<(u32, Pattern)> {
+    let (mut groups, mut patterns) = (Groups::new(plain), Vec::new());
+    for (position, word) in (0..).zip(words(plain)) {
+        let Some(group) = groups.starting_at(&word) else { continue };
+        for term in [group.term].into_iter().chain(group.alias) {
+            let (term, word_count) = (term.to_owned(), group.word_count);
+            match group.kind {
+                // `U.S.` is not `us`.
+                Kind::Compound if stop_words::is_stop_word(&term) => {}
+                Kind::Compound => patterns.push((position, Pattern::Compound { term, word_count })),
+                Kind::Identifier => patterns.push((position, Pattern::Identifier { term, word_count })),
+            }
+        }
+    }
+    patterns
 }
 
 fn exclusion(piece: &Piece) -> Pattern {
@@ -300,6 +351,7 @@ mod tests {
             for pattern in query.clauses.into_iter().map(|clause| clause.pattern).chain(query.excluded) {
                 let terms = match pattern {
                     Pattern::Word(term) | Pattern::Prefix(term) => vec![term],
+                    Pattern::Compound { term, .. } | Pattern::Identifier { term, .. } => vec![term],
                     Pattern::Phrase(terms) | Pattern::Literal { terms, .. } => terms,
                 };
                 assert!(!terms.is_empty());

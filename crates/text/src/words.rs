@@ -1,21 +1,17 @@
-//! Splits text into words, and words into the terms that the index holds.
+//! Splits text into words, and gives each its term.
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
-/// Starts a term that is only a part of a word: `^retry` in `retryPolicy`.
-pub const PART: char = '^';
-/// Joins terms that stand at one position.
-pub const SAME_PLACE: char = '|';
 const SOFT_HYPHEN: char = '\u{ad}';
-const LONGEST_WORD: usize = 128;
+pub(super) const LONGEST_WORD: usize = 128;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Word<'a> {
     pub text: &'a str,
     pub start: usize,
     /// Only `a` to `z`: already its own term.
-    plain: bool,
+    pub(super) plain: bool,
 }
 
 /// Scripts written without spaces, and emoji: each character stands as a word.
@@ -132,7 +128,7 @@ impl<'a> Word<'a> {
     }
 }
 
-fn push_term(word: &str, out: &mut String) {
+pub(super) fn push_term(word: &str, out: &mut String) {
     let word = &word[..word.floor_char_boundary(LONGEST_WORD)];
     let start = out.len();
     if word.is_ascii() {
@@ -145,25 +141,6 @@ fn push_term(word: &str, out: &mut String) {
         let kept = |c: &char| (!c.is_ascii() && *c != SOFT_HYPHEN) || c.is_ascii_alphanumeric() || "+#".contains(*c);
         out.extend(word.nfkc().flat_map(char::to_lowercase).filter(kept));
     }
-}
-
-/// Appends the terms of `text`, each position ended by a space. Returns the number of words.
-pub fn push_terms(text: &str, out: &mut String) -> usize {
-    let mut count = 0;
-    for word in words(text) {
-        if word.plain && word.text.len() <= LONGEST_WORD {
-            out.push_str(word.text);
-        } else {
-            push_term(word.text, out);
-            for part in word.parts() {
-                out.extend([SAME_PLACE, PART]);
-                push_term(part, out);
-            }
-        }
-        out.push(' ');
-        count += 1;
-    }
-    count
 }
 
 /// `text` in lower case, without accents or ligatures.
@@ -205,29 +182,4 @@ pub fn name_key(name: &str) -> String {
     let folded = fold(name);
     let key = words(&folded).map(|word| word.text).collect::<Vec<_>>().join(" ");
     if key.is_empty() { folded.trim().to_owned() } else { key }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn terms(text: &str) -> String {
-        let mut out = String::new();
-        push_terms(text, &mut out);
-        out
-    }
-
-    #[test]
-    fn identifiers_keep_their_whole_and_their_parts() {
-        assert_eq!(terms("retryPolicy HTTPServer URLs"), "retrypolicy|^retry|^policy httpserver|^http|^server urls ");
-        assert_eq!(terms("C++ C# v2 3f9a0c"), "c++|^c c#|^c v2|^v|^2 3f9a0c ");
-    }
-
-    #[test]
-    fn spellings_of_one_word_give_one_term() {
-        assert_eq!(terms("L’E\u{301}te\u{301} ﬁnal ex\u{ad}act"), "l été final exact ");
-        assert_eq!(terms("\x1b[1;31merror\x1b[0m"), "error ");
-        assert_eq!(terms("東京に"), "東 京 に ");
-        assert_eq!(fold("Cœur ÉTÉ"), "coeur ete");
-    }
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use fixedbitset::FixedBitSet;
 use text::query::Pattern;
-use text::{Languages, PART, SAME_PLACE, fold, is_stop_word, words};
+use text::{JOINED, Language, Languages, PART, SAME_PLACE, fold, is_stop_word, other_french_numbers, words};
 
 use super::vocabulary::Row;
 use super::{ChunkSet, Match, View};
@@ -18,6 +18,7 @@ pub enum Variant {
     /// Within a longer name, as `retry` in `retryPolicy`.
     Part,
     Stem,
+    /// Or with other punctuation, as `e-mail` for `email`.
     OtherAccents,
     Exact,
 }
@@ -38,12 +39,17 @@ pub struct Form {
 
 impl Form {
     fn new(terms: String, variant: Variant) -> Self {
-        let variant = if terms.starts_with(PART) && !terms.contains(' ') { Variant::Part } else { variant };
+        let is_part = terms.starts_with(PART) && !terms.starts_with(JOINED) && !terms.contains(' ');
+        let variant = if is_part { Variant::Part } else { variant };
         Self { terms, prefix: false, variant, languages: Languages::ALL, chunks: 0, whole: None }
     }
 
     pub(super) fn of_row(row: &Row, variant: Variant) -> Self {
         Self { chunks: row.chunks, ..Self::new(row.term.to_string(), variant) }
+    }
+
+    fn is_joined(&self) -> bool {
+        self.terms.starts_with(JOINED)
     }
 
     /// In FTS5's syntax. Terms hold no quotation mark.
@@ -55,7 +61,11 @@ impl Form {
 impl View<'_> {
     pub fn forms(&self, pattern: &Pattern) -> Result<Vec<Form>> {
         match pattern {
-            Pattern::Word(term) => self.forms_of_word(term),
+            Pattern::Word(term) | Pattern::Identifier { term, .. } => self.forms_of_word(term),
+            // Where it is written in pieces, the typed words find it.
+            Pattern::Compound { term, .. } => {
+                Ok(self.forms_of_word(term)?.into_iter().filter(|form| !form.is_joined()).collect())
+            }
             Pattern::Prefix(term) => self.forms_of_prefix(term),
             Pattern::Phrase(terms) => self.forms_of_phrase(terms, false),
             Pattern::Literal { terms, .. } => self.forms_of_phrase(terms, true),
@@ -140,9 +150,10 @@ impl View<'_> {
         let own_rows = self.snapshot.words_at(&folded)?;
         let mut forms = Self::spellings(term, &own_rows);
         if (4..=12).contains(&term.len()) && term.bytes().all(|byte| byte.is_ascii_digit()) {
-            // `48000` is written `48 000` or `48,000`.
+            // `48000` is written `48 000` or `48,000`. A telephone number's pairs may run on into another number.
+            let width = if term.len() == 10 && term.starts_with('0') { 2 } else { 3 };
             let groups: Vec<String> =
-                term.as_bytes().rchunks(3).rev().map(|group| String::from_utf8_lossy(group).into()).collect();
+                term.as_bytes().rchunks(width).rev().map(|group| String::from_utf8_lossy(group).into()).collect();
             forms.extend(self.forms_of_phrase(&groups, false)?);
         }
         if !term.chars().all(char::is_alphabetic) {
@@ -150,9 +161,12 @@ impl View<'_> {
         }
         // Stemmers need the accents that were not typed.
         let mut seeds = vec![term];
-        for form in forms.iter().filter(|form| form.variant == Variant::OtherAccents && term.is_ascii()) {
+        for form in
+            forms.iter().filter(|form| form.variant == Variant::OtherAccents && !form.is_joined() && term.is_ascii())
+        {
             seeds.extend((self.visible_count(form)? > 0).then_some(form.terms.as_str()));
         }
+        let other_numbers: Vec<String> = seeds.iter().flat_map(|seed| other_french_numbers(seed)).collect();
         let languages = self.snapshot.catalog.languages.iter();
         let mut stems: Vec<_> =
             languages.flat_map(|language| seeds.iter().map(move |seed| (language.stem(seed), language))).collect();
@@ -179,8 +193,24 @@ impl View<'_> {
                 }
             }
         }
+        for other in other_numbers.iter().filter(|other| !is_stop_word(other)) {
+            self.add_french_form(other, &mut forms)?;
+        }
         forms.sort_by(|a, b| a.terms.cmp(&b.terms));
         Ok(forms)
+    }
+
+    fn add_french_form(&self, term: &str, forms: &mut Vec<Form>) -> Result<()> {
+        if let Some(form) = forms.iter_mut().find(|form| form.terms == term) {
+            form.languages.add(Language::FRENCH);
+        } else if let Some(row) =
+            self.snapshot.words_at(&fold(term))?.iter().find(|row| !row.is_stem() && row.term == term)
+        {
+            let mut languages = Languages::default();
+            languages.add(Language::FRENCH);
+            forms.push(Form { languages, ..Form::of_row(row, Variant::Stem) });
+        }
+        Ok(())
     }
 
     /// FTS5 does the expanding; the vocabulary only says which accents the prefix may have.
@@ -188,7 +218,10 @@ impl View<'_> {
         let folded = fold(term);
         let mut starts = vec![term.to_owned()];
         self.snapshot.words_from(&folded, |row| {
-            if row.is_stem() || starts.iter().any(|start| row.term.starts_with(start.as_str())) {
+            if row.is_stem()
+                || row.term.starts_with(JOINED)
+                || starts.iter().any(|start| row.term.starts_with(start.as_str()))
+            {
                 return;
             }
             let mut ends = row.term.char_indices().map(|(at, c)| &row.term[..at + c.len_utf8()]);
@@ -206,7 +239,7 @@ impl View<'_> {
         let mut places = Vec::new();
         for term in terms[start..].iter().take(LONGEST_LOOKUP) {
             let mut spellings = Self::spellings(term, &self.snapshot.words_at(&fold(term))?);
-            spellings.retain(|form| with_parts || form.variant != Variant::Part);
+            spellings.retain(|form| !form.is_joined() && (with_parts || form.variant != Variant::Part));
             if terms.len() == 1 {
                 return Ok(spellings);
             }

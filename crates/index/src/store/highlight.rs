@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use text::groups::Groups;
 use text::{PART, SAME_PLACE, words};
 
 use super::forms::Form;
@@ -25,8 +26,18 @@ impl Highlighter {
     pub fn matches<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
         let wanted =
             |found: String| self.terms.contains(&found) || self.prefixes.iter().any(|prefix| found.starts_with(prefix));
+        let (mut groups, mut group_end) = (Groups::new(text), 0);
         words(text)
-            .filter(move |word| wanted(word.term()) || word.parts().iter().any(|part| wanted(part.to_lowercase())))
+            .filter(move |word| {
+                if let Some(group) = groups.starting_at(word)
+                    && group.new_terms().any(|term| self.terms.contains(term))
+                {
+                    group_end = group.end;
+                }
+                word.start < group_end
+                    || wanted(word.term())
+                    || word.parts().iter().any(|part| wanted(part.to_lowercase()))
+            })
             .map(|word| word.start..word.end())
     }
 

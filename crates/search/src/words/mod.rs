@@ -8,6 +8,7 @@ mod pruning;
 mod scoring;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use anyhow::Result;
 use fixedbitset::FixedBitSet;
@@ -55,6 +56,8 @@ pub struct WordMatches<'q> {
     second: Option<Accumulator>,
     /// In the order in which they were typed.
     matched: Vec<Matched<'q>>,
+    /// The positions of typed words that were found as one, such as `Vue.js` in `vuejs`.
+    found_joined: Vec<Range<u32>>,
     /// The chunks that pass the filters, phrases and exclusions.
     pub eligible: ChunkSet,
     /// The chunks that hold one of the query's names with its punctuation.
@@ -97,15 +100,21 @@ impl<'q> WordMatches<'q> {
             accumulator,
             second,
             matched: Vec::new(),
+            found_joined: Vec::new(),
             eligible: within.clone(),
             literal: Vec::new(),
             evidence,
             corrected: BTreeMap::new(),
             highlighter: Highlighter::default(),
         };
+        for clause in &query.clauses {
+            matches.join(view, within, bm25, clause, &matched)?;
+        }
         for one in &matched {
             matches.highlighter.add(&one.forms);
-            if let (Pattern::Word(typed), Some(meant)) = (&one.clause.pattern, &one.meant) {
+            if let (Pattern::Word(typed), Some(meant)) = (&one.clause.pattern, &one.meant)
+                && !matches.has_found_joined(one.clause.position)
+            {
                 matches.corrected.insert(typed.clone(), meant.clone());
             }
             if let Some(chunks) = &one.required_in {
@@ -134,6 +143,11 @@ impl<'q> WordMatches<'q> {
     /// Whether the word typed at this position was found in some form, corrected or not.
     pub fn has_found(&self, position: u32) -> bool {
         self.matched.iter().any(|one| one.clause.position == position && one.clause.role == Role::Main && one.is_found)
+            || self.has_found_joined(position)
+    }
+
+    fn has_found_joined(&self, position: u32) -> bool {
+        self.found_joined.iter().any(|positions| positions.contains(&position))
     }
 
     /// Gives each candidate its score with proximity, and the places of its words.
@@ -228,6 +242,36 @@ impl<'q> WordMatches<'q> {
         }
         self.evidence.has_code |= !holding.is_empty();
         self.literal.extend(holding);
+        Ok(())
+    }
+
+    /// Lifts the chunks that hold typed words as one: a compound as high as its words would, an identifier above all.
+    fn join(
+        &mut self,
+        view: &View,
+        within: &ChunkSet,
+        bm25: &Bm25,
+        clause: &Clause,
+        matched: &[Matched],
+    ) -> Result<()> {
+        let (Pattern::Compound { word_count, .. } | Pattern::Identifier { word_count, .. }) = clause.pattern else {
+            return Ok(());
+        };
+        let chunks = view.chunks_holding(&view.forms(&clause.pattern)?, within)?;
+        if chunks.is_empty() {
+            return Ok(());
+        }
+        let positions = clause.position..clause.position + word_count;
+        let (words, own_worth) = (matched.iter().filter(|one| one.clause.role == Role::Main), bm25.idf(chunks.len()));
+        if clause.role == Role::Literal {
+            self.lift(&chunks, words.map(|word| word.worth).sum::<f32>().max(own_worth) * literal::LIFT);
+            self.evidence.has_code = true;
+            self.literal.extend(chunks);
+        } else {
+            let parts = words.filter(|word| positions.contains(&word.clause.position));
+            self.lift(&chunks, (parts.map(|part| part.worth).sum::<f32>() - own_worth).max(0.0));
+        }
+        self.found_joined.push(positions);
         Ok(())
     }
 
