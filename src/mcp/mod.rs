@@ -2,10 +2,14 @@
 
 mod arguments;
 mod errors;
+mod filters;
+mod header;
 mod instructions;
 mod notes;
 mod reading;
 mod searching;
+mod several;
+mod tasks;
 mod todos;
 mod tool;
 

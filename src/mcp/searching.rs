@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use foundation::access::Access;
-use index::documents::{Filter, parse_moment};
+use index::documents::{Bound, Filter, parse_day, parse_moment};
 use library::Library;
 use schemars::JsonSchema;
 use search::{Answer, Hit, Mode, Notice};
@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use super::arguments::{Count, filter, given};
 use super::tool::{Effect, LONGEST_REPLY, Reply, Tool, json};
+use super::{filters, tasks};
 
 /// In bytes.
 const LONGEST_CUT_PASSAGE: usize = 2400;
@@ -46,17 +47,29 @@ struct SearchArguments {
     /// Front matter values, such as {"status":"active"}
     properties: Option<serde_json::Map<String, Value>>,
     mode: Option<Mode>,
+    /// By a passage's own date, inclusive: 2027-01-31, 2027-01, 7d
+    after: Option<String>,
+    before: Option<String>,
+    /// Lists the checkboxes in notes instead
+    tasks: Option<tasks::State>,
+    /// next_cursor of tasks
+    cursor: Option<String>,
 }
 
 fn search_knowledge(library: &Library, access: &Access, arguments: SearchArguments) -> Result<Reply> {
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
-    let alternatives =
-        |value: Value| value.as_array().map_or_else(|| vec![text(&value)], |items| items.iter().map(text).collect());
+    let day = |typed: &Option<String>, bound| given(typed).map(|typed| parse_day(typed, bound)).transpose();
     let filter = Filter {
         modified_after: given(&arguments.modified_after).map(parse_moment).transpose()?,
-        properties: arguments.properties.into_iter().flatten().map(|(key, value)| (key, alternatives(value))).collect(),
+        after: day(&arguments.after, Bound::After)?,
+        before: day(&arguments.before, Bound::Before)?,
+        properties: filters::properties(arguments.properties)?,
         ..filter(&arguments.folder, &arguments.tag)?
     };
+    let filter = filters::checked(library, access, filter)?;
+    if let Some(state) = arguments.tasks {
+        let (cursor, limit) = (given(&arguments.cursor), arguments.limit.map(|limit| limit.0));
+        return tasks::list_tasks(library, access, &filter, &arguments.query, state, cursor, limit);
+    }
     let limit = arguments.limit.map_or(10, |limit| limit.0);
     let request = search::Request {
         limit,

@@ -4,6 +4,7 @@ mod harness;
 
 mod answers;
 mod backup;
+mod browsing;
 mod callers;
 mod changes;
 mod crashes;
@@ -26,6 +27,7 @@ mod queries;
 mod released;
 mod restoring;
 mod service;
+mod spellings;
 #[cfg(target_os = "linux")]
 mod tailnet;
 mod todos;

@@ -15,7 +15,7 @@ use anyhow::Result;
 use foundation::access::Access;
 use foundation::config::Settings;
 use foundation::health::{Status, TlsStatus};
-use index::documents::{Content, Documents, Topics, TopicsRequest};
+use index::documents::{Content, Documents, Filter, Tasks, TasksRequest, Topics, TopicsRequest};
 use index::{Departure, Entry, Index};
 use parking_lot::{Mutex, RwLock};
 use search::Answer;
@@ -135,6 +135,15 @@ impl Library {
         let listed = topics.documents.iter().map(|topic| &topic.path);
         self.activity.record(access, "list", request.filter.folder.as_str(), listed);
         Ok(topics)
+    }
+
+    /// A page of the checkboxes that pass the filter, which goes on the record as a search would.
+    pub fn tasks(&self, access: &Access, filter: &Filter, request: &TasksRequest) -> Result<Tasks> {
+        let view = self.index.view(access)?;
+        let tasks = index::documents::tasks(&view, &filter.chunks(&view)?, request)?;
+        let action = if request.query.trim().is_empty() { "list" } else { activity::SEARCH };
+        self.activity.record(access, action, request.query, tasks.page.iter().map(|task| &task.document.path));
+        Ok(tasks)
     }
 
     /// Why the daemon is degraded, in so far as this caller may know. It writes nothing.

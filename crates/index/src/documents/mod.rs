@@ -2,10 +2,13 @@
 
 mod content;
 mod filter;
+mod folders;
 mod links;
 mod missing_folders;
 mod names;
+mod near_misses;
 mod page;
+mod tasks;
 mod topics;
 mod version;
 
@@ -17,11 +20,14 @@ use text::markdown::Link;
 
 use crate::store::{Index, View};
 pub use content::Content;
-pub use filter::{Filter, newest, parse_moment};
+pub use filter::{Bound, Filter, newest, parse_day, parse_moment};
+pub use folders::Named;
 pub use links::Linked;
 pub use missing_folders::{MissingFolder, missing_folders};
+pub use near_misses::NearMiss;
 pub use page::{PAGE_CHARS, Page};
-pub use topics::{Count, Topic, Topics, TopicsRequest, subfolders, tag_counts, top_folders};
+pub use tasks::{Task, TaskCursor, Tasks, TasksRequest, tasks};
+pub use topics::{Count, Cursor, Topic, Topics, TopicsRequest, subfolders, tag_counts, top_folders};
 pub use version::{Version, version_of, whole_lines};
 
 /// A view in which names and links are resolved.

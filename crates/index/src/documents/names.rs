@@ -11,9 +11,9 @@ use text::{clean, fold, near};
 use super::Documents;
 use crate::store::{Entry, Label};
 
-const LISTED: usize = 20;
+pub(super) const LISTED: usize = 20;
 const MOST_HASHES_TRIED: usize = 8;
-const LONGEST_NAME: usize = 2000;
+pub(super) const LONGEST_NAME: usize = 2000;
 
 impl Documents<'_> {
     /// The documents whose path ends with `ending`, in any case, with or without its extension.

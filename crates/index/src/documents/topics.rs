@@ -11,11 +11,18 @@ use text::markdown::Trail;
 use super::{Documents, Filter};
 use crate::store::{Entry, View};
 
-/// The size of each list as JSON, roughly.
+/// In bytes of JSON.
+struct Sizes {
+    folders: usize,
+    tags: usize,
+    /// Of the three lists and the cursor.
+    page: usize,
+}
+
+/// With no argument. It leaves room for the field names and a note within 6,000 characters.
+const OVERVIEW: Sizes = Sizes { folders: 2400, tags: 1200, page: 5700 };
+const DETAIL: Sizes = Sizes { folders: 6000, tags: 3000, page: 24_000 };
 const TOP_FOLDERS_BYTES: usize = 1500;
-const FOLDERS_BYTES: usize = 6_000;
-const TAGS_BYTES: usize = 3_000;
-const DOCUMENTS_BYTES: usize = 18_000;
 /// What a count takes besides its name.
 const COUNT_BYTES: usize = 30;
 const FOLDER_LEVELS: usize = 3;
@@ -36,11 +43,20 @@ pub struct Topics {
     pub tags: Vec<Count>,
     pub documents: Vec<Topic>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub next_cursor: Option<DocPath>,
+    pub next_cursor: Option<Cursor>,
     #[serde(skip)]
     pub folders_left_out: usize,
     #[serde(skip)]
     pub tags_left_out: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub enum Cursor {
+    /// After a page that had no room for a document. It reads back as the root, which comes before every path.
+    #[serde(rename = ".")]
+    Start,
+    #[serde(untagged)]
+    After(DocPath),
 }
 
 #[derive(Debug, Serialize)]
@@ -54,7 +70,9 @@ pub struct Count {
 pub struct Topic {
     pub path: DocPath,
     pub title: String,
-    pub headings: Vec<String>,
+    /// Left out of an overview that cannot list every document.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub headings: Option<Vec<String>>,
 }
 
 /// The folders that an overview of the whole corpus starts from, with their numbers of documents.
@@ -82,6 +100,16 @@ pub fn subfolders<'a>(mut entries: &[&'a Arc<Entry>], depth: usize) -> Vec<(&'a 
     counts.into_iter().collect()
 }
 
+/// Every folder that holds some of `entries`, which are in order of path. The shallowest come first.
+pub(super) fn all_folders<'a>(entries: &[&'a Arc<Entry>]) -> Vec<&'a str> {
+    let levels = (0..).map(|depth| subfolders(entries, depth)).take_while(|level| !level.is_empty());
+    levels.flatten().map(|(folder, _)| folder).collect()
+}
+
+fn json_bytes(value: &impl Serialize) -> usize {
+    serde_json::to_string(value).map_or(0, |json| json.len())
+}
+
 /// In no order.
 pub fn tag_counts<'a>(entries: &[&'a Arc<Entry>]) -> Vec<(&'a str, usize)> {
     let mut counts = foldhash::HashMap::<&str, usize>::default();
@@ -98,8 +126,9 @@ fn fitting<'a>(
     let mut counts: Vec<_> = counts.into_iter().collect();
     let total = counts.len();
     counts.sort_by_cached_key(|(name, count)| (depth(name), std::cmp::Reverse(*count), *name));
-    let fits =
-        |(name, _): &(&str, usize)| budget.checked_sub(name.len() + COUNT_BYTES).map(|left| budget = left).is_some();
+    let fits = |(name, _): &(&str, usize)| {
+        budget.checked_sub(json_bytes(name) + COUNT_BYTES).map(|left| budget = left).is_some()
+    };
     let mut kept: Vec<_> =
         counts.into_iter().take_while(fits).map(|(name, documents)| Count { name: name.into(), documents }).collect();
     kept.sort_by(|a, b| a.name.cmp(&b.name));
@@ -110,34 +139,27 @@ fn fitting<'a>(
 impl Documents<'_> {
     pub fn topics(&self, request: &TopicsRequest) -> Result<Topics> {
         let entries = request.filter.documents(&self.view)?;
+        let is_overview = request.filter.is_empty() && request.cursor.is_none();
+        let sizes = if is_overview { OVERVIEW } else { DETAIL };
         let counted = if request.cursor.is_none() { &entries[..] } else { &[] };
         let depth = request.filter.folder.components().count();
         let folders = (depth..depth + FOLDER_LEVELS).flat_map(|depth| subfolders(counted, depth));
         let tags = tag_counts(counted);
-        let (folders, folders_left_out) = fitting(folders, FOLDERS_BYTES, |path| path.matches('/').count());
-        let (tags, tags_left_out) = fitting(tags, TAGS_BYTES, |_| 0);
+        let (folders, folders_left_out) = fitting(folders, sizes.folders, |path| path.matches('/').count());
+        let (tags, tags_left_out) = fitting(tags, sizes.tags, |_| 0);
 
         let first = entries.partition_point(|entry| Some(&entry.path) <= request.cursor.as_ref());
-        let (mut documents, mut size) = (Vec::new(), 0);
-        for entry in &entries[first..] {
-            if size > DOCUMENTS_BYTES {
-                break;
-            }
-            let trails = self.view.headings(entry, 4 * MOST_HEADINGS as u32)?;
-            let mut headings: Vec<String> = Vec::new();
-            for heading in trails.iter().flat_map(Trail::headings) {
-                if *heading != *entry.title
-                    && headings.len() < MOST_HEADINGS
-                    && !headings.iter().any(|own| own == heading)
-                {
-                    headings.push(heading.into());
-                }
-            }
-            documents.push(Topic { path: entry.path.clone(), title: entry.title.to_string(), headings });
-            size += serde_json::to_string(&documents.last())?.len();
+        let rest = &entries[first..];
+        let room = sizes.page.saturating_sub(json_bytes(&folders) + json_bytes(&tags));
+        let mut documents = page_of(rest, room, |entry| self.topic(entry))?;
+        if is_overview && documents.len() < rest.len() {
+            documents = page_of(rest, room, |entry| Ok(Topic::without_headings(entry)))?;
+        } else if documents.is_empty() {
+            // Paging must go on, however long one document's names are.
+            documents.extend(rest.first().map(|entry| Topic::without_headings(entry)));
         }
-        let next_cursor =
-            documents.last().filter(|_| first + documents.len() < entries.len()).map(|last| last.path.clone());
+        let cursor = documents.last().map_or(Cursor::Start, |last| Cursor::After(last.path.clone()));
+        let next_cursor = (documents.len() < rest.len()).then_some(cursor);
         Ok(Topics {
             total_documents: entries.len(),
             folders,
@@ -148,4 +170,36 @@ impl Documents<'_> {
             tags_left_out,
         })
     }
+
+    fn topic(&self, entry: &Entry) -> Result<Topic> {
+        let trails = self.view.headings(entry, 4 * MOST_HEADINGS as u32)?;
+        let mut headings: Vec<String> = Vec::new();
+        for heading in trails.iter().flat_map(Trail::headings) {
+            if *heading != *entry.title && headings.len() < MOST_HEADINGS && !headings.iter().any(|own| own == heading)
+            {
+                headings.push(heading.into());
+            }
+        }
+        Ok(Topic { headings: Some(headings), ..Topic::without_headings(entry) })
+    }
+}
+
+impl Topic {
+    fn without_headings(entry: &Entry) -> Self {
+        Self { path: entry.path.clone(), title: entry.title.to_string(), headings: None }
+    }
+}
+
+/// The first of `entries` that fit `room` bytes, with the last one's path as a cursor.
+fn page_of(entries: &[&Arc<Entry>], room: usize, topic: impl Fn(&Entry) -> Result<Topic>) -> Result<Vec<Topic>> {
+    let (mut page, mut size) = (Vec::new(), 0);
+    for entry in entries {
+        let topic = topic(entry)?;
+        size += json_bytes(&topic) + ",".len();
+        if size + json_bytes(&topic.path) > room {
+            break;
+        }
+        page.push(topic);
+    }
+    Ok(page)
 }

@@ -2,6 +2,7 @@
 
 use foundation::paths::{DocPath, split_extension};
 use jiff::civil::Date;
+use text::markdown::TaskState;
 use text::{fold, name_key, words};
 
 use crate::format::Metadata;
@@ -23,6 +24,8 @@ pub enum Label<'a> {
     NamedAfter(&'a str),
     /// A day that a chunk spells out. Unlike the others, it is indexed with that chunk.
     Spells(Date),
+    /// A chunk holds such a task. It too is indexed with that chunk.
+    HoldsTask(TaskState),
 }
 
 impl<'a> Label<'a> {
@@ -48,6 +51,8 @@ impl<'a> Label<'a> {
             Self::FiledUnder(word) => (5, fold(word)),
             Self::NamedAfter(word) => (6, fold(word)),
             Self::Spells(day) => (7, day.to_string()),
+            Self::HoldsTask(TaskState::Open) => (8, "open".into()),
+            Self::HoldsTask(TaskState::Done) => (8, "done".into()),
         };
         let mut term = String::from("=");
         let hash = xxhash_rust::xxh3::xxh3_64_with_seed(text.as_bytes(), kind);

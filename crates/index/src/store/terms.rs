@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashMapExt};
 use foundation::bits::set_bits;
 use foundation::paths::DocPath;
 use text::dates::days_in;
-use text::markdown::Context;
+use text::markdown::{Context, tasks_in};
 use text::{Languages, SAME_PLACE, push_terms};
 
 use super::labels::{Label, push_labels};
@@ -49,6 +49,9 @@ impl Terms {
             let (heading, _) = push_all(headings.chain(&mut other_names), &mut buffer);
             let (labels_start, is_first) = (buffer.len(), rows.is_empty());
             days_in(text).into_iter().for_each(|day| Label::Spells(day).push_to(&mut buffer));
+            let mut states: Vec<_> = tasks_in(text, &context.fence).map(|task| task.state).collect();
+            states.dedup();
+            states.into_iter().for_each(|state| Label::HoldsTask(state).push_to(&mut buffer));
             if is_first {
                 push_labels(path, title, tags, metadata, &mut buffer);
             }

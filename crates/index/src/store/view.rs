@@ -9,7 +9,7 @@ use foundation::access::Access;
 use foundation::paths::DocPath;
 use jiff::civil::Date;
 use text::dates::Period;
-use text::markdown::Trail;
+use text::markdown::{TaskState, Trail};
 
 use super::budget::Budget;
 use super::{ChunkSet, Entry, Index, Label, MeaningView, Snapshot, StoredChunk};
@@ -142,7 +142,15 @@ impl<'a> View<'a> {
 
     /// The chunks that spell this day out, in any way.
     pub fn spelling_out(&self, day: Date) -> Result<Vec<u32>> {
-        let mut chunks = self.snapshot.chunks_labelled(Label::Spells(day))?;
+        self.chunks_labelled(Label::Spells(day))
+    }
+
+    pub fn holding_tasks(&self, state: TaskState) -> Result<Vec<u32>> {
+        self.chunks_labelled(Label::HoldsTask(state))
+    }
+
+    fn chunks_labelled(&self, label: Label) -> Result<Vec<u32>> {
+        let mut chunks = self.snapshot.chunks_labelled(label)?;
         chunks.retain(|chunk| self.chunks().contains(*chunk));
         Ok(chunks)
     }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::outline::trail_of;
 use super::segments::is_table_rule;
+use super::tasks::fence_after;
 use super::{Heading, Outline, Trail};
 use crate::dates::{Grain, first_date, year_in};
 
@@ -42,6 +43,9 @@ pub struct Context {
     /// The first two lines of a table that it starts inside of.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub table_head: String,
+    /// The backticks or tildes that opened a code block that it starts inside of.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub fence: String,
 }
 
 impl Context {
@@ -136,6 +140,7 @@ pub fn cut(text: &str, outline: &Outline, setting: Setting) -> Vec<Chunk> {
         (group, rest) = rest.split_at(joined(rest, body));
         let last = &group[group.len() - 1];
         let (mut start, group_end, mut table_head) = (group[0].place.start, last.place.end, "");
+        let mut fence = "";
         while start < group_end {
             let end = start + first_piece(&text[start..group_end]);
             let piece = text[start..end].trim_end();
@@ -147,12 +152,14 @@ pub fn cut(text: &str, outline: &Outline, setting: Setting) -> Vec<Chunk> {
                     trail: own.next().map(|section| section.trail.clone()).unwrap_or_default(),
                     sections: own.map(|section| (section.place.start - place.start, section.trail.clone())).collect(),
                     table_head: if piece.starts_with('|') { table_head.into() } else { String::new() },
+                    fence: fence.into(),
                 };
                 let lines = [line_at(place.start), line_at(place.end)];
                 chunks.push(Chunk { context, date: last.date, lines, place });
             }
             if end < group_end {
                 table_head = open_table_head(&text[start..end], table_head);
+                fence = fence_after(&text[start..end], fence);
             }
             start = end;
         }

@@ -9,6 +9,7 @@ mod outline;
 pub mod properties;
 mod sections;
 pub mod segments;
+mod tasks;
 mod trail;
 
 pub use blobs::without_blobs;
@@ -16,4 +17,5 @@ pub use chunks::{Chunk, Context};
 pub use gist::gist;
 pub use outline::{Heading, Link, Outline, markdown_options};
 pub use properties::{front_matter_length, has_valid_properties};
+pub use tasks::{TaskLine, TaskState, tasks_in};
 pub use trail::Trail;
