@@ -17,7 +17,8 @@ use serde::{Deserialize, Serialize};
 use tar::EntryType;
 
 use super::destination::{self, Partial};
-use super::{AUTHORITY, CONFIG, FORMAT, MANIFEST, Manifest, NOTES, ignore_files, memory};
+use super::layout::{AUTHORITY, CONFIG, FORMAT, MANIFEST, Manifest, NOTES};
+use super::{ignore_files, memory};
 use crate::state;
 
 /// What the holder of the data folder's lock hands over. It may have been given other folders than the config names.

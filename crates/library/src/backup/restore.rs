@@ -14,10 +14,10 @@ use foundation::private_file;
 use foundation::shell::quote;
 use index::corpus::SET_ASIDE_PREFIX;
 
+use super::layout::{AUTHORITY, CONFIG};
 use super::put_back::{PutBack, put_back};
 use super::target::{self, Target};
 use super::unpack::{Unpacked, unpack};
-use super::{AUTHORITY, CONFIG};
 use crate::accounts::{Accounts, Key};
 use crate::state;
 use crate::state::{KeptChanges, Restored, unfinished_restore};

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use foundation::config::{Config, ConfigText, Settings, locate};
 use index::corpus::{Corpus, KnownRoots};
 
-use super::Manifest;
+use super::layout::Manifest;
 use super::unpack::Note;
 
 pub(super) struct Target {

@@ -10,7 +10,8 @@ use flate2::read::GzDecoder;
 use foundation::paths::DocPath;
 use foundation::private_file;
 
-use super::{AUTHORITY, CONFIG, FORMAT, MANIFEST, Manifest, NOTES, memory};
+use super::layout::{AUTHORITY, CONFIG, FORMAT, MANIFEST, Manifest, NOTES};
+use super::memory;
 use crate::state;
 
 const DAMAGED: &str = "it is damaged or cut short, or the disk is full";

@@ -18,13 +18,35 @@ use index::format::Format;
 use rustix::fs::{AtFlags, Mode, OFlags, RenameFlags};
 use rustix::io::Errno;
 
-use super::NewState;
 use super::revisions::{self, Record};
 use crate::state::State;
 
 /// An editor that opened the file before it was replaced may still write into it.
 const WATCHED_FOR: Duration = Duration::from_secs(30);
 const MOST_WATCHED: usize = 64;
+
+/// What a change makes of a note.
+pub(super) enum NewState {
+    /// `mode` is for a file that does not exist yet. Without one, the system's default holds.
+    Written {
+        bytes: Vec<u8>,
+        mode: Option<u32>,
+    },
+    Deleted,
+}
+
+impl NewState {
+    pub(super) fn text(text: String) -> Self {
+        Self::Written { bytes: text.into_bytes(), mode: None }
+    }
+
+    pub(super) fn bytes(&self) -> Option<&[u8]> {
+        match self {
+            Self::Written { bytes, .. } => Some(bytes),
+            Self::Deleted => None,
+        }
+    }
+}
 
 pub struct OnDisk {
     pub bytes: Vec<u8>,

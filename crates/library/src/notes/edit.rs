@@ -11,7 +11,7 @@ use index::documents::{PAGE_CHARS, whole_lines};
 use text::markdown::{Outline, without_blobs};
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
-use super::NO_LINES;
+pub(super) const NO_LINES: Range<usize> = 0..0;
 
 const BOM: char = '\u{feff}';
 

@@ -11,7 +11,6 @@ mod moving;
 pub mod revisions;
 mod rules;
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
@@ -27,14 +26,13 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use text::is_binary;
 
-use self::disk::{Disk, OnDisk};
+use self::disk::{Disk, NewState, OnDisk};
+use self::edit::NO_LINES;
 pub use self::history::{History, Revision};
 use self::revisions::{DELETED, RESTORED, Record};
 pub use self::rules::MEMORY;
 use crate::activity::Activity;
 use crate::state::State;
-
-const NO_LINES: Range<usize> = 0..0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -77,29 +75,6 @@ pub enum Warning {
         total: usize,
         kept: usize,
     },
-}
-
-/// What a change makes of a note.
-enum NewState {
-    /// `mode` is for a file that does not exist yet. Without one, the system's default holds.
-    Written {
-        bytes: Vec<u8>,
-        mode: Option<u32>,
-    },
-    Deleted,
-}
-
-impl NewState {
-    fn text(text: String) -> Self {
-        Self::Written { bytes: text.into_bytes(), mode: None }
-    }
-
-    fn bytes(&self) -> Option<&[u8]> {
-        match self {
-            Self::Written { bytes, .. } => Some(bytes),
-            Self::Deleted => None,
-        }
-    }
 }
 
 pub struct Notes {

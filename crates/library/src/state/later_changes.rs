@@ -4,7 +4,7 @@
 use foundation::paths::DocPath;
 use rusqlite::{Connection, OptionalExtension, Result, Row};
 
-use super::{Json, change_time};
+use super::columns::{Json, change_time};
 
 /// The owner's row is the first in every database, whatever their email.
 const OWNER: i64 = 1;

@@ -1,6 +1,8 @@
 //! How is `state.db` opened, migrated and backed up? It cannot be rebuilt, so every commit waits for the disk.
 
+mod columns;
 pub mod delta;
+mod files;
 mod later_changes;
 mod restoring;
 mod snapshots;
@@ -13,18 +15,14 @@ use foundation::shell::quote;
 use foundation::sqlite::{IdleReaders, empty_log, scrub};
 use parking_lot::Mutex;
 use rusqlite::functions::FunctionFlags;
-use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
-use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, Transaction, TransactionBehavior};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
+pub use self::columns::{Json, change_time};
+pub use self::files::{FILE, LOG, SET_ASIDE, STAGING};
 pub use self::later_changes::KeptChanges;
-pub use self::restoring::{Restored, SET_ASIDE, STAGING, check, prepare_restored};
+pub use self::restoring::{Restored, check, prepare_restored};
 pub use self::snapshots::snapshots;
 
-pub const FILE: &str = "state.db";
-/// Its write-ahead log, which holds the latest commits.
-pub const LOG: &str = "state.db-wal";
 /// Step N takes a database from version N to N + 1. A released step never changes.
 const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("format-2.sql")];
 
@@ -92,6 +90,16 @@ impl State {
         Ok(())
     }
 
+    /// A consistent copy for the caller to read and remove. If it is left behind, it is one more snapshot.
+    pub fn snapshot_for_backup(&self) -> Result<PathBuf> {
+        snapshots::take(&self.writer.lock(), &self.data_dir, &format!("backup-{:08x}", getrandom::u32()?))
+    }
+
+    /// Takes a snapshot when the last is a day old and something has changed since; an idle disk is left asleep.
+    pub fn snapshot_if_due(&self) -> Result<()> {
+        snapshots::take_if_due(&self.writer, &self.data_dir)
+    }
+
     /// Why the database is failing, if it is.
     pub fn fault(&self) -> Option<String> {
         let probe = self.read(|connection| {
@@ -137,7 +145,7 @@ impl State {
         // No snapshot is taken meanwhile.
         let _writer = self.writer.lock();
         snapshots::remove_partial(&self.data_dir)?;
-        for copy in restoring::copies(&self.data_dir) {
+        for copy in snapshots::copies(&self.data_dir) {
             let changed = connect(&copy).and_then(|mut connection| change(&mut connection));
             changed.with_context(|| format!("cannot erase from {}; delete that file", copy.display()))?;
         }
@@ -210,28 +218,6 @@ fn cure(data_dir: &Path) -> String {
     match snapshots(data_dir).last() {
         Some(latest) => format!("put its latest snapshot in place with `alexandria restore {}`", quote(latest)),
         None => "there is no snapshot of it, so use `alexandria restore` with a backup".into(),
-    }
-}
-
-/// The present, for the columns `password_changed` and `access_changed`.
-pub fn change_time() -> i64 {
-    foundation::clock::precisely_now().as_millisecond()
-}
-
-/// A column that holds JSON, or NULL for `None`.
-pub struct Json<T>(pub T);
-
-impl<T: Serialize> ToSql for Json<T> {
-    fn to_sql(&self, target: Assign) -> rusqlite::Result<()> {
-        let text =
-            serde_json::to_string(&self.0).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?;
-        Some(text).filter(|text| text != "null").to_sql(target)
-    }
-}
-
-impl<T: DeserializeOwned> FromSql for Json<T> {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        serde_json::from_str(value.as_str_or_null()?.unwrap_or("null")).map(Self).map_err(FromSqlError::other)
     }
 }
 

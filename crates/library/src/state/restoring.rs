@@ -1,20 +1,17 @@
 //! Makes an older `state.db` safe to use again: going back in time must not let anyone back in.
 
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags};
 
+use super::files::{FILE, STAGING};
 use super::later_changes::{KeptChanges, LaterChanges};
-use super::snapshots::modified;
-use super::{FILE, State, cure, snapshots, sound_version, unfinished_restore};
+use super::snapshots::{copies, modified};
+use super::{State, cure, snapshots, sound_version, unfinished_restore};
 
-/// The folder, in the data folder, for what a restore replaces.
-pub const SET_ASIDE: &str = "set-aside";
-/// The folder, in the data folder, where a restore unpacks. One that was interrupted leaves it behind.
-pub const STAGING: &str = "restoring";
 /// Sign-ins and one-time links, which may have been ended or used since.
 const SHORT_LIVED_TABLES: [&str; 3] = ["sessions", "invitations", "pairings"];
 
@@ -23,19 +20,6 @@ pub struct Restored {
     /// Whether the database that it replaces could be read, or there was none.
     pub knows_every_revocation: bool,
     pub kept: KeptChanges,
-}
-
-/// Oldest first, since their folders' names begin with the time.
-pub(super) fn set_aside_databases(data_dir: &Path) -> Vec<PathBuf> {
-    let folders = std::fs::read_dir(data_dir.join(SET_ASIDE)).into_iter().flatten().flatten();
-    let mut files: Vec<_> = folders.map(|folder| folder.path().join(FILE)).filter(|file| file.exists()).collect();
-    files.sort();
-    files
-}
-
-/// The snapshots, and the databases that a restore has set aside.
-pub(super) fn copies(data_dir: &Path) -> Vec<PathBuf> {
-    [snapshots(data_dir), set_aside_databases(data_dir)].concat()
 }
 
 fn read_only(file: &Path) -> rusqlite::Result<Connection> {

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 use rusqlite::Connection;
 
-use super::{FILE, LOG, State};
+use super::files::{FILE, LOG, set_aside_databases};
 
 /// One name, so that a crash leaves at most one unfinished copy.
 const PARTIAL: &str = "snapshots/partial";
@@ -51,24 +52,21 @@ pub(super) fn take(connection: &Connection, data_dir: &Path, occasion: &str) -> 
     Ok(folder.join(name))
 }
 
-impl State {
-    /// A consistent copy for the caller to read and remove. If it is left behind, it is one more snapshot.
-    pub fn snapshot_for_backup(&self) -> Result<PathBuf> {
-        take(&self.writer.lock(), &self.data_dir, &format!("backup-{:08x}", getrandom::u32()?))
+pub(super) fn take_if_due(writer: &Mutex<Connection>, data_dir: &Path) -> Result<()> {
+    let mut daily = snapshots(data_dir);
+    daily.retain(|file| file.to_string_lossy().ends_with("-daily.db"));
+    let now = SystemTime::UNIX_EPOCH + foundation::clock::precisely_now().as_duration().unsigned_abs();
+    let taken = daily.iter().filter_map(|file| modified(file)).filter(|time| *time <= now).max();
+    let changed = [FILE, LOG].iter().filter_map(|name| modified(&data_dir.join(name))).max();
+    if taken.is_some_and(|taken| taken + DAY > now || changed < Some(taken)) {
+        return Ok(());
     }
+    take(&writer.lock(), data_dir, "daily")?;
+    daily.iter().rev().skip(DAILY_KEPT - 1).try_for_each(std::fs::remove_file)?;
+    Ok(())
+}
 
-    /// Takes a snapshot when the last is a day old and something has changed since; an idle disk is left asleep.
-    pub fn snapshot_if_due(&self) -> Result<()> {
-        let mut daily = snapshots(&self.data_dir);
-        daily.retain(|file| file.to_string_lossy().ends_with("-daily.db"));
-        let now = SystemTime::UNIX_EPOCH + foundation::clock::precisely_now().as_duration().unsigned_abs();
-        let taken = daily.iter().filter_map(|file| modified(file)).filter(|time| *time <= now).max();
-        let changed = [FILE, LOG].iter().filter_map(|name| modified(&self.data_dir.join(name))).max();
-        if taken.is_some_and(|taken| taken + DAY > now || changed < Some(taken)) {
-            return Ok(());
-        }
-        take(&self.writer.lock(), &self.data_dir, "daily")?;
-        daily.iter().rev().skip(DAILY_KEPT - 1).try_for_each(std::fs::remove_file)?;
-        Ok(())
-    }
+/// The snapshots, and the databases that a restore has set aside.
+pub(super) fn copies(data_dir: &Path) -> Vec<PathBuf> {
+    [snapshots(data_dir), set_aside_databases(data_dir)].concat()
 }

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use foundation::private_file;
 
-use super::restoring::{STAGING, set_aside_databases};
-use super::{FILE, LOG};
+use super::files::{FILE, LOG, STAGING, set_aside_databases};
 
 /// Exists from a restore's first change to its last, and holds its command.
 const MARKER: &str = "unfinished-restore";

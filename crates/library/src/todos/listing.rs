@@ -5,9 +5,8 @@ use foundation::access::Access;
 use foundation::clock::now;
 use foundation::refusal;
 use rusqlite::{Connection, named_params};
-use text::fold;
 
-use super::todo::COLUMNS;
+use super::todo::{COLUMNS, searchable};
 use super::{KEPT_SECONDS, Priority, Status, Todo, Todos, VISIBLE, confined_to, find};
 
 #[derive(Clone, Debug, Default)]
@@ -24,11 +23,6 @@ pub struct Listing {
     pub total: usize,
     /// The one that follows the last of `todos`.
     pub next: Option<Todo>,
-}
-
-/// A typographic apostrophe or space matches the one on the keyboard.
-pub(super) fn searchable(text: &str) -> String {
-    fold(text).replace(char::is_control, " ")
 }
 
 impl Todo {

@@ -20,7 +20,7 @@ use tokio::sync::watch;
 
 pub use self::erasing::{Summary, all, erase, unlink};
 pub use self::listing::{Listing, TodoFilter};
-use self::todo::COLUMNS;
+use self::todo::{COLUMNS, searchable};
 pub use self::todo::{Edit, LONGEST_DESCRIPTION, LONGEST_TITLE, Priority, Status, Todo};
 use crate::activity::Activity;
 use crate::state::State;
@@ -62,7 +62,7 @@ fn find(connection: &Connection, access: &Access, id: &str, deleted: bool) -> Re
 /// Leaves the note alone, which the caller may not see.
 fn save(connection: &Connection, todo: &Todo) -> Result<()> {
     let Todo { id, title, description, due, position, .. } = todo;
-    let folded = [title, description.as_deref().unwrap_or_default()].map(listing::searchable).join("\n");
+    let folded = [title, description.as_deref().unwrap_or_default()].map(searchable).join("\n");
     let mut update = connection.prepare_cached(
         "UPDATE todos SET title = ?, description = ?, folded = ?, due = ?, status = ?, position = ?, priority = ?, updated = ?
          WHERE id = ?",

@@ -10,6 +10,7 @@ use jiff::civil::Date;
 use rusqlite::Row;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use text::fold;
 
 /// In characters.
 pub const LONGEST_TITLE: usize = 500;
@@ -145,4 +146,9 @@ fn parse_due(typed: &str) -> Result<String> {
     Ok(day
         .with_context(|| refusal!(Invalid, "the due date {typed:?} is not a date; write it as 2027-01-31"))?
         .to_string())
+}
+
+/// A typographic apostrophe or space matches the one on the keyboard.
+pub(super) fn searchable(text: &str) -> String {
+    fold(text).replace(char::is_control, " ")
 }
