@@ -1,5 +1,5 @@
 use super::convert;
-use super::samples::{docx, pdf, zip};
+use super::samples::{links, pdf, zip};
 
 fn created(extension: &str, bytes: impl AsRef<[u8]>) -> Option<String> {
     convert(extension, bytes).created.map(|day| day.to_string())
@@ -7,7 +7,11 @@ fn created(extension: &str, bytes: impl AsRef<[u8]>) -> Option<String> {
 
 fn word_file(declared: &str) -> Vec<u8> {
     let core = format!("<cp:coreProperties><dcterms:created>{declared}</dcterms:created></cp:coreProperties>");
-    docx("", &[("docProps/core.xml", &core)])
+    zip(&[
+        ("_rels/.rels", &links(&[("officeDocument", "word/document.xml")])),
+        ("word/document.xml", "<w:document><w:body/></w:document>"),
+        ("docProps/core.xml", &core),
+    ])
 }
 
 #[test]
