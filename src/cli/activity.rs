@@ -38,7 +38,7 @@ pub fn run(settings: &Settings, arguments: Arguments) -> Result<()> {
         return output::json(&events);
     }
     let row = |mut event: Event| {
-        let missed = event.is_miss();
+        let missed = event.is_miss() && event.paths.is_empty();
         event.paths.retain(|path| path.as_str() != event.subject);
         let more = event.paths.split_off(event.paths.len().min(3)).len();
         let result = if missed {

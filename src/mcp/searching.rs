@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use foundation::access::Access;
 use index::documents::{Bound, Filter, parse_day, parse_moment};
 use library::Library;
 use schemars::JsonSchema;
-use search::{Answer, Hit, Mode, Notice};
+use search::{Answer, Doubt, Hit, Mode, Notice, Sort};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -25,7 +25,7 @@ pub fn tools() -> Vec<Tool> {
             "search_knowledge",
             Effect::Reads,
             "Search the user's own notes and documents (clients, projects, machines, decisions, style; French and English) by \
-             words and meaning. Use it unprompted before answering or drafting anything for this user. Returns passages, best first.",
+             words and meaning. Use it unprompted before answering or drafting anything for this user. Returns dated passages, best first; weak=true means that the notes probably hold no answer.",
             search_knowledge,
         )
         .always_loaded(),
@@ -38,7 +38,7 @@ struct SearchArguments {
     /// A question or key words; "exact phrase", -exclude, prefix*. Empty with a filter lists the newest notes.
     #[serde(default)]
     query: String,
-    /// 1 to 50, default 10
+    /// 1 to 50; by default as few as answer
     limit: Option<Count>,
     folder: Option<String>,
     tag: Option<String>,
@@ -50,6 +50,7 @@ struct SearchArguments {
     /// By a passage's own date, inclusive: 2027-01-31, 2027-01, 7d
     after: Option<String>,
     before: Option<String>,
+    sort: Option<Sort>,
     /// Lists the checkboxes in notes instead
     tasks: Option<tasks::State>,
     /// next_cursor of tasks
@@ -70,9 +71,10 @@ fn search_knowledge(library: &Library, access: &Access, arguments: SearchArgumen
         let (cursor, limit) = (given(&arguments.cursor), arguments.limit.map(|limit| limit.0));
         return tasks::list_tasks(library, access, &filter, &arguments.query, state, cursor, limit);
     }
-    let limit = arguments.limit.map_or(10, |limit| limit.0);
+    ensure!(given(&arguments.cursor).is_none(), "cursor goes with tasks; to see more passages, raise limit");
     let request = search::Request {
-        limit,
+        limit: arguments.limit.map(|limit| limit.0),
+        sort: arguments.sort.unwrap_or_default(),
         mode: arguments.mode.unwrap_or_default(),
         ..search::Request::new(&arguments.query, filter)
     };
@@ -82,6 +84,8 @@ fn search_knowledge(library: &Library, access: &Access, arguments: SearchArgumen
 #[derive(Serialize, Deserialize)]
 pub struct SearchReply {
     pub results: Vec<Hit>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub weak: bool,
     /// Typed word to the one that was searched in its place.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub corrected: BTreeMap<String, String>,
@@ -91,19 +95,27 @@ pub struct SearchReply {
 
 impl From<Answer> for SearchReply {
     fn from(answer: Answer) -> Self {
-        let note = answer.notices.iter().map(worded).collect::<Vec<_>>().join(" ");
-        Self { results: answer.hits, corrected: answer.corrected, note }
+        let mut notes: Vec<String> = answer.notices.iter().map(worded).collect();
+        if let Some(hit) = answer.hits.iter().find(|hit| hit.more_rows.is_some()) {
+            notes.push(format!("More rows match in {}; add words to narrow them, or use get_document.", hit.path));
+        }
+        let note = notes.join(" ");
+        Self { weak: answer.is_weak(), results: answer.hits, corrected: answer.corrected, note }
     }
 }
 
-fn worded(notice: &Notice) -> &'static str {
+fn worded(notice: &Notice) -> String {
     match notice {
-        Notice::NothingIndexed => "No document is indexed yet.",
-        Notice::NothingPassesFilters => "No document passes the filters; list_topics shows the folders and tags.",
-        Notice::NothingFound => "Nothing relevant was found. Try other words, or the other language.",
-        Notice::WeakMatches => "These are weak matches: the notes may hold nothing on this.",
-        Notice::WordsAlone => "Search by meaning is off or not ready, so words alone were used.",
-        Notice::Importing => "Indexing is under way, so some documents are not searchable yet.",
+        Notice::NothingIndexed => "No document is indexed yet.".into(),
+        Notice::NothingPassesFilters(misses) => filters::nothing_passes(misses),
+        Notice::NothingFound => "Nothing relevant was found. Try other words, or the other language.".into(),
+        Notice::Weak(Doubt::Unmentioned(names)) => format!("No document mentions {}.", names.join(" or ")),
+        Notice::Weak(Doubt::NothingClose) => "These are weak matches: the notes may hold nothing on this.".into(),
+        Notice::WordsAlone => "Search by meaning is off or not ready, so words alone were used.".into(),
+        Notice::StillEmbedding => {
+            "Search by meaning is still being prepared, so some notes were searched by words alone.".into()
+        }
+        Notice::Importing => "Indexing is under way, so some documents are not searchable yet.".into(),
     }
 }
 

@@ -6,7 +6,7 @@ use axum::extract::Query;
 use axum::response::Response;
 use foundation::paths::DocPath;
 use jiff::Timestamp;
-use library::activity::{ActivityFilter, Event, SEARCH};
+use library::activity::{ActivityFilter, Event, SEARCH, WEAK_SEARCH};
 use library::todos::Todo;
 use serde::Deserialize;
 use theme::{Language, render};
@@ -60,6 +60,7 @@ impl View {
 pub fn action_label<'a>(lang: &Language, action: &'a str) -> &'a str {
     match action {
         SEARCH => lang.t("Searched", "Recherche"),
+        WEAK_SEARCH => lang.t("No clear answer", "Sans réponse nette"),
         "list" => lang.t("Listed", "Liste"),
         "read" => lang.t("Read", "Lecture"),
         "history" => lang.t("Read history", "Historique"),
@@ -85,7 +86,7 @@ pub fn action_label<'a>(lang: &Language, action: &'a str) -> &'a str {
 /// The class of an action's badge.
 fn tone(action: &str) -> &'static str {
     match action {
-        SEARCH | "list" | "read" | "history" | "todos listed" => "",
+        SEARCH | WEAK_SEARCH | "list" | "read" | "history" | "todos listed" => "",
         "deleted" | "todo deleted" => "bad",
         _ => "accent",
     }
@@ -93,7 +94,7 @@ fn tone(action: &str) -> &'static str {
 
 /// Where an event's subject leads: to the note that was read, or the history of the one that was changed.
 fn subject_url(event: &Event) -> Option<String> {
-    let path = event.paths.last().filter(|_| ![SEARCH, "list"].contains(&event.action.as_str()))?;
+    let path = event.paths.last().filter(|_| !event.is_search() && event.action != "list")?;
     Some(if event.action == "read" { links::reader(path) } else { links::history(path) })
 }
 

@@ -10,8 +10,9 @@ use foundation::paths::DocPath;
 use index::documents::{Filter, newest, parse_moment, subfolders, tag_counts};
 use index::{Entry, Highlighter};
 use jiff::Timestamp;
+use jiff::civil::Date;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
-use search::{Answer, Hit, LONGEST_QUERY, Mode, Notice, Request};
+use search::{Answer, Doubt, Hit, LONGEST_QUERY, Mode, Request};
 use serde::Deserialize;
 use text::markdown::{front_matter_length, markdown_options};
 use theme::{Language, render};
@@ -53,6 +54,8 @@ struct Row {
     /// Each piece with whether it matches the query.
     excerpt: Vec<(String, bool)>,
     modified: Timestamp,
+    date: Option<Date>,
+    is_superseded: bool,
 }
 
 #[derive(Template)]
@@ -66,7 +69,7 @@ struct Results<'a> {
     total: usize,
     rows: Vec<Row>,
     corrected: Vec<String>,
-    weak: bool,
+    doubt: Option<Doubt>,
     importing: bool,
     /// Where to put notes, for someone who may know.
     corpus: Option<String>,
@@ -111,7 +114,8 @@ impl View {
 fn completed(visit: &Visit, query: &str, filter: &Filter) -> Result<String> {
     let last = query.rsplit(' ').next().unwrap_or_default();
     let finds = |query: String| {
-        let request = Request { query, limit: 1, mode: Mode::Keyword, filter: filter.clone(), ..Request::default() };
+        let request =
+            Request { query, limit: Some(1), mode: Mode::Keyword, filter: filter.clone(), ..Request::default() };
         let answer = search::search(&visit.library().index, &visit.access, &request)?;
         anyhow::Ok(!answer.hits.is_empty() && answer.corrected.is_empty())
     };
@@ -160,12 +164,23 @@ impl Row {
             heading,
             excerpt,
             modified: hit.modified,
+            date: hit.date,
+            is_superseded: hit.superseded,
         }
     }
 
     fn of_entry(entry: &Entry) -> Self {
         let (url, title, path) = (links::reader(&entry.path), entry.title.to_string(), entry.path.clone());
-        Self { url, title, path, heading: String::new(), excerpt: Vec::new(), modified: at(entry.modified) }
+        Self {
+            url,
+            title,
+            path,
+            heading: String::new(),
+            excerpt: Vec::new(),
+            modified: at(entry.modified),
+            date: None,
+            is_superseded: false,
+        }
     }
 }
 
@@ -200,7 +215,7 @@ impl<'a> Results<'a> {
             total: entries.len(),
             rows: Vec::new(),
             corrected: Vec::new(),
-            weak: false,
+            doubt: None,
             importing: library.index.is_importing(),
             corpus: visit.is_admin().then(|| library.settings.corpus().display().to_string()),
         };
@@ -210,15 +225,22 @@ impl<'a> Results<'a> {
             results.rows = shown.map(|entry| Row::of_entry(entry)).collect();
             return Ok(results);
         }
-        let request = Request { query: completed(visit, &view.q, &filter)?, limit: HITS, filter, ..Request::default() };
-        let Answer { hits, corrected, notices, highlighter, .. } = if view.typing {
+        let request = Request {
+            query: completed(visit, &view.q, &filter)?,
+            limit: Some(HITS),
+            is_tentative: view.typing,
+            filter,
+            ..Request::default()
+        };
+        let answer = if view.typing {
             search::search(&library.index, access, &request)
         } else {
             library.search(access, &request)
         }?;
+        results.doubt = answer.doubt().cloned();
+        let Answer { hits, corrected, highlighter, .. } = answer;
         results.rows = hits.into_iter().map(|hit| Row::of_hit(hit, &highlighter)).collect();
         results.corrected = corrected.into_values().collect();
-        results.weak = notices.contains(&Notice::WeakMatches);
         Ok(results)
     }
 

@@ -37,8 +37,8 @@ pub fn serve_extraction(extension: &str) -> anyhow::Result<()> {
 
     let mut stdout = io::stdout().lock();
     match watch(reader(format), &orders) {
-        Ok(Converted { title, created, markdown, problem }) => {
-            writeln!(stdout, "{}", serde_json::to_string(&Outcome::Converted { title, created, problem })?)?;
+        Ok(Converted { title, created, separator, markdown, problem }) => {
+            writeln!(stdout, "{}", serde_json::to_string(&Outcome::Converted { title, created, separator, problem })?)?;
             stdout.write_all(markdown.as_bytes())?;
             Ok(stdout.flush()?)
         }

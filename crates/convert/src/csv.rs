@@ -24,6 +24,7 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
             break;
         }
     }
+    document.separator = Some(separator.into());
     document.push_sheet(None, grid);
     Ok(())
 }

@@ -34,6 +34,7 @@ pub fn ensure_text(text: &str) -> anyhow::Result<()> {
 pub struct Document {
     title: Option<String>,
     created: Option<Date>,
+    pub separator: Option<char>,
     markdown: String,
     problems: Vec<String>,
     limit: usize,
@@ -47,6 +48,7 @@ impl Document {
         Self {
             title: None,
             created: None,
+            separator: None,
             markdown: String::new(),
             problems: Vec::new(),
             limit,
@@ -167,6 +169,12 @@ impl Document {
             self.report(format!("the text was truncated at {limit} MiB; split the file to index the rest"));
         }
         let problem = (!self.problems.is_empty()).then(|| self.problems.join("; also, "));
-        Converted { title: self.title, created: self.created, markdown: self.markdown, problem }
+        Converted {
+            title: self.title,
+            created: self.created,
+            separator: self.separator,
+            markdown: self.markdown,
+            problem,
+        }
     }
 }

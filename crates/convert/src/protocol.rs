@@ -66,6 +66,8 @@ pub struct Converted {
     pub title: Option<String>,
     /// The day that it declares it was made, on the same condition.
     pub created: Option<Date>,
+    /// Of a CSV file.
+    pub separator: Option<char>,
     pub markdown: String,
     /// Why text is missing or partial, with the cure.
     pub problem: Option<String>,
@@ -82,6 +84,6 @@ pub(super) struct Orders {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Outcome {
-    Converted { title: Option<String>, created: Option<Date>, problem: Option<String> },
+    Converted { title: Option<String>, created: Option<Date>, separator: Option<char>, problem: Option<String> },
     Failed(Failure),
 }

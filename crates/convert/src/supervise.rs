@@ -70,11 +70,12 @@ fn interpret(mut reply: Vec<u8>, status: ExitStatus) -> Result<Converted, Failur
     // The child reports every fault of the file in its first line, so a reply without one is not the file's doing.
     let unanswered = || Failure::Interrupted(format!("the child gave no answer, {status}"));
     let line_end = memchr::memchr(b'\n', &reply).ok_or_else(unanswered)?;
-    let (title, created, problem) = match serde_json::from_slice(&reply[..line_end]).map_err(|_| unanswered())? {
-        Outcome::Converted { title, created, problem } => (title, created, problem),
-        Outcome::Failed(failure) => return Err(failure),
-    };
+    let (title, created, separator, problem) =
+        match serde_json::from_slice(&reply[..line_end]).map_err(|_| unanswered())? {
+            Outcome::Converted { title, created, separator, problem } => (title, created, separator, problem),
+            Outcome::Failed(failure) => return Err(failure),
+        };
     reply.drain(..=line_end);
     let markdown = String::from_utf8(reply).ok().filter(|_| status.success()).ok_or_else(unanswered)?;
-    Ok(Converted { title, created, markdown, problem })
+    Ok(Converted { title, created, separator, markdown, problem })
 }

@@ -117,7 +117,13 @@ impl Library {
     /// Searches, and puts that on the record.
     pub fn search(&self, access: &Access, request: &search::Request) -> Result<Answer> {
         let answer = search::search(&self.index, access, request)?;
-        let action = if request.query.trim().is_empty() { "list" } else { activity::SEARCH };
+        let action = if request.query.trim().is_empty() {
+            "list"
+        } else if answer.doubt().is_some() && !answer.hits.is_empty() {
+            activity::WEAK_SEARCH
+        } else {
+            activity::SEARCH
+        };
         self.activity.record(access, action, &request.query, answer.hits.iter().map(|hit| &hit.path));
         Ok(answer)
     }

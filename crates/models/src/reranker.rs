@@ -11,8 +11,8 @@ use crate::tokens::Tokenizer;
 const START: u32 = 0;
 const SEPARATOR: u32 = 2;
 /// In tokens. They bound what one judgement costs.
-const LONGEST_QUESTION: usize = 64;
-const LONGEST_PASSAGE: usize = 256;
+const LONGEST_QUESTION: usize = 48;
+const LONGEST_PASSAGE: usize = 176;
 
 /// Each call runs on the calling thread alone.
 pub struct Reranker {

@@ -1,10 +1,14 @@
 //! What a search gives. The interfaces word it.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 
 use foundation::paths::DocPath;
 use index::Highlighter;
+use index::documents::NearMiss;
+use index::format::Outsider;
 use jiff::Timestamp;
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use text::markdown::Trail;
 
@@ -16,16 +20,43 @@ pub struct Hit {
     pub lines: [u32; 2],
     pub passage: String,
     pub modified: Timestamp,
+    /// The passage's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub date: Option<Date>,
+    /// When the owner did not write it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<Outsider>,
+    /// It says so itself, or it is an earlier version.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub superseded: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub superseded_by: Option<DocPath>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_versions: Vec<DocPath>,
+    /// How many more rows of its table match.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub more_rows: Option<NonZeroUsize>,
+}
+
+/// Why the notes probably hold no answer.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Doubt {
+    /// No document holds these words of the question.
+    Unmentioned(Vec<String>),
+    NothingClose,
 }
 
 /// What the caller should know of an answer.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Notice {
     NothingIndexed,
-    NothingPassesFilters,
+    NothingPassesFilters(Vec<NearMiss>),
     NothingFound,
-    WeakMatches,
+    Weak(Doubt),
+    /// Search by meaning is off, loading or failing.
     WordsAlone,
+    /// Some of the best chunks have no vector yet.
+    StillEmbedding,
     Importing,
 }
 
@@ -36,4 +67,15 @@ pub struct Answer {
     pub corrected: BTreeMap<String, String>,
     pub notices: Vec<Notice>,
     pub highlighter: Highlighter,
+}
+
+impl Answer {
+    pub fn doubt(&self) -> Option<&Doubt> {
+        self.notices.iter().find_map(|notice| if let Notice::Weak(doubt) = notice { Some(doubt) } else { None })
+    }
+
+    /// Whether the notes probably hold no answer.
+    pub fn is_weak(&self) -> bool {
+        self.hits.is_empty() || self.doubt().is_some()
+    }
 }

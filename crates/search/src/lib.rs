@@ -2,7 +2,6 @@
 //!
 //! A search goes through six stages, each a function from one type to the next. `tuning` has their constants.
 
-mod alongside;
 mod answer;
 mod best;
 mod candidate;
@@ -13,6 +12,7 @@ mod reading;
 mod request;
 mod rerank;
 mod retrieve;
+mod threads;
 mod tuning;
 mod understand;
 mod words;
@@ -20,25 +20,27 @@ mod words;
 use anyhow::Result;
 use foundation::access::Access;
 use index::Index;
+use index::documents::Documents;
 
-pub use self::answer::{Answer, Hit, Notice};
-pub use self::request::{LONGEST_QUERY, MOST_RESULTS, Mode, Request};
+pub use self::answer::{Answer, Doubt, Hit, Notice};
+pub use self::request::{LONGEST_QUERY, MOST_RESULTS, Mode, Request, Sort};
 use self::understand::Intent;
 
 pub fn search(index: &Index, access: &Access, request: &Request) -> Result<Answer> {
     request.check()?;
-    let mut view = index.view(access)?;
-    view.set_budget((!request.exhaustive).then_some(tuning::BUDGET));
-    let ranking = match understand::understand(&view, request)? {
-        Intent::Nothing(notice) => return Ok(present::nothing(&view, notice)),
-        Intent::List(entries) => retrieve::listing(entries),
-        Intent::Find(question) => {
-            let retrieved = retrieve::retrieve(&view, &question)?;
-            let ranking = fuse::fuse(&question.query, request.mode, retrieved);
-            let ranking = rerank::rerank(&question.query, request.mode, ranking);
-            diversify::diversify(ranking)
+    let mut documents = Documents::open(index, access)?;
+    documents.view.set_budget((!request.exhaustive).then_some(tuning::BUDGET));
+    let ranking = match understand::understand(&documents.view, request)? {
+        Intent::Nothing(notice) => return Ok(present::nothing(&documents.view, notice)),
+        Intent::List(chunks) => retrieve::listing(&documents.view, chunks),
+        Intent::Find(question, within) => {
+            let retrieved = retrieve::retrieve(&documents.view, &question, &within)?;
+            // What follows reads a bounded number of chunks.
+            documents.view.set_budget(None);
+            let ranking = fuse::fuse(&question, retrieved);
+            let ranking = rerank::rerank(&documents, &question, ranking)?;
+            diversify::diversify(&question, ranking)
         }
     };
-    view.set_budget(None);
-    present::present(&view, request, ranking)
+    present::present(&documents.view, request, ranking)
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 pub const LONGEST_QUERY: usize = 2000;
 pub const MOST_RESULTS: usize = 50;
+const USUAL_RESULTS: usize = 10;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -17,12 +18,24 @@ pub enum Mode {
     Semantic,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Sort {
+    #[default]
+    Relevance,
+    Newest,
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Request {
     pub query: String,
-    pub limit: usize,
+    /// `None` asks for as few passages as answer.
+    pub limit: Option<usize>,
+    pub sort: Sort,
     pub mode: Mode,
     pub filter: Filter,
+    /// The person is still typing, so the reranker is spared.
+    pub is_tentative: bool,
     /// Scores every match in full and judges it on proximity, to measure what the shortcuts change.
     #[serde(skip)]
     pub exhaustive: bool,
@@ -30,7 +43,11 @@ pub struct Request {
 
 impl Request {
     pub fn new(query: &str, filter: Filter) -> Self {
-        Self { query: query.into(), limit: 10, filter, ..Self::default() }
+        Self { query: query.into(), filter, ..Self::default() }
+    }
+
+    pub(crate) fn most_results(&self) -> usize {
+        self.limit.unwrap_or(USUAL_RESULTS)
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -39,9 +56,12 @@ impl Request {
             typed.chars().nth(LONGEST_QUERY).is_none(),
             refusal!(Invalid, "the query is over {LONGEST_QUERY} characters; send its key words or one question")
         );
-        ensure!((1..=MOST_RESULTS).contains(&self.limit), refusal!(Invalid, "limit must be from 1 to {MOST_RESULTS}"));
         ensure!(
-            !typed.is_empty() || !self.filter.is_empty(),
+            (1..=MOST_RESULTS).contains(&self.most_results()),
+            refusal!(Invalid, "limit must be from 1 to {MOST_RESULTS}")
+        );
+        ensure!(
+            !typed.is_empty() || !self.filter.is_empty() || self.sort == Sort::Newest,
             refusal!(
                 Invalid,
                 "the query is empty; send words or a question, or a filter (folder, tag, modified_after) to list the newest notes"

@@ -1,5 +1,6 @@
-//! Second stage: the chunks that words, meaning and titles put forward.
+//! Second stage: the chunks that words, meaning, names, times and titles put forward.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -7,29 +8,29 @@ use index::{ChunkSet, Entry, Label, MeaningView, Probe, View};
 use text::query::{Pattern, Query};
 use text::{fold, words};
 
-use crate::alongside::alongside;
-use crate::best::best;
-use crate::candidate::{Candidate, Ranking};
-use crate::tuning::retrieve::NARROWED_SHORTLIST;
+use crate::best::{best, for_each_above};
+use crate::candidate::{Bond, Candidate, Ranking};
+use crate::threads::alongside;
+use crate::tuning::retrieve::*;
 use crate::understand::Question;
-use crate::words::{Evidence, WordMatches};
-use crate::{Answer, Mode, Notice};
+use crate::words::WordMatches;
+use crate::{Answer, Mode, Notice, Sort};
 
+/// Its candidates have their signals, but no score yet.
 #[derive(Default)]
-pub struct Retrieved {
-    pub candidates: Vec<Candidate>,
-    pub evidence: Evidence,
-    /// `None` when meaning was not used.
-    pub highest_affinity: Option<f32>,
-    pub subject: Option<Probe>,
-    pub unknown: Vec<String>,
-    /// All but its hits.
-    pub answer: Answer,
+pub struct Retrieved(pub Ranking);
+
+/// A candidate with what the index knows of its chunk, and nothing of the question.
+pub fn candidate(view: &View, chunk: u32) -> Option<Candidate> {
+    Some(Candidate { date: view.date(chunk), ..Candidate::new(chunk, view.document_of(chunk)?) })
 }
 
-/// The openings of these documents, which need no ranking.
-pub fn listing(entries: Vec<Arc<Entry>>) -> Ranking {
-    Ranking { candidates: entries.iter().map(|entry| Candidate::new(entry.id, entry)).collect(), ..Ranking::default() }
+/// These need no ranking.
+pub fn listing(view: &View, chunks: Vec<u32>) -> Ranking {
+    Ranking {
+        candidates: chunks.into_iter().filter_map(|chunk| candidate(view, chunk)).collect(),
+        ..Ranking::default()
+    }
 }
 
 /// By chunk id.
@@ -41,14 +42,15 @@ struct Affinities {
 }
 
 impl Affinities {
-    fn of(meaning: &MeaningView, question: &Question) -> Option<Self> {
-        let Question { query, within, subject, .. } = question;
+    fn of(meaning: &MeaningView, question: &Question, within: &ChunkSet) -> Option<Self> {
+        let Question { query, subject, .. } = question;
         let whole = meaning.probe(&query.plain)?;
         let by_chunk = meaning.by_chunk(&whole, within);
         if query.is_key_words() {
             return Some(Self { by_chunk, by_segment: None, subject: whole });
         }
-        let subject = if *subject == query.plain { whole } else { meaning.probe(subject)? };
+        let subject =
+            if *subject == query.plain || words(subject).next().is_none() { whole } else { meaning.probe(subject)? };
         Some(Self { by_chunk, by_segment: Some(meaning.by_segment(&subject, within)), subject })
     }
 
@@ -57,75 +59,137 @@ impl Affinities {
     }
 }
 
-pub fn retrieve(view: &View, question: &Question) -> Result<Retrieved> {
+pub fn retrieve(view: &View, question: &Question, within: &ChunkSet) -> Result<Retrieved> {
     let Question { request, query, .. } = question;
     let wants_meaning = request.mode != Mode::Keyword && !query.clauses.is_empty();
     let meaning = view.meaning().filter(|_| wants_meaning);
-    let is_narrowed = question.period.is_some() || question.scopes().next().is_some();
-    let by_words = || WordMatches::find(view, question, meaning.is_some() || is_narrowed || request.exhaustive);
+    let looks_past_the_best =
+        meaning.is_some() || !question.setting_positions.is_empty() || request.sort == Sort::Newest;
+    let by_words = || WordMatches::find(view, question, within, looks_past_the_best || request.exhaustive);
     let (matches, affinities) = match &meaning {
-        Some(meaning) => alongside(by_words, || Affinities::of(meaning, question)),
+        Some(meaning) => alongside(by_words, || Affinities::of(meaning, question, within)),
         None => (by_words(), None),
     };
     let mut matches = matches?;
 
-    let mut chunks = Vec::new();
-    let mut put_forward = |within: &ChunkSet, count: usize| {
-        chunks.extend(best(view, within, matches.scores(), 0.0, count).iter().map(|scored| scored.chunk));
-        for list in affinities.iter().flat_map(Affinities::lists) {
-            chunks.extend(best(view, within, list, 0.0, count).iter().map(|scored| scored.chunk));
-        }
+    let spelling_day = match question.period {
+        Some(period) if period.first == period.last => view.spelling_out(period.first)?,
+        _ => Vec::new(),
     };
-    put_forward(&matches.eligible, question.shortlist());
-    for (_, scope) in question.scopes() {
-        let scoped = scope.documents().filter_map(|id| view.document_of(id)).flat_map(|entry| entry.chunks());
-        put_forward(&matches.eligible.only(scoped), NARROWED_SHORTLIST);
-    }
-    let mut spelling_day = Vec::new();
-    if let Some(period) = question.period {
-        spelling_day = if period.first == period.last { view.spelling_out(period.first)? } else { Vec::new() };
-        put_forward(
-            &matches.eligible.only(view.dated_in(period).into_iter().chain(spelling_day.iter().copied())),
-            NARROWED_SHORTLIST,
-        );
-    }
     let mut titled = if request.mode == Mode::Semantic { Vec::new() } else { titled(view, query, &matches)? };
     titled.retain(|entry| matches.eligible.contains(entry.id));
-    titled.truncate(request.limit);
+    titled.truncate(request.most_results());
+    let mut chunks = shortlist(view, question, &matches, affinities.as_ref(), &spelling_day);
     chunks.extend(titled.iter().map(|entry| entry.id));
     chunks.sort_unstable();
     chunks.dedup();
 
-    let known = |list: &[f32], chunk: u32| Some(list[chunk as usize]).filter(|affinity| !affinity.is_nan());
-    let candidate = |chunk: u32| {
-        Some(Candidate {
-            by_meaning: affinities.as_ref().and_then(|all| known(&all.by_chunk, chunk)),
-            by_segment: affinities.as_ref().and_then(|all| known(all.by_segment.as_ref()?, chunk)),
-            date: view.date(chunk),
-            spells_day: spelling_day.contains(&chunk),
-            is_titled: titled.iter().any(|entry| entry.id == chunk),
-            ..Candidate::new(chunk, view.document_of(chunk)?)
-        })
-    };
-    let mut candidates: Vec<Candidate> = chunks.into_iter().filter_map(candidate).collect();
-    matches.judge(&mut candidates);
-    let highest_affinity =
-        affinities.as_ref().map(|_| candidates.iter().filter_map(|one| one.by_meaning).fold(0.0, f32::max));
-    let unknown =
-        question.names.iter().filter(|name| !matches.has_found(name.position)).map(|name| name.text.clone()).collect();
+    let mut candidates: Vec<Candidate> = chunks.into_iter().filter_map(|chunk| candidate(view, chunk)).collect();
+    matches.describe(&mut candidates);
+    for candidate in &mut candidates {
+        let known = |list: &Vec<f32>| Some(list[candidate.chunk as usize]).filter(|affinity| !affinity.is_nan());
+        candidate.by_meaning = affinities.as_ref().and_then(|all| known(&all.by_chunk));
+        candidate.by_segment = affinities.as_ref().and_then(|all| known(all.by_segment.as_ref()?));
+        candidate.bonds = bonds(question, candidate);
+        candidate.spells_day = spelling_day.contains(&candidate.chunk);
+        candidate.is_titled = titled.iter().any(|entry| entry.id == candidate.chunk);
+        if request.sort == Sort::Newest {
+            candidate.day = view.day(candidate.chunk);
+        }
+    }
+    let unmentioned = (0..question.names.len()).filter(|number| {
+        let name = &question.names[*number];
+        name.scope.is_none() && !matches.has_found(name.position)
+    });
+    let unmentioned = unmentioned.collect();
 
     let mut answer = Answer { corrected: matches.corrected, highlighter: matches.highlighter, ..Answer::default() };
     if wants_meaning && affinities.is_none() && (view.expects_meaning() || request.mode == Mode::Semantic) {
         answer.notices.push(Notice::WordsAlone);
+    } else if affinities.as_ref().is_some_and(|all| is_incomplete(&all.by_chunk, within)) {
+        answer.notices.push(Notice::StillEmbedding);
     }
-    Ok(Retrieved {
+    Ok(Retrieved(Ranking {
         candidates,
         evidence: matches.evidence,
-        highest_affinity,
+        eligible: Some(matches.eligible),
         subject: affinities.map(|all| all.subject),
-        unknown,
+        unmentioned,
         answer,
-    })
+        ..Ranking::default()
+    }))
+}
+
+fn is_incomplete(affinities: &[f32], within: &ChunkSet) -> bool {
+    let embedded = affinities.iter().filter(|affinity| !affinity.is_nan()).count();
+    (embedded as f32) < within.size() as f32 * MOSTLY_EMBEDDED
+}
+
+/// With repeats.
+fn shortlist(
+    view: &View,
+    question: &Question,
+    matches: &WordMatches,
+    affinities: Option<&Affinities>,
+    spelling_day: &[u32],
+) -> Vec<u32> {
+    let lists: Vec<&[f32]> =
+        [matches.scores()].into_iter().chain(affinities.into_iter().flat_map(Affinities::lists)).collect();
+    let best_within = |within: &ChunkSet, count: usize| -> Vec<u32> {
+        lists.iter().flat_map(|list| best(view, within, list, 0.0, count)).map(|scored| scored.chunk).collect()
+    };
+    let mut chunks = best_within(&matches.eligible, question.shortlist());
+    for (_, scope) in question.scopes() {
+        let scoped = scope.documents().filter_map(|id| view.document_of(id)).flat_map(|entry| entry.chunks());
+        chunks.extend(best_within(&matches.eligible.only(scoped), NARROWED_SHORTLIST));
+    }
+    if let Some(period) = question.period {
+        let mut timely = [&view.dated_in(period), spelling_day].concat();
+        timely.retain(|chunk| matches.eligible.contains(*chunk));
+        chunks.extend(best_within(&matches.eligible.only(timely.iter().copied()), NARROWED_SHORTLIST));
+        if question.wants_notes_of_its_time() {
+            chunks.extend(newest(view, timely, question.shortlist()));
+        }
+    }
+    if question.request.sort == Sort::Newest {
+        let top = matches.scores().iter().fold(0.0, |top, score| score.max(top));
+        let (floor, mut matching) = (top * least_match(&question.query), Vec::new());
+        for_each_above(matches.scores(), floor, |chunk, _| {
+            matching.extend(matches.eligible.contains(chunk).then_some(chunk));
+            floor
+        });
+        chunks.extend(newest(view, matching, question.shortlist()));
+    }
+    chunks
+}
+
+/// What share of the best score by words makes a chunk a match, when matches are sorted by date.
+pub fn least_match(query: &Query) -> f32 {
+    if query.breadth == 1 { LEAST_MATCH_OF_A_WORD } else { LEAST_MATCH }
+}
+
+pub fn newest(view: &View, mut chunks: Vec<u32>, count: usize) -> Vec<u32> {
+    chunks.sort_by_cached_key(|chunk| {
+        (Reverse(view.day(*chunk)), view.document_of(*chunk).map(|entry| &entry.path), *chunk)
+    });
+    chunks.truncate(count);
+    chunks
+}
+
+pub fn bonds(question: &Question, candidate: &Candidate) -> Vec<Bond> {
+    let document = &candidate.document.id;
+    let bonds = question.scopes().map(|(name, scope)| {
+        if scope.filed.contains(document) || scope.named.contains(document) {
+            Bond::Home
+        } else if scope.linking.contains(document)
+            || candidate.found.iter().any(|found| found.typed_at == name.position)
+        {
+            Bond::Passing
+        } else {
+            Bond::None
+        }
+    });
+    bonds.collect()
 }
 
 /// The documents whose title, alias or file name is the query, by path.

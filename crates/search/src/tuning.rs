@@ -1,4 +1,6 @@
 //! Every constant of the ranking. `cargo bench --bench quality` shows what a change to one does.
+//!
+//! From `fuse` on, weights are in log-odds. They began as a fit on the labelled notes and two public sets, and are rounded.
 
 use std::time::Duration;
 
@@ -11,8 +13,11 @@ pub mod retrieve {
     /// And so many within a name's scope, or within the time that was asked about.
     pub const NARROWED_SHORTLIST: usize = 20;
     pub const CHUNKS_PER_DOCUMENT: usize = 3;
-    /// A chunk that shares no word with the query must reach this affinity.
-    pub const RELATED: f32 = 0.387;
+    /// Of the best score by words, for a chunk to be among the matches that are sorted by date.
+    pub const LEAST_MATCH: f32 = 0.5;
+    pub const LEAST_MATCH_OF_A_WORD: f32 = 0.1;
+    /// With a smaller share of the chunks embedded, the answer says so.
+    pub const MOSTLY_EMBEDDED: f32 = 0.8;
 }
 
 pub mod bm25 {
@@ -32,6 +37,8 @@ pub mod bm25 {
     pub const KEY_WORDS_STRICTNESS: f32 = 0.7;
     /// A corrected word may not be the one that was meant.
     pub const CORRECTED_WEIGHT: f32 = 0.6;
+    /// For the words that say where and when to look, rather than what to find.
+    pub const SETTING_WEIGHT: f32 = 0.3;
 }
 
 /// Names with their punctuation, such as `v2.4.1`.
@@ -79,16 +86,30 @@ pub mod threads {
     pub const LEAST_SHARE: u32 = 3 * THREAD_COST;
 }
 
-pub mod fuse {
-    /// Affinities. The best chunk is doubtful below `CLOSE`, and earns the full score for meaning only from `CLEAR`.
-    pub const CLOSE: f32 = 0.405;
+pub mod names {
+    /// In one question.
+    pub const MOST_NAMES: usize = 6;
+    /// Of the notes named after a name, so many with the shortest titles may stand for it.
+    pub const MOST_HUBS: usize = 4;
+    pub const MOST_OTHER_NAMES: usize = 8;
+    /// A folder or tag with more documents than this is a category rather than a name.
+    pub const MOST_TITLES_READ: usize = 300;
+}
+
+/// Key words, quotations, and any search by words alone.
+pub mod lookup {
+    /// What a perfect match scores.
+    pub const SCALE: f32 = 6.0;
+    /// Of a sentence's neighbouring pairs that one chunk must hold, for it to be taken as a quotation.
+    pub const LEAST_QUOTED: f32 = 0.6;
+    /// Affinities. A chunk that shares no word with the query must reach `RELATED`, and the best chunk earns the full
+    /// score for meaning only from `CLEAR`.
+    pub const RELATED: f32 = 0.387;
     pub const CLEAR: f32 = 0.435;
     /// A chunk this far below the best earns nothing for meaning, but for a trace that keeps the order.
     pub const AFFINITY_RANGE: f32 = 0.1;
     pub const TRACE: f32 = 0.001;
-    /// Of what the query's words are worth: the best chunk is weak below the first, and holds them together above the
-    /// second.
-    pub const WEAK_COVERAGE: f32 = 0.3;
+    /// Above this share of what the words are worth, the best chunk holds them together.
     pub const FULL_COVERAGE: f32 = 0.7;
     /// Words count in full once the best chunk scores as much as this many words that no other chunk holds.
     pub const FULL_EVIDENCE: f32 = 2.5;
@@ -98,24 +119,143 @@ pub mod fuse {
     pub const QUOTATION_WEIGHT: f32 = 6.0;
 }
 
+pub mod question {
+    /// Times the affinity of the whole chunk, and of its best segment. Good and poor ones differ by about 0.1.
+    pub const CHUNK: f32 = 14.0;
+    pub const SEGMENT: f32 = 21.0;
+    /// For the best score by words, and for holding a code or a name with its punctuation.
+    pub const WORDS: f32 = 1.4;
+    pub const LITERAL: f32 = 1.5;
+    /// The affinity that a chunk must reach if it shares no word with the question.
+    pub const RELATED: f32 = 0.387;
+}
+
+pub mod scope {
+    pub const HOME: f32 = 1.9;
+    pub const PASSING: f32 = 0.9;
+}
+
+pub mod time {
+    /// A period of at most so many days asks for its own notes, which then earn `OF_THE_TIME`.
+    pub const LONGEST_NARROW_DAYS: i64 = 7;
+    pub const OF_THE_TIME: f32 = 3.5;
+    /// For a note written after the time that was asked about.
+    pub const TOO_LATE: f32 = -2.2;
+    /// For a note of the last day that can answer. It falls to a third in `FADING_DAYS`.
+    pub const FRESH: f32 = 0.35;
+    pub const FADING_DAYS: f32 = 365.0;
+    pub const SUPERSEDED: f32 = -0.9;
+}
+
+pub mod rerank {
+    pub const JUST_AHEAD: f32 = 0.05;
+}
+
+pub mod lines {
+    pub const MOST_READ: usize = 30;
+    /// For all the query's words in one line: beside meaning, and without it.
+    pub const WORDS: f32 = 0.5;
+    pub const WORDS_ALONE: f32 = 3.0;
+    /// For code, front matter and a table's head, in a chunk whose prose has vectors.
+    pub const WITHOUT_VECTOR: f32 = -1.5;
+    pub const ASKED_VALUE: f32 = 1.1;
+    pub const ANY_NUMBER: f32 = 0.35;
+    /// In a note that is not the name's own, such as a journal.
+    pub const NAME_IN_LINE: f32 = 0.8;
+}
+
+pub mod judge {
+    /// Times the reranker's logit. Its order alone is worse than the blend.
+    pub const WEIGHT: f32 = 0.42;
+    pub const FEWEST_JUDGED: usize = 3;
+    pub const MOST_JUDGED: usize = 12;
+    /// A candidate that is further behind the best is not in doubt.
+    pub const REACH: f32 = 3.5;
+    /// In bytes.
+    pub const LONGEST_PASSAGE: usize = 480;
+}
+
+/// The log-odds that a later line replaces an earlier one.
+pub mod updates {
+    pub const MOST_EARLIER: usize = 3;
+    pub const MOST_LATER: usize = 30;
+    pub const MOST_NEIGHBOURS: usize = 10;
+    pub const PRIOR: f32 = -5.1;
+    /// The question says "now", or is in a past tense.
+    pub const SAYS_NOW: f32 = 0.85;
+    pub const SAYS_THEN: f32 = -1.8;
+    pub const NEIGHBOUR: f32 = 1.25;
+    /// Times how much more it is within the question's names; a passing mention counts for a share.
+    pub const SCOPE: f32 = 1.6;
+    pub const PASSING_SHARE: f32 = 0.6;
+    /// Times how far behind it is as an answer.
+    pub const RELEVANCE: f32 = 0.22;
+    pub const FARTHEST_BEHIND: f32 = 5.0;
+    /// Times the affinity of the two lines, above that of any two.
+    pub const MEANING: f32 = 28.0;
+    pub const USUAL_AFFINITY: f32 = 0.4;
+    /// Words are compared by their first letters.
+    pub const STEM_LETTERS: usize = 4;
+    pub const SHARED_WORD: f32 = 0.3;
+    pub const MOST_SHARED_WORDS: usize = 3;
+    pub const TELLS_OF_CHANGE: f32 = 1.7;
+    pub const SAME_KIND: f32 = 0.6;
+    /// It gives the kind of value that was asked for, as the earlier line does; or it only mentions the subject.
+    pub const ASKED_VALUE: f32 = 1.4;
+    pub const LACKS_VALUE: f32 = -1.0;
+    /// All the signs at once: a neighbour that tells of a change, shares a word and gives the value.
+    pub const PLAIN_CHANGE: f32 = 1.0;
+    /// Below these odds it is no update.
+    pub const LEAST_ODDS: f32 = -4.0;
+    /// A sure update leads the earlier line by up to this, and by three quarters of it at `LEAD_ODDS`.
+    pub const MOST_LEAD: f32 = 1.5;
+    pub const LEAD_ODDS: f32 = 4.0;
+    /// A doubtful one stays behind by this share of its odds.
+    pub const DOUBT_COST: f32 = 0.7;
+    /// The most that someone else's message gets.
+    pub const BESIDE: f32 = -0.3;
+}
+
+pub mod versions {
+    /// Beyond the results that were asked for, so many more candidates are looked at.
+    pub const SPARE: usize = 5;
+    /// The latest version takes an earlier one's place unless it is this far behind.
+    pub const REACH: f32 = 3.0;
+    pub const MOST_NAMED: usize = 8;
+}
+
+pub mod outsiders {
+    pub const MOST_CHECKED: usize = 5;
+    /// The owner's note is on the same subject if it is no further behind, and has this share of the score by words.
+    pub const REACH: f32 = 4.0;
+    pub const LEAST_WORDS: f32 = 0.3;
+}
+
+pub mod doubt {
+    /// Key words are weak when the best chunk holds less of them than this, and no chunk has this affinity.
+    pub const LEAST_COVERAGE: f32 = 0.3;
+    pub const CLOSE: f32 = 0.405;
+}
+
 pub mod diversify {
-    /// Each further passage of one document counts for this much of the one before.
-    pub const REPEAT_DISCOUNT: f32 = 0.7;
+    /// For each earlier passage of the same document.
+    pub const REPEAT_COST: f32 = 1.0;
+    /// When sorting by date, a candidate this near the best is a match whatever its words.
+    pub const MATCH_REACH: f32 = 2.0;
 }
 
+/// When the caller gives no limit. Sizes are in bytes.
 pub mod present {
-    /// How many passages a doubtful answer gives.
-    pub const DOUBTFUL_RESULTS: usize = 3;
-}
-
-pub mod names {
-    /// In one question.
-    pub const MOST_NAMES: usize = 6;
-    /// Of the notes named after a name, so many with the shortest titles may stand for it.
-    pub const MOST_HUBS: usize = 4;
-    pub const MOST_OTHER_NAMES: usize = 8;
-    /// A folder or tag with more documents than this is a category rather than a name.
-    pub const MOST_TITLES_READ: usize = 300;
-    /// A name that says where to look counts for this much among the words that say what to find.
-    pub const WORD_WEIGHT: f32 = 0.3;
+    /// For all the hits of an answer, and of a lookup. A hit takes `HIT_FRAME` besides its texts.
+    pub const ANSWER_ROOM: usize = 4200;
+    pub const LOOKUP_ROOM: usize = 7000;
+    pub const HIT_FRAME: usize = 120;
+    /// A candidate this near the best has a whole passage while there is `WHOLE_ROOM` left, and the others a short one.
+    pub const WHOLE_WITHIN: f32 = 1.0;
+    pub const WHOLE_ROOM: usize = 2400;
+    pub const SHORT_PASSAGE: usize = 450;
+    pub const SHOWN_WITHIN: f32 = 4.0;
+    pub const WEAK_HITS: usize = 2;
+    /// Matching rows are looked for in so many chunks of a table.
+    pub const MOST_TABLE_CHUNKS: usize = 200;
 }

@@ -13,6 +13,7 @@ pub mod near;
 pub mod query;
 mod stop_words;
 mod terms;
+pub mod wording;
 mod words;
 
 pub use decode::{clean, decode, is_binary};

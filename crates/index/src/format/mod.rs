@@ -67,6 +67,9 @@ pub struct Metadata {
     pub aliases: Vec<String>,
     pub properties: Properties,
     pub links: Vec<Link>,
+    /// Of a CSV file, whose passages are shown as it has them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub separator: Option<char>,
 }
 
 #[derive(Debug)]
@@ -96,6 +99,7 @@ impl Document {
 
     pub fn from_converted(path: &DocPath, converted: Converted) -> Self {
         let mut document = Self::from_markdown(path, &converted.markdown, converted.title, converted.created);
+        document.metadata.separator = converted.separator;
         document.problem = converted.problem.or(document.problem);
         document
     }
@@ -163,7 +167,7 @@ impl Document {
             title: one_line(&title),
             has_own_title,
             tags,
-            metadata: Metadata { aliases, properties, links },
+            metadata: Metadata { aliases, properties, links, separator: None },
             standing,
             text,
             chunks,

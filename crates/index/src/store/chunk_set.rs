@@ -49,6 +49,11 @@ impl ChunkSet {
         self.members.as_ref().is_none_or(|members| members.contains(chunk as usize))
     }
 
+    /// As it is now.
+    pub fn size(&self) -> usize {
+        self.members.as_ref().map_or(self.count, |members| members.count_ones(..))
+    }
+
     /// Its members, if they are fewer than `most`.
     pub(super) fn few(&self, most: usize) -> Option<impl Iterator<Item = u32>> {
         let members = self.members.as_ref().filter(|members| members.count_ones(..) < most)?;

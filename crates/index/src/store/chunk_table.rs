@@ -48,6 +48,8 @@ struct Page {
     languages: [Languages; PAGE],
     text_hashes: [i64; PAGE],
     taken: usize,
+    /// Of any chunk that has been here, so that pages with no date are passed over.
+    latest_day: u16,
     /// The documents whose first chunk is here.
     entries: HashMap<u32, Arc<Entry>>,
 }
@@ -61,6 +63,7 @@ impl Default for Page {
             languages: [Languages::default(); PAGE],
             text_hashes: [0; PAGE],
             taken: 0,
+            latest_day: 0,
             entries: HashMap::default(),
         }
     }
@@ -97,11 +100,9 @@ impl ChunkTable {
     /// The chunks whose own date lies in `period`.
     pub fn dated_in(&self, period: Period) -> impl Iterator<Item = u32> {
         let days = day_number(period.first).max(1)..=day_number(period.last);
-        let all = self.pages.iter().flat_map(|page| page.days.iter().zip(&page.documents));
-        (0..)
-            .zip(all)
-            .filter(move |(_, (day, document))| days.contains(*day) && **document != 0)
-            .map(|(chunk, _)| chunk)
+        let numbered = (0..).step_by(PAGE).zip(&self.pages).filter(|(_, page)| page.latest_day > 0);
+        let all = numbered.flat_map(|(first, page)| (first..).zip(page.days.iter().zip(&page.documents)));
+        all.filter(move |(_, (day, document))| days.contains(*day) && **document != 0).map(|(chunk, _)| chunk)
     }
 
     /// Whether the chunk's document is written in one of `languages`.
@@ -170,6 +171,7 @@ impl ChunkTable {
             page.documents[at] = entry.id;
             page.lengths[at] = recorded_length(record);
             page.days[at] = u16::from_le_bytes([*day_low, *day_high]);
+            page.latest_day = page.latest_day.max(page.days[at]);
             page.languages[at] = entry.languages;
             page.text_hashes[at] = i64::from_le_bytes(*hash);
             page.taken += 1;

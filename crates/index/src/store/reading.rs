@@ -86,6 +86,7 @@ fn attempt(corpus: &Corpus, path: &DocPath, indexed: Option<i64>, words: &mut Ch
                 Err(failure) => Converted {
                     title: None,
                     created: None,
+                    separator: None,
                     markdown: String::new(),
                     problem: Some(failure.to_string()),
                 },

@@ -24,6 +24,7 @@ pub struct Snapshot<'a> {
     pub budget: Option<Budget>,
 }
 
+#[derive(Clone, Debug)]
 pub struct StoredChunk {
     pub context: Context,
     pub lines: [u32; 2],

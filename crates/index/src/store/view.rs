@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use foundation::access::Access;
+use foundation::clock;
 use foundation::paths::DocPath;
 use jiff::civil::Date;
 use text::dates::Period;
@@ -133,6 +134,11 @@ impl<'a> View<'a> {
     /// The chunk's own, when it has one.
     pub fn date(&self, chunk: u32) -> Option<Date> {
         self.snapshot.catalog.chunks.date(chunk).filter(|_| self.chunks().contains(chunk))
+    }
+
+    /// Its own date, or else the day of its file's last change.
+    pub fn day(&self, chunk: u32) -> Option<Date> {
+        self.date(chunk).or_else(|| Some(clock::day_of(clock::at(self.document_of(chunk)?.modified))))
     }
 
     /// The chunks whose own date lies in `period`.

@@ -20,6 +20,8 @@ const MOST_UNSAVED: usize = 20_000;
 const LONGEST_SUBJECT: usize = 300;
 const MOST_PATHS: usize = 10;
 pub const SEARCH: &str = "search";
+/// A search whose passages probably do not answer.
+pub const WEAK_SEARCH: &str = "weak search";
 pub const HISTORY: &str = "history";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,7 +41,7 @@ pub struct ActivityFilter {
     /// Only this key's or person's
     #[arg(long, value_name = "NAME")]
     pub key: Option<String>,
-    /// Only the searches that found nothing: the notes still to write
+    /// Only the searches that found no answer: the notes still to write
     #[arg(long)]
     pub misses: bool,
     /// How many events, newest first
@@ -84,8 +86,12 @@ impl Row {
 }
 
 impl Event {
+    pub fn is_search(&self) -> bool {
+        [SEARCH, WEAK_SEARCH].contains(&self.action.as_str())
+    }
+
     pub fn is_miss(&self) -> bool {
-        self.action == SEARCH && self.paths.is_empty()
+        self.action == WEAK_SEARCH || (self.action == SEARCH && self.paths.is_empty())
     }
 
     /// The paths that it shows to have held a document. The history of any path can be asked for.

@@ -167,7 +167,7 @@ fn erase_moves(connection: &Connection, target: &Target) -> Result<usize> {
 fn erase_mentions(connection: &Connection, target: &Target) -> Result<Counts> {
     let events = activity::erase(connection, |event, _| {
         let is_its_path = |path: DocPath| target.held_at(&path, event.time.as_second());
-        let is_about_it = event.action != activity::SEARCH && DocPath::parse(&event.subject).is_ok_and(is_its_path);
+        let is_about_it = !event.is_search() && DocPath::parse(&event.subject).is_ok_and(is_its_path);
         is_about_it || target.is_named_in(&event.subject)
     })?;
     let mut todos = crate::todos::all(connection)?;

@@ -17,6 +17,8 @@ pub struct Name {
     /// The number of words before it.
     pub position: u32,
     pub is_capitalised: bool,
+    /// Whether the dictionary lacks it.
+    pub is_unusual: bool,
     /// `None` when no document is filed under it or named after it.
     pub scope: Option<Scope>,
 }
@@ -93,8 +95,15 @@ fn is_title_case(title: &str) -> bool {
         && words(title).all(|word| !word.text.starts_with(char::is_lowercase) || is_stop_word(word.text))
 }
 
+/// Which words are tried as names.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Spelling {
+    Capitalised,
+    AnyCase,
+}
+
 /// `skipped` is the part of `query.plain` that names a time.
-pub fn names(view: &View, query: &Query, skipped: std::ops::Range<usize>) -> Result<Vec<Name>> {
+pub fn names(view: &View, query: &Query, skipped: std::ops::Range<usize>, spelling: Spelling) -> Result<Vec<Name>> {
     let plain = &query.plain;
     let has_cases = plain.contains(char::is_lowercase) && !is_title_case(plain);
     let is_asked = |position: u32| {
@@ -111,17 +120,28 @@ pub fn names(view: &View, query: &Query, skipped: std::ops::Range<usize>) -> Res
         {
             continue;
         }
+        if spelling == Spelling::Capitalised && !is_capitalised(&word) {
+            continue;
+        }
         let opens_sentence =
             plain[..word.start].trim_end().chars().next_back().is_none_or(|before| ".?!:".contains(before));
         let is_unusual = !is_dictionary_word(word.text);
         let is_capitalised = has_cases && is_capitalised(&word) && (!opens_sentence || is_unusual);
-        if is_capitalised || is_unusual || is_name_in_a_title(view, &word.term())? {
+        if is_capitalised || (spelling == Spelling::AnyCase && (is_unusual || is_name_in_a_title(view, &word.term())?))
+        {
             let mut scope = Scope::of(view, word.text)?;
             // As in "the Whitlocks".
             if let (None, Some(singular)) = (&scope, word.text.strip_suffix('s')) {
                 scope = Scope::of(view, singular)?;
             }
-            names.push(Name { text: word.text.into(), place: word.start..word.end(), position, is_capitalised, scope });
+            names.push(Name {
+                text: word.text.into(),
+                place: word.start..word.end(),
+                position,
+                is_capitalised,
+                is_unusual,
+                scope,
+            });
         }
         if names.len() == MOST_NAMES {
             break;

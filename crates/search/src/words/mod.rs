@@ -14,7 +14,7 @@ use anyhow::Result;
 use fixedbitset::FixedBitSet;
 use index::{ChunkSet, Column, Highlighter, View};
 use text::fold;
-use text::query::{Clause, Pattern, Role};
+use text::query::{Clause, Pattern, Query, Role};
 
 use self::accumulator::{Accumulator, Occurrence};
 use self::bm25::Bm25;
@@ -22,33 +22,10 @@ use self::clause::{Matched, Planned};
 use self::proximity::proximity;
 use self::scoring::Scoring;
 use crate::best::{Scored, keep_best};
-use crate::candidate::{Candidate, FoundWord};
-use crate::tuning::{literal, names};
+use crate::candidate::{Candidate, Evidence};
+use crate::reading::FoundWord;
+use crate::tuning::{bm25 as bm25_tuning, literal};
 use crate::understand::Question;
-
-/// How well the words did, by which later stages judge how far to trust them.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Evidence {
-    /// The best chunk's; never 0.
-    pub top_score: f32,
-    /// What a chunk of ordinary length would score that held each of the query's words once.
-    pub ideal_score: f32,
-    /// How many chunks were searched.
-    pub chunk_count: usize,
-    /// Whether a code, such as `INV-2041` or `k8s`, was asked for and found.
-    pub has_code: bool,
-    /// From 0 to 1: how nearly the query stands in a chunk word for word, as when a sentence is remembered.
-    pub quoted: f32,
-    /// Whether every word was found as it was typed.
-    pub is_as_typed: bool,
-}
-
-impl Evidence {
-    /// How much of the query the best chunk holds; about 1 for all of it.
-    pub fn coverage(&self) -> f32 {
-        self.top_score / self.ideal_score.max(f32::MIN_POSITIVE)
-    }
-}
 
 pub struct WordMatches<'q> {
     accumulator: Accumulator,
@@ -69,14 +46,14 @@ pub struct WordMatches<'q> {
 
 impl<'q> WordMatches<'q> {
     /// Unless `all_scores` are needed, those of the chunks that are not among the best may be too low.
-    pub fn find(view: &View, question: &'q Question, all_scores: bool) -> Result<Self> {
-        let Question { query, within, .. } = question;
+    pub fn find(view: &View, question: &'q Question, within: &ChunkSet, all_scores: bool) -> Result<Self> {
+        let query = &question.query;
         let bm25 = &Bm25::new(query, within);
         let (restating, others): (Vec<&Clause>, Vec<&Clause>) =
             query.clauses.iter().partition(|clause| clause.role.restates());
         let weight = |clause: &Clause| {
-            let says_where = question.scopes().any(|(name, _)| name.position == clause.position);
-            clause.role.weight() * if says_where { names::WORD_WEIGHT } else { 1.0 }
+            let is_setting = question.setting_positions.contains(&clause.position);
+            clause.role.weight() * if is_setting { bm25_tuning::SETTING_WEIGHT } else { 1.0 }
         };
         let planned =
             (0..u8::MAX).zip(others).map(|(number, clause)| Planned::new(view, number, clause, weight(clause)));
@@ -85,7 +62,7 @@ impl<'q> WordMatches<'q> {
             restating.is_empty() && query.excluded.is_empty() && !query.clauses.iter().any(|clause| clause.required);
         let best_only = (!all_scores && within.is_all() && is_plain).then_some(question.shortlist() / 2);
         let Scoring { accumulator, second, mut matched } =
-            scoring::score(view, question, bm25, planned.collect::<Result<_>>()?, best_only)?;
+            scoring::score(view, question, within, bm25, planned.collect::<Result<_>>()?, best_only)?;
         matched.sort_by_key(|one| one.clause.position);
 
         let main = || matched.iter().filter(|one| one.clause.role == Role::Main);
@@ -125,7 +102,7 @@ impl<'q> WordMatches<'q> {
             matches.exclude(view, within, pattern)?;
         }
         for clause in restating {
-            matches.restate(view, question, bm25, clause, &matched)?;
+            matches.restate(view, query, within, bm25, clause, &matched)?;
         }
         matches.matched = matched;
         Ok(matches)
@@ -151,7 +128,7 @@ impl<'q> WordMatches<'q> {
     }
 
     /// Gives each candidate its score with proximity, and the places of its words.
-    pub fn judge(&mut self, candidates: &mut [Candidate]) {
+    pub fn describe(&mut self, candidates: &mut [Candidate]) {
         candidates.sort_unstable_by_key(|candidate| candidate.chunk);
         let listed: FixedBitSet = candidates.iter().rev().map(|candidate| candidate.chunk as usize).collect();
         let mut occurrences: Vec<Occurrence> = Vec::new();
@@ -216,14 +193,15 @@ impl<'q> WordMatches<'q> {
     fn restate(
         &mut self,
         view: &View,
-        question: &Question,
+        query: &Query,
+        within: &ChunkSet,
         bm25: &Bm25,
         clause: &Clause,
         matched: &[Matched],
     ) -> Result<()> {
         let (Pattern::Phrase(terms) | Pattern::Literal { terms, .. }) = &clause.pattern else { return Ok(()) };
         let forms = view.forms(&clause.pattern)?;
-        let chunks = view.chunks_holding(&forms, &question.within)?;
+        let chunks = view.chunks_holding(&forms, within)?;
         let positions = clause.position..clause.position + terms.len() as u32;
         let parts = matched.iter().filter(|part| positions.contains(&part.clause.position)).map(|part| part.worth);
         let worth = parts.sum::<f32>().max(bm25.idf(chunks.len()) / 2.0);
@@ -232,7 +210,7 @@ impl<'q> WordMatches<'q> {
             return Ok(());
         };
         let holding = holding_literal(view, &self.best_of(view, &chunks, literal::MOST_CHECKED), text)?;
-        let is_the_subject = question.query.breadth <= literal::MOST_BREADTH;
+        let is_the_subject = query.breadth <= literal::MOST_BREADTH;
         self.lift(&holding, worth * if is_the_subject { literal::LIFT } else { literal::LIFT_IN_SENTENCE });
         if terms.len() > 1 && is_the_subject {
             self.lift(&chunks, worth * literal::LOOSE_LIFT);

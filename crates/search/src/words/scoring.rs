@@ -2,14 +2,14 @@
 
 use anyhow::Result;
 use fixedbitset::FixedBitSet;
-use index::View;
+use index::{ChunkSet, View};
 use text::query::Pattern;
 
 use super::accumulator::Accumulator;
 use super::bm25::Bm25;
 use super::clause::{Matched, Planned};
 use super::pruning;
-use crate::alongside::alongside;
+use crate::threads::alongside;
 use crate::tuning::bm25::CORRECTED_WEIGHT;
 use crate::tuning::threads::{LEAST_SHARE, LOOKUP_COST, THREAD_COST};
 use crate::understand::Question;
@@ -27,14 +27,14 @@ pub struct Scoring<'a> {
 pub fn score<'a>(
     view: &View,
     question: &Question,
+    within: &ChunkSet,
     bm25: &Bm25,
     mut planned: Vec<Planned<'a>>,
     best_only: Option<usize>,
 ) -> Result<Scoring<'a>> {
-    let within = &question.within;
     let mut scoring = Scoring { accumulator: Accumulator::blank(view), second: None, matched: Vec::new() };
     let mut common = best_only.map_or_else(Vec::new, |_| pruning::take_common(&mut planned, bm25));
-    let (mut round, mut twin) = (Round { question, bm25, contenders: None }, None);
+    let (mut round, mut twin) = (Round { question, within, bm25, contenders: None }, None);
     round.share_out(view, &mut twin, planned, &mut scoring)?;
     while let Some(count) = best_only.filter(|_| !common.is_empty()) {
         round.contenders = pruning::contenders(view, within, bm25, &common, &scoring.accumulator.scores, count);
@@ -47,7 +47,8 @@ pub fn score<'a>(
 
 /// What the clauses that are scored together have in common.
 struct Round<'r> {
-    question: &'r Question<'r>,
+    question: &'r Question,
+    within: &'r ChunkSet,
     bm25: &'r Bm25,
     contenders: Option<FixedBitSet>,
 }
@@ -88,7 +89,7 @@ impl Round<'_> {
     }
 
     fn score_one<'a>(&self, view: &View, into: &mut Accumulator, mut planned: Planned<'a>) -> Result<Matched<'a>> {
-        let mut tally = |planned: &Planned| into.tally(view, &self.question.within, self.contenders.as_ref(), planned);
+        let mut tally = |planned: &Planned| into.tally(view, self.within, self.contenders.as_ref(), planned);
         let mut found = tally(&planned)?;
         let has_exact = found.has_exact;
         let (clause, mut weight, mut meant) = (planned.clause, planned.weight, None);

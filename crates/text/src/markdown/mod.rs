@@ -9,6 +9,7 @@ mod outline;
 pub mod properties;
 mod sections;
 pub mod segments;
+pub mod table;
 mod tasks;
 mod trail;
 

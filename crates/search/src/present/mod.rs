@@ -1,0 +1,122 @@
+//! Last stage: as few passages as answer, and what to say of them.
+
+mod passage;
+mod table;
+
+use anyhow::Result;
+use foundation::clock;
+use index::{Highlighter, View};
+use text::markdown::chunks::SHORT_NOTE;
+use text::markdown::table::as_delimited;
+
+use self::passage::Passage;
+use crate::candidate::{Candidate, Ranking, Style, Tier};
+use crate::reading::Reading;
+use crate::tuning::present::*;
+use crate::{Answer, Hit, Notice, Request, Sort};
+
+pub fn nothing(view: &View, notice: Notice) -> Answer {
+    let importing = view.index.is_importing().then_some(Notice::Importing);
+    Answer { notices: [notice].into_iter().chain(importing).collect(), ..Answer::default() }
+}
+
+/// How much a reply gives.
+struct Allowance {
+    hits: usize,
+    /// In bytes, for all the hits.
+    room: usize,
+    /// How far behind the best a candidate may be, and still have a whole passage, or be shown at all.
+    whole_within: f32,
+    shown_within: f32,
+}
+
+impl Allowance {
+    fn new(request: &Request, ranking: &Ranking) -> Self {
+        let all =
+            Self { hits: request.most_results(), room: usize::MAX, whole_within: f32::MAX, shown_within: f32::MAX };
+        if request.limit.is_some() || request.sort == Sort::Newest || request.query.trim().is_empty() {
+            all
+        } else if ranking.answer.doubt().is_some() {
+            Self { hits: WEAK_HITS, whole_within: 0.0, ..all }
+        } else if ranking.style == Style::Question && ranking.subject.is_some() {
+            Self { room: ANSWER_ROOM, whole_within: WHOLE_WITHIN, shown_within: SHOWN_WITHIN, ..all }
+        } else {
+            Self { room: LOOKUP_ROOM, whole_within: WHOLE_WITHIN, ..all }
+        }
+    }
+}
+
+pub fn present(view: &View, request: &Request, ranking: Ranking) -> Result<Answer> {
+    let mut allowance = Allowance::new(request, &ranking);
+    let Ranking { candidates, mut answer, .. } = ranking;
+    let lead = candidates.iter().find(|candidate| candidate.tier == Tier::Ordinary).map_or(0.0, |leader| leader.score);
+    let mut tables_shown = Vec::new();
+    for candidate in candidates {
+        let behind = if candidate.tier == Tier::Ordinary { lead - candidate.score } else { 0.0 };
+        if answer.hits.len() == allowance.hits || behind > allowance.shown_within {
+            break;
+        }
+        let is_whole = answer.hits.is_empty() || (behind < allowance.whole_within && allowance.room >= WHOLE_ROOM);
+        let (hit, table) =
+            hit(view, candidate, &answer.highlighter, if is_whole { SHORT_NOTE } else { SHORT_PASSAGE })?;
+        // A table's hit has the matching rows of all its chunks.
+        if table.as_ref().is_some_and(|table| tables_shown.contains(table)) {
+            continue;
+        }
+        tables_shown.extend(table);
+        let size =
+            hit.passage.len() + hit.path.as_str().len() + hit.title.len() + hit.heading.as_str().len() + HIT_FRAME;
+        let Some(room) = allowance.room.checked_sub(size).or(answer.hits.is_empty().then_some(0)) else { break };
+        allowance.room = room;
+        answer.hits.push(hit);
+    }
+    if answer.hits.is_empty() {
+        answer.notices.push(Notice::NothingFound);
+    }
+    if answer.hits.len() < request.most_results() && view.index.is_importing() {
+        answer.notices.push(Notice::Importing);
+    }
+    Ok(answer)
+}
+
+/// With the document and the head of its table, if it is rows of one.
+fn hit(
+    view: &View,
+    candidate: Candidate,
+    highlighter: &Highlighter,
+    longest: usize,
+) -> Result<(Hit, Option<(u32, String)>)> {
+    let superseded = candidate.says_it_is_superseded() || candidate.superseded_by.is_some();
+    let Candidate { chunk, document, date, found, reading, superseded_by, other_versions, .. } = candidate;
+    let of_reading = |reading: &Reading| -> Result<Passage> {
+        let rows = table::matching_rows(view, &document, reading, highlighter, longest)?;
+        Ok(rows.unwrap_or_else(|| Passage::around_best_line(reading, highlighter, longest)))
+    };
+    let mut passage = match reading {
+        Some(reading) => of_reading(&reading)?,
+        None => match view.chunk(chunk)? {
+            stored if Passage::is_all_of(&stored, longest) => Passage::whole(stored),
+            stored => of_reading(&Reading::of(stored, &found))?,
+        },
+    };
+    if matches!(document.path.extension().as_str(), "csv" | "tsv")
+        && let Some(separator) = view.metadata(&document)?.separator
+    {
+        passage.text = as_delimited(&passage.text, separator);
+    }
+    let hit = Hit {
+        path: document.path.clone(),
+        title: document.title.to_string(),
+        heading: passage.heading,
+        lines: passage.lines,
+        passage: passage.text,
+        modified: clock::at(document.modified),
+        date,
+        source: document.standing.outsider,
+        superseded,
+        superseded_by,
+        other_versions,
+        more_rows: passage.more_rows.try_into().ok(),
+    };
+    Ok((hit, passage.table_head.map(|head| (document.id, head))))
+}

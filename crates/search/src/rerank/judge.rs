@@ -1,0 +1,61 @@
+//! The reranker reads the question together with each candidate that is still in doubt.
+
+use index::View;
+use text::markdown::segments::Kind;
+
+use crate::candidate::{Bond, Candidate, Ranking};
+use crate::reading::Reading;
+use crate::threads::map_all;
+use crate::tuning::judge::*;
+use crate::understand::Question;
+
+pub fn judge(view: &View, question: &Question, ranking: &mut Ranking) {
+    let is_wanted = ranking.subject.is_some() && !question.request.is_tentative;
+    let Some(meaning) = view.meaning().filter(|meaning| is_wanted && meaning.can_rerank()) else { return };
+    let Some(lead) = ranking.candidates.first().map(|leader| leader.score) else { return };
+    let is_in_doubt = |(rank, candidate): &(usize, &Candidate)| *rank < FEWEST_JUDGED || candidate.score > lead - REACH;
+    let in_doubt = ranking.candidates.iter().take(MOST_JUDGED).enumerate().take_while(is_in_doubt);
+    let passages: Vec<String> = in_doubt.map(|(_, candidate)| passage(question, candidate)).collect();
+    let judgements = map_all(&passages, |passage| meaning.judge(&question.timeless, passage));
+    let Some(mut judgements) = judgements.into_iter().collect::<Option<Vec<f32>>>() else { return };
+
+    for (candidate, judgement) in ranking.candidates.iter_mut().zip(&judgements) {
+        candidate.judgement = Some(*judgement);
+    }
+    // The others are taken to be as good as the lesser of those.
+    judgements.sort_by(f32::total_cmp);
+    let lesser = judgements[judgements.len() / 4];
+    for candidate in &mut ranking.candidates {
+        candidate.score += WEIGHT * candidate.judgement.unwrap_or(lesser);
+    }
+}
+
+/// The names that it is bound to, since a client's own notes seldom spell them; its title; and its best lines.
+fn passage(question: &Question, candidate: &Candidate) -> String {
+    let bound = question.scopes().zip(&candidate.bonds).filter(|(_, bond)| **bond != Bond::None);
+    let names: String = bound.flat_map(|((name, _), _)| [&name.text, " "]).collect();
+    let (title, lines) = (&*candidate.document.title, candidate.reading.as_deref().map(best_lines).unwrap_or_default());
+    let title = if lines.starts_with(title) { "" } else { title };
+    format!("{names}{}{title}\n{lines}", if names.is_empty() { "" } else { ": " })
+}
+
+/// In their own order, and after the first line, which says what the rest is about.
+fn best_lines(reading: &Reading) -> String {
+    let mut by_score: Vec<usize> = (0..reading.lines.len()).collect();
+    by_score.sort_by(|a, b| reading.lines[*b].score.total_cmp(&reading.lines[*a].score));
+    let opening = reading.lines.iter().position(|line| line.segment.kind == Kind::Prose);
+    let (mut kept, mut length) = (Vec::new(), 0);
+    for number in by_score.first().copied().into_iter().chain(opening).chain(by_score.iter().copied()) {
+        if kept.iter().any(|(own, _)| *own == number) {
+            continue;
+        }
+        let gist = reading.gist_of(number);
+        length += gist.len();
+        if length > LONGEST_PASSAGE && kept.len() >= 2 {
+            break;
+        }
+        kept.push((number, gist));
+    }
+    kept.sort();
+    kept.into_iter().map(|(_, gist)| gist).collect::<Vec<_>>().join("\n")
+}
