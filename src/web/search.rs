@@ -156,7 +156,7 @@ impl Row {
         }
         excerpt.push((text[done..].into(), false));
         let heading = hit.heading.headings().filter(|heading| *heading != hit.title).collect::<Vec<_>>().join(" › ");
-        let passage = if hit.lines[0] > 1 { format!("?line={}#passage", hit.lines[0]) } else { String::new() };
+        let passage = if hit.best_line > 1 { format!("?line={}#passage", hit.best_line) } else { String::new() };
         Self {
             url: links::reader(&hit.path) + &passage,
             title: hit.title,

@@ -253,7 +253,7 @@ fn dump(home: &Home) -> Vec<String> {
     let owner = "(SELECT path || '#' || (doc - id) FROM documents WHERE id <= doc ORDER BY id DESC LIMIT 1)";
     let queries = [
         "SELECT json_array(path, hash, title, tags, languages, problem, hex(chunks), metadata) FROM documents JOIN details USING (id)".into(),
-        format!("SELECT json_array({owner}, heading, first_line, last_line, text) FROM (SELECT id AS doc, * FROM chunks)"),
+        format!("SELECT json_array({owner}, context, first_line, last_line, text) FROM (SELECT id AS doc, * FROM chunks)"),
         "SELECT json_array(key, language, term, chunks) FROM words".into(),
         format!("SELECT json_array(term, {owner}, col, offset) FROM instances"),
     ];

@@ -75,7 +75,7 @@ fn the_sample_corpus_is_searched_by_meaning_within_every_constraint() {
 #[test]
 fn a_moved_or_unchanged_chunk_is_embedded_once_and_a_forgotten_one_is_erased() {
     let home = Home::with(&[
-        ("old/a.md", "# Harbour\n## One\nThe boats leave at dawn.\n## Two\nThe nets are mended."),
+        ("old/a.md", "# Harbour\n## 2026-05-04\nThe boats leave at dawn.\n## 2026-05-05\nThe nets are mended."),
         ("b.md", "Bread"),
     ]);
     // Rows only change when they are written, so a marker on them shows that they were not.
@@ -124,7 +124,7 @@ fn without_a_model_words_work_status_says_why_and_it_is_tried_again() {
 }
 
 #[test]
-fn a_sentence_remembered_without_its_little_words_beats_passages_on_its_subject() {
+fn a_sentence_remembered_without_its_stop_words_beats_passages_on_its_subject() {
     let tart = "# Apple tart\n\nPeel the apples, roll the pastry and bake for forty minutes with butter and sugar. Meanwhile \
                 we move a disk to a safe after a backup. Serve the tart warm with cream, cinnamon and a glass of cider.";
     let routine = "Each Friday, once the nightly copy of the server has finished and its checksums are verified, the external \

@@ -91,7 +91,7 @@ fn a_whole_question_finds_the_notes_with_its_most_telling_words() {
 }
 
 #[test]
-fn only_little_words_still_find_the_note() {
+fn only_stop_words_still_find_the_note() {
     let home = Home::with(&[
         ("hamlet.md", "He asks: to be, or not to be, and goes on for a while."),
         ("other.md", "Not to go, or to be to be."),
@@ -247,7 +247,7 @@ fn filters_apply_before_the_limit_and_alone_list_the_newest() {
 }
 
 #[test]
-fn skipping_the_chunks_with_only_common_words_changes_no_list() {
+fn pruning_the_chunks_with_only_common_words_changes_no_list() {
     let home = Home::new();
     let mut random = fastrand::Rng::with_seed(1);
     let shares = [("alpha", 0.5), ("bravo", 0.45), ("charlie", 0.03), ("delta", 0.02), ("echo", 0.000_5)];
@@ -267,8 +267,8 @@ fn skipping_the_chunks_with_only_common_words_changes_no_list() {
     let daemon = home.serve();
     for query in ["charlie alpha", "alpha bravo charlie delta", "bravo echo", "echo alpha bravo", "delta alpha zulu"] {
         // With a filter, every match is scored.
-        let in_full = daemon.call("search_knowledge", json!({"query": query, "folder": "all"}));
+        let in_full = daemon.call("search_knowledge", json!({"query": query, "folder": "all", "limit": 10}));
         assert_eq!(in_full["results"].as_array().unwrap().len(), 10);
-        assert_eq!(daemon.search(query), in_full, "{query}");
+        assert_eq!(daemon.call("search_knowledge", json!({"query": query, "limit": 10})), in_full, "{query}");
     }
 }

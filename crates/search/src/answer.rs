@@ -19,6 +19,9 @@ pub struct Hit {
     pub heading: Trail,
     pub lines: [u32; 2],
     pub passage: String,
+    /// The line within it that answers best.
+    #[serde(skip)]
+    pub best_line: u32,
     pub modified: Timestamp,
     /// The passage's own.
     #[serde(default, skip_serializing_if = "Option::is_none")]

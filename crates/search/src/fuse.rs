@@ -1,6 +1,7 @@
 //! Third stage: one score from words, meaning, names and time.
 
 use jiff::civil::Date;
+use text::wording::Tense;
 
 use crate::Mode;
 use crate::candidate::{Bond, Candidate, Evidence, Ranking, Style, Tier};
@@ -110,6 +111,7 @@ fn for_time(question: &Question, candidate: &Candidate) -> f32 {
     let freshness = |date: Date| (-(horizon.duration_since(date).as_hours() as f32) / 24.0 / time::FADING_DAYS).exp();
     let by_date = match candidate.date {
         Some(date) if date > horizon && horizon < question.today => time::TOO_LATE,
+        Some(date) if question.asking.tense == Tense::Beginning => time::NOT_THE_FIRST * freshness(date.min(horizon)),
         Some(date) if date <= horizon && candidate.is_own() => time::FRESH * freshness(date),
         _ => 0.0,
     };

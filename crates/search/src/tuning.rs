@@ -144,6 +144,8 @@ pub mod time {
     /// For a note of the last day that can answer. It falls to a third in `FADING_DAYS`.
     pub const FRESH: f32 = 0.35;
     pub const FADING_DAYS: f32 = 365.0;
+    /// For any dated note, when the question asks how things stood at first. It fades in the same way.
+    pub const NOT_THE_FIRST: f32 = -1.0;
     pub const SUPERSEDED: f32 = -0.9;
 }
 
@@ -235,6 +237,17 @@ pub mod doubt {
     /// Key words are weak when the best chunk holds less of them than this, and no chunk has this affinity.
     pub const LEAST_COVERAGE: f32 = 0.3;
     pub const CLOSE: f32 = 0.405;
+    /// For a question, the log-odds that it is answered come from the best lines of so many candidates.
+    pub const MOST_WEIGHED: usize = 5;
+    pub const AFFINITY: f32 = 30.0;
+    pub const EVEN_AFFINITY: f32 = 0.38;
+    pub const JUDGEMENT: f32 = 0.22;
+    pub const USUAL_JUDGEMENT: f32 = -4.0;
+    pub const NAMES: f32 = -0.55;
+    /// For a word with a capital that no document holds, though the dictionary does: it may be a translation.
+    pub const UNMENTIONED: f32 = -2.4;
+    /// Above even, since a wrong answer given with confidence costs more than a warning.
+    pub const LEAST_ODDS: f32 = 0.45;
 }
 
 pub mod diversify {
@@ -247,7 +260,7 @@ pub mod diversify {
 /// When the caller gives no limit. Sizes are in bytes.
 pub mod present {
     /// For all the hits of an answer, and of a lookup. A hit takes `HIT_FRAME` besides its texts.
-    pub const ANSWER_ROOM: usize = 4200;
+    pub const ANSWER_ROOM: usize = 4500;
     pub const LOOKUP_ROOM: usize = 7000;
     pub const HIT_FRAME: usize = 120;
     /// A candidate this near the best has a whole passage while there is `WHOLE_ROOM` left, and the others a short one.
@@ -255,7 +268,7 @@ pub mod present {
     pub const WHOLE_ROOM: usize = 2400;
     pub const SHORT_PASSAGE: usize = 450;
     pub const SHOWN_WITHIN: f32 = 4.0;
-    pub const WEAK_HITS: usize = 2;
+    pub const WEAK_HITS: usize = 3;
     /// Matching rows are looked for in so many chunks of a table.
     pub const MOST_TABLE_CHUNKS: usize = 200;
 }

@@ -110,6 +110,7 @@ fn hit(
         heading: passage.heading,
         lines: passage.lines,
         passage: passage.text,
+        best_line: passage.best_line,
         modified: clock::at(document.modified),
         date,
         source: document.standing.outsider,

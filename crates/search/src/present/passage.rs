@@ -13,6 +13,7 @@ pub struct Passage {
     pub heading: Trail,
     pub lines: [u32; 2],
     pub text: String,
+    pub best_line: u32,
     /// When it is rows of a table.
     pub table_head: Option<String>,
     pub more_rows: usize,
@@ -30,7 +31,13 @@ impl Passage {
     }
 
     pub fn whole(chunk: StoredChunk) -> Self {
-        Self { heading: chunk.context.trail, lines: chunk.lines, text: chunk.text, ..Self::default() }
+        Self {
+            heading: chunk.context.trail,
+            lines: chunk.lines,
+            best_line: chunk.lines[0],
+            text: chunk.text,
+            ..Self::default()
+        }
     }
 
     /// A short chunk comes whole. Its heading is that of the best line.
@@ -41,6 +48,7 @@ impl Passage {
         Self {
             heading: chunk.context.trail_at(best.segment.place.end - 1).clone(),
             lines: [line_at(chunk, place.start), line_at(chunk, place.end)],
+            best_line: line_at(chunk, best.segment.place.start),
             // One block of code may be longer by itself.
             text: highlighter.excerpt(&chunk.text[place], longest),
             ..Self::default()

@@ -62,6 +62,7 @@ pub fn matching_rows(
         heading: reading.chunk.context.trail_at(best.segment.place.start).clone(),
         lines: [rows[0].0, rows[rows.len() - 1].0],
         text: text.collect::<Vec<_>>().join("\n"),
+        best_line,
         table_head: Some(head.to_owned()),
         more_rows,
     }))

@@ -1,7 +1,7 @@
 //! Do the notes hold an answer at all?
 
 use crate::Doubt;
-use crate::candidate::{Ranking, Style, Tier};
+use crate::candidate::{Candidate, Ranking, Style, Tier};
 use crate::tuning::doubt::*;
 use crate::understand::Question;
 
@@ -24,8 +24,27 @@ fn is_close(question: &Question, ranking: &Ranking) -> bool {
     if question.wants_notes_of_its_time() || ranking.candidates[0].tier == Tier::Literal {
         return true;
     }
-    if ranking.style == Style::Lookup || ranking.subject.is_none() {
-        return ranking.evidence.coverage() >= LEAST_COVERAGE || ranking.highest_affinity() >= CLOSE;
+    let best = &ranking.candidates[..ranking.candidates.len().min(MOST_WEIGHED)];
+    let affinities: Option<Vec<f32>> = best.iter().map(affinity).collect();
+    match affinities.filter(|_| ranking.style == Style::Question) {
+        Some(affinities) => odds_of_an_answer(question, ranking, &affinities) > LEAST_ODDS,
+        None => ranking.evidence.coverage() >= LEAST_COVERAGE || ranking.highest_affinity() >= CLOSE,
     }
-    true
+}
+
+/// That of its best line; `None` while it has no vector.
+fn affinity(candidate: &Candidate) -> Option<f32> {
+    candidate.reading.as_ref().and_then(|reading| reading.best_line()?.affinity).or(candidate.by_meaning)
+}
+
+/// `affinities` are those of the best candidates, in order.
+fn odds_of_an_answer(question: &Question, ranking: &Ranking, affinities: &[f32]) -> f32 {
+    let highest = affinities.iter().copied().fold(0.0, f32::max);
+    let judgement = ranking.candidates.iter().filter_map(|candidate| candidate.judgement).reduce(f32::max);
+    // The reranker thinks better of any passage that comes with the question's names.
+    let for_names = if question.scopes().next().is_some() { NAMES } else { 0.0 };
+    let lacks_a_capitalised_word = ranking.unmentioned.iter().any(|number| question.names[*number].is_capitalised);
+    AFFINITY * ((affinities[0] + highest) / 2.0 - EVEN_AFFINITY)
+        + judgement.map_or(0.0, |judgement| JUDGEMENT * (judgement - USUAL_JUDGEMENT) + for_names)
+        + UNMENTIONED * f32::from(lacks_a_capitalised_word)
 }

@@ -36,12 +36,30 @@ pub fn bring_forward(view: &View, question: &Question, ranking: &mut Ranking) ->
         return Ok(());
     }
     add_neighbours(view, question, ranking);
+    let leader = ranking.candidates.first().map(|leader| leader.chunk);
+    raise_updates(view, question, ranking, MOST_EARLIER)?;
+    ranking.sort();
+    // An update may have been updated in turn.
+    if ranking.candidates.first().map(|leader| leader.chunk) != leader {
+        raise_updates(view, question, ranking, 1)?;
+    }
+    ranking.candidates.retain(|candidate| candidate.score > UNRANKED);
+    Ok(())
+}
+
+/// Those of the first `count` candidates.
+fn raise_updates(view: &View, question: &Question, ranking: &mut Ranking, count: usize) -> Result<()> {
     let Ranking { candidates, subject, .. } = ranking;
     let mut raised = Vec::new();
-    for rank in 0..candidates.len().min(MOST_EARLIER) {
+    for rank in 0..candidates.len().min(count) {
         let is_later = |other: &Candidate| other.date > candidates[rank].date && other.date <= Some(question.horizon());
-        let later: Vec<usize> =
-            (rank + 1..candidates.len()).filter(|other| is_later(&candidates[*other])).take(MOST_LATER).collect();
+        if candidates[rank].score == UNRANKED {
+            break;
+        }
+        let (ranked, neighbours): (Vec<usize>, Vec<usize>) = (rank + 1..candidates.len())
+            .filter(|other| is_later(&candidates[*other]))
+            .partition(|other| candidates[*other].score > UNRANKED);
+        let later: Vec<usize> = ranked.into_iter().take(MOST_LATER).chain(neighbours).collect();
         if later.is_empty() {
             continue;
         }
@@ -64,7 +82,6 @@ pub fn bring_forward(view: &View, question: &Question, ranking: &mut Ranking) ->
             update.reading.iter_mut().for_each(|reading| reading.best = line);
         }
     }
-    candidates.retain(|candidate| candidate.score > UNRANKED);
     Ok(())
 }
 
