@@ -33,8 +33,8 @@ fn encodings_and_line_ends_give_the_same_hits_as_the_clean_file() {
         let hit = &answer["results"][0];
         assert_eq!(hit["title"], "Réunion d’équipe", "{name}");
         assert_eq!(hit["heading"], "Réunion d’équipe > Décisions prises", "{name}");
-        assert_eq!(hit["lines"], json!([8, 10]), "{name}");
-        assert_eq!(hit["passage"], "## Décisions prises\n\nLe cœur du problème coûte 12 €.", "{name}");
+        assert_eq!(hit["lines"], json!([1, 10]), "{name}");
+        assert_eq!(hit["passage"], clean.trim_end(), "{name}");
         let section = daemon.attempt("get_document", json!({"name": hit["path"], "section": "décisions prises"}));
         assert_contains(&section.unwrap(), "cœur");
     }

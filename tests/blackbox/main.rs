@@ -2,6 +2,7 @@
 
 mod harness;
 
+mod answering;
 mod answers;
 mod backup;
 mod browsing;

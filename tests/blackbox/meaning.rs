@@ -120,6 +120,7 @@ fn without_a_model_words_work_status_says_why_and_it_is_tried_again() {
     );
     std::os::unix::fs::symlink(model_dir(), home.path().join("model")).unwrap();
     wait_for_state(&daemon, "ready");
+    // That folder holds no reranker, which questions can do without.
     assert_eq!(daemon.find("who looks after sick pets"), ["a.md"]);
 }
 

@@ -89,3 +89,27 @@ impl SmallProbe {
         );
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Roughly normal values, as a model's are.
+    fn vector(seed: f32) -> Vector {
+        let value = |at: usize| (1..5).map(|wave| ((at * at * wave) as f32 + seed).sin() * 30.0).sum::<f32>();
+        Vector::from_bytes(&std::array::from_fn::<_, DIMENSIONS, _>(|at| value(at) as i8 as u8)).unwrap()
+    }
+
+    #[test]
+    fn four_bits_keep_a_cosine_and_survive_storage() {
+        let (probe, others) = (vector(0.0), [0.0, 0.3, 1.0, 3.0].map(vector));
+        let small = others.each_ref().map(SmallVector::new);
+        let mut cosines = Vec::new();
+        SmallProbe::new(&probe).similarities(&small, &mut cosines);
+        for ((other, small), cosine) in others.iter().zip(&small).zip(cosines) {
+            assert!((cosine - probe.similarity(other)).abs() < 0.02, "{cosine}");
+            let stored: Vec<u8> = small.to_bytes().collect();
+            assert_eq!(SmallVector::from_bytes(&stored.try_into().unwrap()), *small);
+        }
+    }
+}

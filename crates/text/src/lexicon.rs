@@ -1,5 +1,5 @@
 //! Which words are French or English, whether or not a note holds them? `scripts/build-lexicon` makes the list, and
-//! `lexicon.md` gives its sources.
+//! `LICENSE-WORDS` credits its sources.
 
 use std::sync::LazyLock;
 
