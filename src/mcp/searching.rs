@@ -109,7 +109,10 @@ fn worded(notice: &Notice) -> String {
         Notice::NothingIndexed => "No document is indexed yet.".into(),
         Notice::NothingPassesFilters(misses) => filters::nothing_passes(misses),
         Notice::NothingFound => "Nothing relevant was found. Try other words, or the other language.".into(),
-        Notice::Weak(Doubt::Unmentioned(names)) => format!("No document mentions {}.", names.join(" or ")),
+        Notice::Weak(Doubt::Unmentioned { names, is_filtered }) => {
+            let which = if *is_filtered { " that passes the filters" } else { "" };
+            format!("No document{which} mentions {}.", names.join(" or "))
+        }
         Notice::Weak(Doubt::NothingClose) => "These are weak matches: the notes may hold nothing on this.".into(),
         Notice::WordsAlone => "Search by meaning is off or not ready, so words alone were used.".into(),
         Notice::StillEmbedding => {

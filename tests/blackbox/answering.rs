@@ -1,6 +1,7 @@
 //! What makes a passage an answer: its lines, its names, its date, whether it still holds, and a plain "not here".
 
-use jiff::{ToSpan, Zoned};
+use foundation::clock;
+use jiff::ToSpan;
 use serde_json::{Value, json};
 
 use crate::harness::{Daemon, Home, assert_contains, strings};
@@ -47,6 +48,8 @@ fn a_passage_takes_its_date_from_a_heading_front_matter_or_a_name() {
         ("CR 12 mars 2026.md", "echo", "2026-03-12"),
         ("a.md", "---\ndate: 2026-03-12\n---\nfoxtrot", "2026-03-12"),
         ("b.md", "# Meeting of March 12, 2026\n\ngolf", "2026-03-12"),
+        ("c.md", "---\ndate: 2026-03-12\n---\n## Échéance au 31 décembre 2028\n\njuliett", "2026-03-12"),
+        ("d.md", "---\ndate: 2026-03-12\n---\n## Step 2 may fail\n\nkilo", "2026-03-12"),
         ("log.md", "# Log\n\n## 2026-01-05\n\nnothing\n\n## 2026-03-12\n\nhotel", "2026-03-12"),
     ];
     let home = Home::with(&[("undated.md", "india")]);
@@ -61,7 +64,7 @@ fn a_passage_takes_its_date_from_a_heading_front_matter_or_a_name() {
 
 #[test]
 fn a_named_time_is_a_preference_and_the_filters_are_strict() {
-    let yesterday = format!("journal/{}.md", Zoned::now().date() - 1.day());
+    let yesterday = format!("journal/{}.md", clock::day_of(clock::now()) - 1.day());
     let home = Home::with(&[
         ("journal/2026-04-07.md", "Atelier chez le notaire."),
         ("journal/2025-05-20.md", "Atelier à la mairie."),
@@ -135,6 +138,44 @@ fn a_tables_hit_is_the_matching_rows_under_their_head() {
 }
 
 #[test]
+fn no_matching_row_is_lost_and_none_comes_from_another_section() {
+    let name = |number| match number {
+        10 => "Martin",
+        900 => "Durand",
+        15_000 | 17_000 | 19_000 => "Dupont",
+        _ => "quelqu'un d'autre, ailleurs",
+    };
+    let rows: String = (1..=20_000).map(|number| format!("{number};{}\n", name(number))).collect();
+    let year = |year, cost| format!("## {year}-01-10\n\n| poste | coût |\n|---|---|\n| chauffage | {cost} |\n\n");
+    let charges = format!("# Charges\n\n{}{}", year(2025, 100), year(2026, 200));
+    let home = Home::with(&[("gens.csv", &format!("numéro;nom\n{rows}")), ("charges.md", &charges)]);
+    let daemon = home.serve();
+    let passages = |arguments| strings(&daemon.call("search_knowledge", arguments)["results"], "passage").concat();
+    assert_eq!(passages(json!({"query": "Dupont"})), "numéro;nom\n15000;Dupont\n17000;Dupont\n19000;Dupont");
+    let both = passages(json!({"query": "Martin Durand"}));
+    assert!(both.contains("10;Martin") && both.contains("900;Durand"), "{both}");
+    let recent = passages(json!({"query": "chauffage", "after": "2026"}));
+    assert!(recent.contains("200") && !recent.contains("100"), "{recent}");
+}
+
+#[test]
+fn neither_a_dated_series_nor_someone_elses_file_is_a_version() {
+    let home = Home::with(&[
+        ("cr/2026-01-05 comité v1.md", "Le comité valide le budget des serveurs : 9 000 €."),
+        ("cr/2026-02-05 comité v1.md", "Le comité valide le budget des voyages : 800 €."),
+        ("banque/rib.md", "IBAN de l'imprimeur : FR76 3000 6000 0112 3456 7890 189"),
+        (
+            "banque/rib v2.md",
+            "From: a@example.org\nSubject: RIB\n\nIBAN de l'imprimeur : FR14 2004 1010 0505 0001 3M02 606",
+        ),
+    ]);
+    let daemon = home.serve();
+    let budget = first(&daemon, "Quel budget le comité a-t-il validé pour les serveurs ?");
+    assert_eq!((&budget["path"], &budget["superseded"]), (&json!("cr/2026-01-05 comité v1.md"), &Value::Null));
+    assert_eq!(daemon.find("Quel est l'IBAN de l'imprimeur ?"), ["banque/rib.md", "banque/rib v2.md"]);
+}
+
+#[test]
 fn versions_count_once_but_two_clients_contracts_do_not() {
     let text = "# Proposition\n\nLa garantie couvre les pièces pendant deux ans.";
     let paths = ["a/devis-v1.md", "a/devis-v2.md", "a/devis-final.md", "b/contrat.md", "c/contrat.md"];
@@ -200,6 +241,10 @@ fn an_absent_name_is_the_answer_and_a_real_word_is_never_corrected() {
         assert_eq!((&answer["corrected"], &answer["results"]), (&Value::Null, &json!([])), "{word}");
     }
     assert_eq!(daemon.search("kubernets")["corrected"], json!({"kubernets": "kubernetes"}));
+
+    let elsewhere = json!({"query": "Quel est le tarif journalier de Garance ?", "folder": "clients/tessier"});
+    let answer = daemon.call("search_knowledge", elsewhere);
+    assert_eq!(answer["note"], "No document that passes the filters mentions Garance.");
 
     // To a limited key, a hidden client is as absent as one that never was.
     let limited = daemon.with_key(Some(&home.key("tessier", &["--folder", "clients/tessier"])));

@@ -44,8 +44,11 @@ pub struct Hit {
 /// Why the notes probably hold no answer.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Doubt {
-    /// No document holds these words of the question.
-    Unmentioned(Vec<String>),
+    /// No document holds these words of the question, or none that passes the filters.
+    Unmentioned {
+        names: Vec<String>,
+        is_filtered: bool,
+    },
     NothingClose,
 }
 

@@ -9,6 +9,7 @@ use jiff::civil::Date;
 
 use crate::Answer;
 use crate::reading::{FoundWord, Reading};
+use crate::words::Accumulator;
 
 /// A higher tier comes first, whatever the scores.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -146,6 +147,8 @@ pub struct Ranking {
     pub evidence: Evidence,
     /// The chunks that pass the filters, phrases and exclusions.
     pub eligible: Option<ChunkSet>,
+    /// Of every chunk, and not only of the candidates.
+    pub word_scores: Option<Accumulator>,
     /// The question's subject; `None` when meaning was not used.
     pub subject: Option<Probe>,
     /// Of `Question::names`, those that no document holds.

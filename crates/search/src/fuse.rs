@@ -26,7 +26,8 @@ pub fn fuse(question: &Question, Retrieved(mut ranking): Retrieved) -> Ranking {
         let floor = if style == Style::Question { weights::RELATED } else { lookup::RELATED };
         affinities.fold(0.0, f32::max) >= floor
     };
-    let is_timely = |candidate: &Candidate| question.wants_notes_of_its_time() && is_of_the_time(question, candidate);
+    let is_timely =
+        |candidate: &Candidate| question.wants_notes_of_its_time() && question.is_about_the_time_of(candidate);
     ranking.candidates.retain(|one| one.by_words > 0.0 || one.tier > Tier::Ordinary || is_near(one) || is_timely(one));
     ranking.sort();
     ranking
@@ -46,7 +47,7 @@ fn tier(question: &Question, candidate: &Candidate) -> Tier {
     let asks_for_a_name = question.query.breadth <= literal::MOST_BREADTH || question.query.has_identifier();
     if candidate.is_titled {
         Tier::Title
-    } else if question.is_only_a_time() && is_of_the_time(question, candidate) {
+    } else if question.is_only_a_time() && question.is_about_the_time_of(candidate) {
         Tier::Dated
     } else if candidate.holds_literal && asks_for_a_name && question.request.mode != Mode::Semantic {
         Tier::Literal
@@ -99,12 +100,8 @@ fn for_scope(candidate: &Candidate) -> f32 {
     scope::HOME * candidate.share_bound(Bond::Home) + scope::PASSING * candidate.share_bound(Bond::Passing)
 }
 
-fn is_of_the_time(question: &Question, candidate: &Candidate) -> bool {
-    candidate.spells_day || question.period.zip(candidate.date).is_some_and(|(period, date)| period.contains(date))
-}
-
 fn for_time(question: &Question, candidate: &Candidate) -> f32 {
-    if is_of_the_time(question, candidate) && question.wants_notes_of_its_time() {
+    if question.is_about_the_time_of(candidate) && question.wants_notes_of_its_time() {
         return time::OF_THE_TIME;
     }
     let horizon = question.horizon();

@@ -12,7 +12,7 @@ use crate::best::{best, for_each_above};
 use crate::candidate::{Bond, Candidate, Ranking};
 use crate::threads::alongside;
 use crate::tuning::retrieve::*;
-use crate::understand::Question;
+use crate::understand::{Question, Scope};
 use crate::words::WordMatches;
 use crate::{Answer, Mode, Notice, Sort};
 
@@ -99,7 +99,8 @@ pub fn retrieve(view: &View, question: &Question, within: &ChunkSet) -> Result<R
     }
     let unmentioned = (0..question.names.len()).filter(|number| {
         let name = &question.names[*number];
-        name.scope.is_none() && !matches.has_found(name.position)
+        let mut scoped = name.scope.iter().flat_map(Scope::documents).filter_map(|id| view.document_of(id));
+        !matches.has_found(name.position) && !scoped.any(|entry| entry.chunks().any(|chunk| within.contains(chunk)))
     });
     let unmentioned = unmentioned.collect();
 
@@ -113,6 +114,7 @@ pub fn retrieve(view: &View, question: &Question, within: &ChunkSet) -> Result<R
         candidates,
         evidence: matches.evidence,
         eligible: Some(matches.eligible),
+        word_scores: Some(matches.accumulator),
         subject: affinities.map(|all| all.subject),
         unmentioned,
         answer,

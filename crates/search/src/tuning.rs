@@ -37,8 +37,9 @@ pub mod bm25 {
     pub const KEY_WORDS_STRICTNESS: f32 = 0.7;
     /// A corrected word may not be the one that was meant.
     pub const CORRECTED_WEIGHT: f32 = 0.6;
-    /// For the words that say where and when to look, rather than what to find.
+    /// For the words that say where and when to look, rather than what to find: beside meaning, and without it.
     pub const SETTING_WEIGHT: f32 = 0.3;
+    pub const SETTING_WEIGHT_ALONE: f32 = 0.7;
 }
 
 /// Names with their punctuation, such as `v2.4.1`.
@@ -221,8 +222,10 @@ pub mod updates {
 pub mod versions {
     /// Beyond the results that were asked for, so many more candidates are looked at.
     pub const SPARE: usize = 5;
-    /// The latest version takes an earlier one's place unless it is this far behind.
+    /// The latest version takes an earlier one's place unless it is this far behind, or has less than this share of its
+    /// score by words.
     pub const REACH: f32 = 3.0;
+    pub const LEAST_WORDS: f32 = 0.5;
     pub const MOST_NAMED: usize = 8;
 }
 
@@ -269,6 +272,6 @@ pub mod present {
     pub const SHORT_PASSAGE: usize = 450;
     pub const SHOWN_WITHIN: f32 = 4.0;
     pub const WEAK_HITS: usize = 3;
-    /// Matching rows are looked for in so many chunks of a table.
+    /// Matching rows are looked for in so many chunks of a table, the best by words.
     pub const MOST_TABLE_CHUNKS: usize = 200;
 }

@@ -69,7 +69,11 @@ const CHANGE: &str = r"(?x)<(
 const PRESENT: &str =
     "<(actuel|maintenant|aujourd|en vigueur|desormais|derni|current|now>|today|these days|nowadays|latest|still>)";
 const PAST: &str = r"<(did|was|were|used to|etai(s|t|ent)|avai(s|t|ent)|j'ai|a-t-on)>";
-const BEGINNING: &str = r"<(au (debut|depart)|a l'origine|initial|ancien|premiere (version|proposition|offre)|at (first|the (start|beginning))|original|old>|previous|first (version|proposal|offer)|v\d|draft|brouillon)";
+const FUTURE: &str = "<(sera|seront|aura|auront|will|prochaine?|next)>";
+const BEGINNING: &str = r"(?x)<(
+    au\ (debut|depart)|a\ l'origine|initial(es?|ement|ly)?|ancien(ne)?s?|premiere\ (version|proposition|offre)
+    |at\ (first|the\ (start|beginning))|original(es?|ly)?|old|previous(ly)?|first\ (version|proposal|offer))>";
+const VERSION: &str = r"<(v\d|(draft|brouillon)>)";
 const INTERROGATIVE: &str = r"\?|^(\w+ )?(qui|que|qu|quoi|quel|quelle|quels|quelles|quand|combien|comment|pourquoi)>|^(ou|est-ce|what|which|who|when|where|why|how)>";
 
 fn expanded(pattern: &str) -> String {
@@ -129,7 +133,8 @@ pub enum Tense {
     /// It says "now" or "current".
     Present,
     Past,
-    /// It asks how things stood at first, or for an earlier version.
+    Future,
+    /// It asks how things stood at first.
     Beginning,
 }
 
@@ -138,16 +143,21 @@ pub struct Asking {
     pub is_interrogative: bool,
     pub value: Option<Value>,
     pub tense: Tense,
+    /// Such as `v1` or "the draft".
+    pub names_a_version: bool,
 }
 
 impl Asking {
     pub fn read(question: &str) -> Self {
         static ASKED_SET: LazyLock<RegexSet> = LazyLock::new(|| compiled_set(&ASKED));
-        static OTHERS: LazyLock<[Regex; 4]> = LazyLock::new(|| [INTERROGATIVE, BEGINNING, PRESENT, PAST].map(compiled));
-        let (folded, [interrogative, beginning, present, past]) = (fold(question), &*OTHERS);
-        let tenses = [(beginning, Tense::Beginning), (present, Tense::Present), (past, Tense::Past)];
+        static OTHERS: LazyLock<[Regex; 6]> =
+            LazyLock::new(|| [INTERROGATIVE, VERSION, BEGINNING, PRESENT, PAST, FUTURE].map(compiled));
+        let (folded, [interrogative, version, beginning, present, past, future]) = (fold(question), &*OTHERS);
+        let tenses =
+            [(beginning, Tense::Beginning), (present, Tense::Present), (past, Tense::Past), (future, Tense::Future)];
         Self {
             is_interrogative: interrogative.is_match(&folded),
+            names_a_version: version.is_match(&folded),
             value: ASKED_SET.matches(&folded).into_iter().next().map(|number| ASKED[number].0),
             tense: tenses
                 .into_iter()
@@ -184,5 +194,8 @@ mod tests {
         let tenses = ["le loyer", "le loyer actuel", "what was the rent", "le loyer au départ"]
             .map(|text| Asking::read(text).tense);
         assert_eq!(tenses, [Tense::Unmarked, Tense::Present, Tense::Past, Tense::Beginning]);
+        for question in ["la prime d'ancienneté", "comment initialiser la base", "le quota de l'API v2"] {
+            assert_eq!(Asking::read(question).tense, Tense::Unmarked, "{question}");
+        }
     }
 }

@@ -96,7 +96,10 @@ pub fn tasks(view: &View, within: &ChunkSet, request: &TasksRequest) -> Result<T
         holding.filter_map(|chunk| Some((view.date(chunk), view.document_of(chunk)?, chunk))).collect();
     chunks.sort_by_key(|&(date, document, chunk)| (order(date, &document.path), chunk));
     let query = fold(request.query);
-    let wanted: Vec<&str> = words(&query).map(|word| word.text).collect();
+    let is_exclusion = |piece: &&str| piece.strip_prefix('-').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
+    let (excluded, wanted): (Vec<&str>, Vec<&str>) = query.split_whitespace().partition(is_exclusion);
+    let [excluded, wanted] =
+        [excluded, wanted].map(|pieces| pieces.into_iter().flat_map(words).map(|word| word.text).collect::<Vec<_>>());
     let shown = request.cursor.as_ref().map(|cursor| ((Reverse(cursor.date), cursor.path.as_str()), cursor.line));
 
     let (mut tasks, mut bytes) = (Tasks::default(), 0);
@@ -105,7 +108,8 @@ pub fn tasks(view: &View, within: &ChunkSet, request: &TasksRequest) -> Result<T
         let body = if chunk == document.id { front_matter_length(&stored.text) } else { 0 };
         let missing = not_held(&not_held(&wanted, &document.title), document.path.as_str());
         for found in tasks_in(&stored.text, &stored.context.fence) {
-            if found.state != request.state || found.start < body || !not_held(&missing, found.text).is_empty() {
+            let matches = not_held(&missing, found.text).is_empty() && not_held(&excluded, found.text) == excluded;
+            if found.state != request.state || found.start < body || !matches {
                 continue;
             }
             tasks.total += 1;

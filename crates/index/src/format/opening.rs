@@ -9,8 +9,8 @@ const LONGEST: usize = 800;
 
 pub struct Opening<'a> {
     properties: &'a Properties,
-    /// Above its second heading, and without the marks that they start with.
-    pub lines: Vec<&'a str>,
+    /// Above its second heading.
+    lines: Vec<&'a str>,
 }
 
 impl<'a> Opening<'a> {
@@ -18,15 +18,25 @@ impl<'a> Opening<'a> {
         let body = &text[front_matter_length(text)..];
         let lines = body[..body.floor_char_boundary(LONGEST)].lines().filter(|line| !line.trim().is_empty());
         let lines = lines.enumerate().take_while(|(number, line)| *number == 0 || !line.starts_with("##"));
-        let bare = |(_, line): (usize, &'a str)| line.trim_start_matches(|c: char| !c.is_alphanumeric());
-        Self { properties, lines: lines.take(MOST_LINES).map(bare).collect() }
+        Self { properties, lines: lines.take(MOST_LINES).map(|(_, line)| line).collect() }
+    }
+
+    /// Its lines, but for the items of a list.
+    pub fn statements(&self) -> impl Iterator<Item = &'a str> {
+        self.lines
+            .iter()
+            .copied()
+            .filter(|line| !["- ", "* ", "+ "].iter().any(|mark| line.trim_start().starts_with(mark)))
     }
 
     /// `key` is in lower case.
     pub fn value(&self, key: &str) -> Option<&'a str> {
         let declared = self.properties.iter().find(|(own, _)| own == key).map(|(_, value)| value.as_str());
         declared.or_else(|| {
-            let mut pairs = self.lines.iter().filter_map(|line| line.split_once(':'));
+            let mut pairs = self
+                .lines
+                .iter()
+                .filter_map(|line| line.trim_start_matches(|c: char| !c.is_alphanumeric()).split_once(':'));
             let (_, value) = pairs.find(|(own, _)| own.trim_end_matches([' ', '*']).to_lowercase() == key)?;
             Some(value.trim_start_matches([' ', '*', ':']).trim_end())
         })

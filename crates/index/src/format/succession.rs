@@ -12,6 +12,9 @@ const MARKS: &str = "superseded|replaced by|obsolete|outdated|out of date|no lon
 /// What may stand before a mark.
 const LEAD_INS: &str = "status statut etat warning attention caution important info note this page document version is was \
                         has been now ce cette est a ete";
+/// And after one.
+const SEQUELS: &str = "by since as on in see use do and par depuis le en voir ne et";
+const NO_VALUES: [&str; 6] = ["", "false", "no", "none", "non", "null"];
 const SUCCESSOR_KEYS: &str = "superseded by|replaced by|remplace par|remplacee par";
 const PREDECESSOR_KEYS: &str = "supersedes|replaces|remplace";
 
@@ -22,11 +25,23 @@ pub struct Succession {
     pub predecessor: Option<Link>,
 }
 
+/// Whether its first clause that says anything is a mark, unlike in `Outdated dependencies`.
 fn starts_with_mark(line: &str) -> bool {
-    let key = name_key(line);
-    let words = key.split(' ').skip_while(|word| LEAD_INS.split(' ').any(|lead_in| lead_in == *word));
-    let rest: String = words.flat_map(|word| [word, " "]).collect();
-    MARKS.split('|').any(|mark| rest.strip_prefix(mark).is_some_and(|after| after.starts_with(' ')))
+    let is_in = |list: &str, word: &str| list.split(' ').any(|own| own == word);
+    let without_lead_ins = |clause: &str| -> String {
+        name_key(clause)
+            .split_whitespace()
+            .skip_while(|word| is_in(LEAD_INS, word))
+            .flat_map(|word| [word, " "])
+            .collect()
+    };
+    let mut clauses = line.split(['.', ',', ':', ';', '!', '(', '[', ']', '—', '–']).map(without_lead_ins);
+    let Some(clause) = clauses.find(|clause| !clause.is_empty()) else { return false };
+    MARKS.split('|').any(|mark| {
+        let Some(after) = clause.strip_prefix(mark).and_then(|after| after.strip_prefix(' ')) else { return false };
+        let is_sequel = |word: &str| is_in(SEQUELS, word) || word.starts_with(|c: char| c.is_ascii_digit());
+        mark.ends_with(" by") || mark.ends_with(" par") || after.split_whitespace().next().is_none_or(is_sequel)
+    })
 }
 
 fn first_link(text: &str) -> Option<Link> {
@@ -38,16 +53,43 @@ impl Succession {
     pub fn read(properties: &[(String, String)], opening: &Opening) -> Option<Self> {
         let named = |keys: &str| {
             let is_listed = |key: &str| key.starts_with(['r', 's']) && keys.split('|').any(|own| own == name_key(key));
-            let (_, value) = properties.iter().find(|(key, value)| is_listed(key) && !value.is_empty())?;
+            let (_, value) = properties
+                .iter()
+                .find(|(key, value)| is_listed(key) && !NO_VALUES.contains(&name_key(value).as_str()))?;
             first_link(value).or_else(|| Link::read(value, true))
         };
         let status = ["status", "statut", "état"].into_iter().filter_map(|key| opening.value(key));
-        let statement: Vec<&str> = status.chain(opening.lines.iter().copied()).collect();
+        let statement: Vec<&str> = status.chain(opening.statements()).collect();
         let marked = statement.iter().position(|line| starts_with_mark(&line[..line.floor_char_boundary(80)]));
         // The link is on the marked line or just below.
         let linked = || statement[marked?..].iter().take(3).find_map(|line| first_link(line));
         let (successor, predecessor) = (named(SUCCESSOR_KEYS).or_else(linked), named(PREDECESSOR_KEYS));
         let is_superseded = marked.is_some() || successor.is_some();
         (is_superseded || predecessor.is_some()).then_some(Self { is_superseded, successor, predecessor })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_superseded(text: &str, properties: &[(&str, &str)]) -> bool {
+        let properties = properties.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect();
+        let opening = Opening::new(text, &properties);
+        Succession::read(&properties, &opening).is_some_and(|succession| succession.is_superseded)
+    }
+
+    #[test]
+    fn a_mark_counts_only_when_it_speaks_of_the_note() {
+        for text in ["> [!warning] Obsolète", "**Status:** superseded by ADR 7", "Cette page est périmée, voir [[b]]"]
+        {
+            assert!(is_superseded(&format!("# Title\n\n{text}"), &[]), "{text}");
+        }
+        for text in ["# Outdated dependencies\n\nSee [[runbook]]", "# Frigo\n\n- Périmé : yaourts, voir [[courses]]"]
+        {
+            assert!(!is_superseded(text, &[]), "{text}");
+        }
+        assert!(is_superseded("", &[("superseded_by", "[[b]]")]));
+        assert!(!is_superseded("", &[("superseded_by", "false")]));
     }
 }

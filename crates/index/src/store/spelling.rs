@@ -87,7 +87,9 @@ impl View<'_> {
     pub fn corrected_by_stem(&self, term: &str, forms: &[Form]) -> Result<Option<String>> {
         let is_slip = |form: &&Form| {
             let same_ending = form.terms.chars().next_back() == term.chars().next_back();
-            form.variant == Variant::Stem && same_ending && strsim::osa_distance(term, &form.terms) == 1
+            // An ending that is added or dropped is grammar, as in `Whitlocks`.
+            let is_inflection = !same_ending && form.terms.chars().count() != term.chars().count();
+            form.variant == Variant::Stem && !is_inflection && strsim::osa_distance(term, &form.terms) == 1
         };
         for meant in forms.iter().filter(is_slip).filter(|_| !is_dictionary_word(term)) {
             if self.knows_any([meant])? {

@@ -5,11 +5,12 @@ mod table;
 
 use anyhow::Result;
 use foundation::clock;
-use index::{Highlighter, View};
+use index::View;
 use text::markdown::chunks::SHORT_NOTE;
 use text::markdown::table::as_delimited;
 
 use self::passage::Passage;
+use self::table::{Rows, Tables};
 use crate::candidate::{Candidate, Ranking, Style, Tier};
 use crate::reading::Reading;
 use crate::tuning::present::*;
@@ -48,22 +49,24 @@ impl Allowance {
 
 pub fn present(view: &View, request: &Request, ranking: Ranking) -> Result<Answer> {
     let mut allowance = Allowance::new(request, &ranking);
-    let Ranking { candidates, mut answer, .. } = ranking;
+    let Ranking { candidates, mut answer, eligible, word_scores, .. } = ranking;
     let lead = candidates.iter().find(|candidate| candidate.tier == Tier::Ordinary).map_or(0.0, |leader| leader.score);
-    let mut tables_shown = Vec::new();
-    for candidate in candidates {
+    let mut tables = Tables {
+        view,
+        highlighter: &answer.highlighter,
+        word_scores: word_scores.as_ref().map_or(&[], |all| &all.scores),
+        eligible: eligible.as_ref(),
+        covered: Default::default(),
+    };
+    for mut candidate in candidates {
         let behind = if candidate.tier == Tier::Ordinary { lead - candidate.score } else { 0.0 };
         if answer.hits.len() == allowance.hits || behind > allowance.shown_within {
             break;
         }
         let is_whole = answer.hits.is_empty() || (behind < allowance.whole_within && allowance.room >= WHOLE_ROOM);
-        let (hit, table) =
-            hit(view, candidate, &answer.highlighter, if is_whole { SHORT_NOTE } else { SHORT_PASSAGE })?;
-        // A table's hit has the matching rows of all its chunks.
-        if table.as_ref().is_some_and(|table| tables_shown.contains(table)) {
-            continue;
-        }
-        tables_shown.extend(table);
+        let longest = if is_whole { SHORT_NOTE } else { SHORT_PASSAGE };
+        let Some(passage) = passage(&mut tables, &mut candidate, longest)? else { continue };
+        let hit = hit(view, candidate, passage)?;
         let size =
             hit.passage.len() + hit.path.as_str().len() + hit.title.len() + hit.heading.as_str().len() + HIT_FRAME;
         let Some(room) = allowance.room.checked_sub(size).or(answer.hits.is_empty().then_some(0)) else { break };
@@ -79,32 +82,31 @@ pub fn present(view: &View, request: &Request, ranking: Ranking) -> Result<Answe
     Ok(answer)
 }
 
-/// With the document and the head of its table, if it is rows of one.
-fn hit(
-    view: &View,
-    candidate: Candidate,
-    highlighter: &Highlighter,
-    longest: usize,
-) -> Result<(Hit, Option<(u32, String)>)> {
-    let superseded = candidate.says_it_is_superseded() || candidate.superseded_by.is_some();
-    let Candidate { chunk, document, date, found, reading, superseded_by, other_versions, .. } = candidate;
-    let of_reading = |reading: &Reading| -> Result<Passage> {
-        let rows = table::matching_rows(view, &document, reading, highlighter, longest)?;
-        Ok(rows.unwrap_or_else(|| Passage::around_best_line(reading, highlighter, longest)))
-    };
-    let mut passage = match reading {
-        Some(reading) => of_reading(&reading)?,
-        None => match view.chunk(chunk)? {
-            stored if Passage::is_all_of(&stored, longest) => Passage::whole(stored),
-            stored => of_reading(&Reading::of(stored, &found))?,
+/// `None` for a row that an earlier hit has shown or counted.
+fn passage(tables: &mut Tables, candidate: &mut Candidate, longest: usize) -> Result<Option<Passage>> {
+    let reading = match candidate.reading.take() {
+        Some(reading) => *reading,
+        None => match tables.view.chunk(candidate.chunk)? {
+            stored if Passage::is_all_of(&stored, longest) => return Ok(Some(Passage::whole(stored))),
+            stored => Reading::of(stored, &candidate.found),
         },
     };
+    Ok(match tables.rows(candidate, &reading, longest)? {
+        Rows::NoTable => Some(Passage::around_best_line(&reading, tables.highlighter, longest)),
+        Rows::AlreadyCovered => None,
+        Rows::Matching(passage) => Some(passage),
+    })
+}
+
+fn hit(view: &View, candidate: Candidate, mut passage: Passage) -> Result<Hit> {
+    let superseded = candidate.says_it_is_superseded() || candidate.superseded_by.is_some();
+    let Candidate { document, date, superseded_by, other_versions, .. } = candidate;
     if matches!(document.path.extension().as_str(), "csv" | "tsv")
         && let Some(separator) = view.metadata(&document)?.separator
     {
         passage.text = as_delimited(&passage.text, separator);
     }
-    let hit = Hit {
+    Ok(Hit {
         path: document.path.clone(),
         title: document.title.to_string(),
         heading: passage.heading,
@@ -118,6 +120,5 @@ fn hit(
         superseded_by,
         other_versions,
         more_rows: passage.more_rows.try_into().ok(),
-    };
-    Ok((hit, passage.table_head.map(|head| (document.id, head))))
+    })
 }

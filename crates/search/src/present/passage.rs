@@ -14,8 +14,6 @@ pub struct Passage {
     pub lines: [u32; 2],
     pub text: String,
     pub best_line: u32,
-    /// When it is rows of a table.
-    pub table_head: Option<String>,
     pub more_rows: usize,
 }
 

@@ -3,7 +3,7 @@
 use crate::Doubt;
 use crate::candidate::{Candidate, Ranking, Style, Tier};
 use crate::tuning::doubt::*;
-use crate::understand::Question;
+use crate::understand::{Name, Question};
 
 pub fn doubt(question: &Question, ranking: &Ranking) -> Option<Doubt> {
     let unmentioned = || ranking.unmentioned.iter().map(|number| &question.names[*number]);
@@ -12,16 +12,21 @@ pub fn doubt(question: &Question, ranking: &Ranking) -> Option<Doubt> {
         let lacks_a_name = unmentioned().any(|name| name.is_capitalised && name.is_unusual);
         leader.tier > Tier::Literal || (!lacks_a_name && is_close(question, ranking))
     });
-    let names: Vec<String> = unmentioned().map(|name| name.text.clone()).collect();
+    let words: Vec<&Name> = unmentioned().collect();
+    // Neighbouring words are one name, as in "Royaume-Uni".
+    let runs = words.chunk_by(|one, next| next.place.start == one.place.end + 1);
+    let names: Vec<String> =
+        runs.map(|run| question.query.plain[run[0].place.start..run[run.len() - 1].place.end].into()).collect();
     match (is_sure, names.is_empty(), leader) {
         (true, ..) | (false, true, None) => None,
         (false, true, Some(_)) => Some(Doubt::NothingClose),
-        (false, false, _) => Some(Doubt::Unmentioned(names)),
+        (false, false, _) => Some(Doubt::Unmentioned { names, is_filtered: !question.request.filter.is_empty() }),
     }
 }
 
 fn is_close(question: &Question, ranking: &Ranking) -> bool {
-    if question.wants_notes_of_its_time() || ranking.candidates[0].tier == Tier::Literal {
+    let leader = &ranking.candidates[0];
+    if leader.tier == Tier::Literal || (question.wants_notes_of_its_time() && question.is_about_the_time_of(leader)) {
         return true;
     }
     let best = &ranking.candidates[..ranking.candidates.len().min(MOST_WEIGHED)];

@@ -18,7 +18,7 @@ pub fn yield_to_successors(documents: &Documents, question: &Question, ranking: 
         settle_versions(&documents.view, question, &mut ranking.candidates, rank);
         if let Some(successor) = declared_successor(documents, &ranking.candidates, rank)? {
             ranking.candidates[rank].superseded_by = Some(successor.path.clone());
-            if !question.looks_back() {
+            if !question.may_predate(&successor) {
                 put_ahead(&documents.view, ranking, rank, &successor);
             }
         }
@@ -40,22 +40,37 @@ fn versions(view: &View, candidates: &[Candidate], entry: &Entry) -> Vec<Arc<Ent
     let is_unmarked_kin =
         |other: &&Arc<Entry>| other.standing.family == entry.standing.family && other.standing.edition.is_none();
     versions.extend(candidates.iter().map(|candidate| &candidate.document).filter(is_unmarked_kin).cloned());
+    // Someone else's file never passes for a later version of the owner's.
+    versions.retain(|version| version.standing.outsider == entry.standing.outsider);
     versions.sort_by_key(|version| {
         std::cmp::Reverse((version.standing.edition.unwrap_or(unmarked), version.standing.date, version.path.clone()))
     });
     versions.dedup_by_key(|version| version.id);
+    if is_series(&versions) {
+        versions.retain(|version| version.standing.date == entry.standing.date);
+    }
     versions
+}
+
+/// Whether one mark comes back under other dates, as with each month's signed invoice. `versions` are sorted.
+fn is_series(versions: &[Arc<Entry>]) -> bool {
+    versions.windows(2).any(|pair| {
+        let [one, other] = [&pair[0].standing, &pair[1].standing];
+        one.edition == other.edition && one.date != other.date && pair[0].path.stem() != pair[1].path.stem()
+    })
 }
 
 /// Keeps one version of the document at `rank`: the latest, unless it lacks what was found.
 fn settle_versions(view: &View, question: &Question, candidates: &mut Vec<Candidate>, rank: usize) {
     let versions = versions(view, candidates, &candidates[rank].document);
     let [latest, _, ..] = &versions[..] else { return };
-    let Candidate { tier, score, .. } = candidates[rank];
-    let does_as_well =
-        |other: &Candidate| other.document.id == latest.id && other.tier >= tier && other.score > score - REACH;
+    let Candidate { tier, score, by_words, .. } = candidates[rank];
+    let does_as_well = |other: &Candidate| {
+        let is_near = other.tier >= tier && other.score > score - REACH && other.by_words >= by_words * LEAST_WORDS;
+        other.document.id == latest.id && is_near
+    };
     if let Some(offset) =
-        candidates[rank..].iter().position(does_as_well).filter(|offset| *offset > 0 && !question.looks_back())
+        candidates[rank..].iter().position(does_as_well).filter(|offset| *offset > 0 && !question.may_predate(latest))
     {
         candidates.swap(rank, rank + offset);
         candidates[rank].overtake(tier, score);

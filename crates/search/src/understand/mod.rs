@@ -8,7 +8,7 @@ use std::ops::Range;
 use anyhow::Result;
 use foundation::clock;
 use index::documents::newest;
-use index::{ChunkSet, Leniency, View};
+use index::{ChunkSet, Entry, Leniency, View};
 use jiff::civil::Date;
 use text::dates::{AskedTime, Period};
 use text::query::Query;
@@ -17,6 +17,7 @@ use text::{is_stop_word, words};
 
 use self::names::Spelling;
 pub use self::names::{Name, Scope};
+use crate::candidate::Candidate;
 use crate::tuning::retrieve::{CHUNKS_PER_DOCUMENT, SHORTLIST};
 use crate::tuning::time::LONGEST_NARROW_DAYS;
 use crate::{Mode, Notice, Request, Sort};
@@ -35,6 +36,7 @@ pub struct Question {
     pub request: Request,
     pub query: Query,
     pub asking: Asking,
+    pub uses_meaning: bool,
     pub today: Date,
     /// The time that it names: a preference, and no filter.
     pub period: Option<Period>,
@@ -65,6 +67,16 @@ impl Question {
     /// Whether it asks how things stood, so that what has been replaced since may be the answer.
     pub fn looks_back(&self) -> bool {
         self.horizon() < self.today || self.asking.tense == Tense::Beginning
+    }
+
+    /// Whether it may ask for what `successor` has replaced.
+    pub fn may_predate(&self, successor: &Entry) -> bool {
+        let held_then = successor.standing.date.is_some_and(|date| date <= self.horizon());
+        self.asking.names_a_version || self.asking.tense == Tense::Beginning || (self.looks_back() && !held_then)
+    }
+
+    pub fn is_about_the_time_of(&self, candidate: &Candidate) -> bool {
+        candidate.spells_day || self.period.zip(candidate.date).is_some_and(|(period, date)| period.contains(date))
     }
 
     /// How many things it asks for besides a time, stop words aside.
@@ -113,6 +125,8 @@ pub fn understand(view: &View, request: &Request) -> Result<Intent> {
     // Where no note has a date, "in 1998" is just more words.
     let has_dates = || !view.dated_in(Period { first: Date::MIN, last: Date::MAX }).is_empty();
     let time = AskedTime::find(plain, today).filter(|time| time.period.first == time.period.last || has_dates());
+    // Nor is the coming March the last one.
+    let time = time.filter(|time| asking.tense != Tense::Future || time.period.last >= today);
     let time_place = time.as_ref().map_or(0..0, |time| time.place.clone());
     // Trying every word as a name would double the time of a search by words alone.
     let uses_meaning = request.mode != Mode::Keyword && view.meaning().is_some();
@@ -138,6 +152,7 @@ pub fn understand(view: &View, request: &Request) -> Result<Intent> {
         request: request.clone(),
         query,
         asking,
+        uses_meaning,
         today,
         period,
         names,

@@ -16,7 +16,8 @@ use index::{ChunkSet, Column, Highlighter, View};
 use text::fold;
 use text::query::{Clause, Pattern, Query, Role};
 
-use self::accumulator::{Accumulator, Occurrence};
+pub use self::accumulator::Accumulator;
+use self::accumulator::Occurrence;
 use self::bm25::Bm25;
 use self::clause::{Matched, Planned};
 use self::proximity::proximity;
@@ -28,7 +29,7 @@ use crate::tuning::{bm25 as bm25_tuning, literal};
 use crate::understand::Question;
 
 pub struct WordMatches<'q> {
-    accumulator: Accumulator,
+    pub accumulator: Accumulator,
     /// That of a second thread, which has the occurrences of its own clauses.
     second: Option<Accumulator>,
     /// In the order in which they were typed.
@@ -51,9 +52,11 @@ impl<'q> WordMatches<'q> {
         let bm25 = &Bm25::new(query, within);
         let (restating, others): (Vec<&Clause>, Vec<&Clause>) =
             query.clauses.iter().partition(|clause| clause.role.restates());
+        let setting_weight =
+            if question.uses_meaning { bm25_tuning::SETTING_WEIGHT } else { bm25_tuning::SETTING_WEIGHT_ALONE };
         let weight = |clause: &Clause| {
             let is_setting = question.setting_positions.contains(&clause.position);
-            clause.role.weight() * if is_setting { bm25_tuning::SETTING_WEIGHT } else { 1.0 }
+            clause.role.weight() * if is_setting { setting_weight } else { 1.0 }
         };
         let planned =
             (0..u8::MAX).zip(others).map(|(number, clause)| Planned::new(view, number, clause, weight(clause)));

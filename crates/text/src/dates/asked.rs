@@ -11,6 +11,10 @@ use super::written;
 /// Alone, `may`, `mars`, `été` or `2026` are often no time. After one of these they are.
 const INTRODUCING: &str = "en de d du au a l le la cet cette ce pendant durant courant debut fin mi in on of the this last \
                            during early late mid back";
+/// These also stand before an amount or a name: `un devis de 2000 €`, `l'avis de Jan`.
+const VAGUE: &str = "de d du au a l le la of the this";
+const SHORT_MONTHS: &str = "janv jan fevr fev feb mar avr apr jun juil jul aug sept sep oct nov dec";
+const MEASURES: &str = "eur euro euros usd gbp chf k m km kg cm mm h ht ttc";
 const BEFORE: &str = "avant before";
 const UNTIL: &str = "jusqu jusque until till";
 const AFTER: &str = "apres after";
@@ -121,16 +125,26 @@ impl AskedTime {
                 |token: &&Token| [INTRODUCING, BEFORE, UNTIL, AFTER, SINCE].iter().any(|words| token.is(words));
             let lead_in = &before[at - before.iter().rev().take_while(is_lead_in).count()..];
             let is_introduced = !lead_in.is_empty() && rest[0].follows_closely();
+            let is_year = || is_introduced && !is_quantity(question, rest, lead_in);
             let (period, used) = None
                 .or_else(|| written_out(rest, today))
                 .or_else(|| relative(rest, today))
                 .or_else(|| quarter(rest, today))
                 .or_else(|| month_or_season(rest, lead_in, today))
-                .or_else(|| year(rest, lead_in).filter(|_| is_introduced))?;
+                .or_else(|| year(rest, lead_in).filter(|_| is_year()))?;
             let start = lead_in.first().unwrap_or(&rest[0]).place.start;
             Some(Self { period: bounded(period, lead_in, today)?, place: start..rest[used - 1].place.end })
         })
     }
+}
+
+/// Whether the number that `tokens` start with counts something: `2000 €`, `de 2000 lignes`.
+fn is_quantity(question: &str, tokens: &[Token], lead_in: &[Token]) -> bool {
+    let is_plural = |word: &Token| word.text.ends_with(['s', 'x']) && !crate::is_stop_word(&word.text);
+    let is_vague = lead_in.iter().all(|word| word.is(VAGUE));
+    let next = tokens.get(1).filter(|next| matches!(next.joint, "" | " "));
+    question[tokens[0].place.end..].trim_start().starts_with(['€', '$', '£', '%'])
+        || next.is_some_and(|next| next.is(MEASURES) || (is_vague && is_plural(next)))
 }
 
 fn bounded(period: Period, lead_in: &[Token], today: Date) -> Option<Period> {
@@ -217,7 +231,10 @@ fn month_or_season(tokens: &[Token], lead_in: &[Token], today: Date) -> Found {
     let (name, next) = (&tokens[0], tokens.get(1));
     // `a été` is a verb.
     let is_introduced = lead_in.last().is_some_and(|word| !word.is("a on"));
-    if !is_introduced && next.and_then(Token::year).is_none() {
+    // `de sept jours`, `en sept jours`
+    let is_other_word =
+        name.is(SHORT_MONTHS) && (lead_in.iter().all(|word| word.is(VAGUE)) || next.and_then(Unit::read).is_some());
+    if (!is_introduced || is_other_word) && next.and_then(Token::year).is_none() {
         return None;
     }
     let (first_month, months) =
@@ -271,6 +288,8 @@ mod tests {
             [last autumn] 2025-09-01 2025-11-30
             [since March 2025] 2025-03-01 2026-10-14
             le loyer [début 2025] 2025-01-01 2025-04-30
+            les ventes [de 2025] dans le Nord 2025-01-01 2025-12-31
+            the rent [in Feb] 2026-02-01 2026-02-28
             the rent [in 2025] 2025-01-01 2025-12-31";
         for case in cases.lines() {
             let question = case.trim().rsplitn(3, ' ').last().unwrap().replace(['[', ']'], "");
@@ -282,9 +301,9 @@ mod tests {
 
     #[test]
     fn other_uses_of_the_same_words_name_no_time() {
-        for question in
-            ["il a été payé", "what may I deduct", "budget 2027", "S3 bucket", "la facture F2026-012", "the last day"]
-        {
+        let questions = "il a été payé|what may I deduct|budget 2027|S3 bucket|la facture F2026-012|the last day|\
+                         le devis de 2000 €|un fichier de 2000 lignes|in 2000 km|un congé de sept jours|l'avis de Jan";
+        for question in questions.split('|') {
             assert_eq!(AskedTime::find(question, TODAY), None, "{question}");
         }
     }
