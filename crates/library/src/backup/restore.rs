@@ -77,8 +77,8 @@ struct Restore<'a> {
     file: &'a Path,
     /// The folder that was named for the notes.
     corpus: Option<&'a Path>,
-    /// Whether an earlier restore was left unfinished.
     check_authority: CheckAuthority,
+    /// Whether an earlier restore was left unfinished.
     resumes: bool,
     former_database: PathBuf,
     unpacked: PathBuf,
