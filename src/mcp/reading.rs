@@ -65,6 +65,7 @@ fn get_document(library: &Library, access: &Access, arguments: GetArguments) -> 
         return Ok(Reply::text(several::read(library, &documents, named, section, offset)?));
     };
     let section = section.or(linked_section);
+    // It is on the record even if the page is refused: that refusal tells the headings or the length.
     let page = library.read(&documents, entry)?.page(section, offset, PAGE_CHARS)?;
     let header = Header { entry, section, offset, longest_list: LONGEST_LIST }.written(&documents, &page)?;
     ensure!(header.len() <= LONGEST_HEADER, "the path of this document is too long to serve");

@@ -1,5 +1,11 @@
 //! `get_document` and `list_topics`, and the links and tags of a vault.
 
+use foundation::access::{Access, Caller, Scope};
+use foundation::config::Settings;
+use foundation::paths::DocPath;
+use foundation::refusal::{Kind, Refusal};
+use index::Index;
+use index::documents::Documents;
 use serde_json::json;
 
 use crate::harness::{Home, assert_contains, strings, wait_until};
@@ -196,4 +202,47 @@ fn topics_are_paged_through_a_stray_folder_called_tilde() {
     let first = daemon.call("list_topics", json!({}));
     let second = daemon.call("list_topics", json!({"cursor": first["next_cursor"].as_str().unwrap()}));
     assert!(second["documents"][0]["path"].as_str() > first["next_cursor"].as_str());
+}
+
+/// In this process, where nothing watches the folder.
+fn unwatched_index(home: &Home) -> Index {
+    let mut settings = Settings::load(Some(&home.path().join("config.toml")), Some(home.path())).unwrap();
+    settings.config.corpus = Some(home.corpus.clone());
+    settings.config.semantic.enabled = false;
+    let index = Index::open(&settings).unwrap();
+    index.settle().unwrap();
+    index
+}
+
+#[test]
+fn a_file_deleted_before_the_index_notices_is_not_found() {
+    let home = Home::with(&[("a.md", "words")]);
+    let (index, access) = (unwatched_index(&home), Access::operator());
+    let documents = Documents::open(&index, &access).unwrap();
+    std::fs::remove_file(home.corpus.join("a.md")).unwrap();
+    let error = documents.content(documents.resolve("a.md").unwrap().0).err().unwrap();
+    assert_eq!(error.downcast_ref::<Refusal>().unwrap().kind, Kind::NotFound);
+}
+
+#[test]
+fn an_entry_from_a_wider_view_gives_nothing() {
+    let home = Home::with(&[("a.md", "words")]);
+    let (index, operator) = (unwatched_index(&home), Access::operator());
+    let folders = Some(vec![DocPath::parse("acme").unwrap()]);
+    let limited = Access::granted(Caller::Key(1), operator.user, "limited".into(), Scope::Read, folders);
+    let (whole, part) = (Documents::open(&index, &operator).unwrap(), Documents::open(&index, &limited).unwrap());
+    let (entry, _) = whole.resolve("a.md").unwrap();
+    assert!(whole.content(entry).is_ok() && part.content(entry).is_err());
+    assert_eq!(
+        [whole.view.chunks_of(&[entry]), part.view.chunks_of(&[entry])].map(|set| set.contains(entry.id)),
+        [true, false]
+    );
+}
+
+#[test]
+fn a_refused_section_is_a_read_since_it_shows_the_headings() {
+    let home = Home::with(&[("plan.md", "# Merger\nwords")]);
+    let daemon = home.serve();
+    assert_contains(&daemon.refusal("get_document", json!({"name": "plan.md", "section": "Nope"})), "Merger");
+    assert_contains(&home.run(&["activity"]), "plan.md");
 }

@@ -87,6 +87,11 @@ impl Corpus {
     }
 }
 
+/// Whether opening failed because nothing is at that path.
+pub fn is_missing(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
 /// Opens a regular file for reading; never follows a link or waits on a pipe.
 pub fn open_in(folder: &OwnedFd, name: &str) -> io::Result<(File, Metadata)> {
     let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;

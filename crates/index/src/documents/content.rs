@@ -1,7 +1,8 @@
 //! A document's text, read from the disk.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use foundation::refusal;
+use foundation::refusal::Remedy;
 
 use super::{Documents, version_of};
 use crate::corpus::{self, Stamp};
@@ -18,11 +19,15 @@ impl Documents<'_> {
     /// Text and version come from one read.
     pub fn content(&self, entry: &Entry) -> Result<Content> {
         let (index, path) = (self.view.index, &entry.path);
+        ensure!(self.view.access().sees(path), "a document outside the caller's view was asked for");
         let failure = |error: std::io::Error| match index.unavailable(path) {
             Some(_) => anyhow!(refusal!(
                 Unavailable,
                 "{path} cannot be read while its folder is unavailable; search still gives its passages"
             )),
+            None if corpus::is_missing(&error) => {
+                anyhow!(refusal!(NotFound, "{path} was just moved or deleted").with(Remedy::FindDocument))
+            }
             None => anyhow!("{path}: {}", corpus::explain(&error)),
         };
         let format = Format::of(path).unwrap_or(Format::Text);

@@ -28,7 +28,7 @@ impl ChunkSet {
         Self { members: None, id_limit, count: catalog.chunk_count, word_count: catalog.word_count }
     }
 
-    pub(super) fn of(catalog: &Catalog, entries: &[&Arc<Entry>]) -> Self {
+    pub(super) fn of<'a>(catalog: &Catalog, entries: impl Iterator<Item = &'a Arc<Entry>>) -> Self {
         let id_limit = catalog.chunks.id_limit();
         let (mut members, mut count, mut word_count) = (FixedBitSet::with_capacity(id_limit), 0, 0);
         for entry in entries {

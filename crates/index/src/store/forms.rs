@@ -1,5 +1,7 @@
 //! Leads from what was typed to the terms that the index holds for it.
 
+use std::fmt;
+
 use anyhow::Result;
 use fixedbitset::FixedBitSet;
 use text::query::Pattern;
@@ -24,7 +26,7 @@ pub enum Variant {
 }
 
 /// A term, a prefix or a phrase of the index. The vocabulary is everyone's, so its text and count stay in here.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Form {
     pub(super) terms: String,
     pub(super) prefix: bool,
@@ -35,6 +37,12 @@ pub struct Form {
     chunks: u32,
     /// The folded words of the whole phrase, when `terms` are only some of them.
     pub(super) whole: Option<Vec<String>>,
+}
+
+impl fmt::Debug for Form {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Form").field("variant", &self.variant).finish_non_exhaustive()
+    }
 }
 
 impl Form {

@@ -7,10 +7,17 @@ use text::{PART, SAME_PLACE, words};
 
 use super::forms::Form;
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Highlighter {
     terms: foldhash::HashSet<String>,
     prefixes: Vec<String>,
+}
+
+/// Its terms are from everyone's vocabulary.
+impl std::fmt::Debug for Highlighter {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Highlighter").finish_non_exhaustive()
+    }
 }
 
 impl Highlighter {

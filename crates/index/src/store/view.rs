@@ -18,7 +18,7 @@ use crate::format::Metadata;
 
 /// The documents that one caller sees, at one moment.
 pub struct View<'a> {
-    pub index: &'a Index,
+    pub(crate) index: &'a Index,
     pub(super) snapshot: Snapshot<'a>,
     pub(super) access: &'a Access,
     chunks: OnceCell<ChunkSet>,
@@ -83,8 +83,9 @@ impl<'a> View<'a> {
         })
     }
 
+    /// The chunks of those of `entries` that the caller sees.
     pub fn chunks_of(&self, entries: &[&Arc<Entry>]) -> ChunkSet {
-        ChunkSet::of(&self.snapshot.catalog, entries)
+        ChunkSet::of(&self.snapshot.catalog, entries.iter().copied().filter(|entry| self.access.sees(&entry.path)))
     }
 
     /// Every chunk id is below it.
@@ -164,6 +165,15 @@ impl<'a> View<'a> {
     /// The versions of this document whose names say so, itself included.
     pub fn editions_of(&self, entry: &Entry) -> Vec<&Arc<Entry>> {
         self.snapshot.catalog.editions(entry.standing.family).filter(|other| self.access.sees(&other.path)).collect()
+    }
+
+    /// Whether the caller's `folder` exists, with or without documents.
+    pub fn is_folder_on_disk(&self, folder: &DocPath) -> bool {
+        self.access.sees(folder) && self.index.corpus().open_folder(folder, false).is_ok()
+    }
+
+    pub fn is_importing(&self) -> bool {
+        self.index.is_importing()
     }
 
     /// `None` while no model is loaded.

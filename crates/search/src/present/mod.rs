@@ -16,7 +16,7 @@ use crate::tuning::present::*;
 use crate::{Answer, Hit, Notice, Request, Sort};
 
 pub fn nothing(view: &View, notice: Notice) -> Answer {
-    let importing = view.index.is_importing().then_some(Notice::Importing);
+    let importing = view.is_importing().then_some(Notice::Importing);
     Answer { notices: [notice].into_iter().chain(importing).collect(), ..Answer::default() }
 }
 
@@ -73,7 +73,7 @@ pub fn present(view: &View, request: &Request, ranking: Ranking) -> Result<Answe
     if answer.hits.is_empty() {
         answer.notices.push(Notice::NothingFound);
     }
-    if answer.hits.len() < request.most_results() && view.index.is_importing() {
+    if answer.hits.len() < request.most_results() && view.is_importing() {
         answer.notices.push(Notice::Importing);
     }
     Ok(answer)
