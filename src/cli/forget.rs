@@ -71,7 +71,7 @@ pub fn run(settings: &Settings, arguments: Forget) -> Result<()> {
     }
     if events_kept > 0 {
         eprintln!(
-            "Kept {events_kept} searches or other events that spell its name, since another folder has that name too."
+            "Kept {events_kept} searches or other events that spell one of its names, since they may be about something else."
         );
     }
     if !leftovers.is_empty() {

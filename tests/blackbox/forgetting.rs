@@ -315,3 +315,91 @@ fn when_another_folder_has_the_name_leftovers_are_listed_and_kept_searches_count
     }
     assert_contains(&home.run(&["activity"]), "acme lawsuit");
 }
+
+#[test]
+fn an_earlier_or_later_name_erases_nothing_that_only_spells_it() {
+    let home = Home::new();
+    let daemon = serve(&home);
+    daemon.append("clients/new/memory/a.md", "quixotic terms");
+    rename(&home, &daemon, "clients/new", "clients/acme");
+    rename(&home, &daemon, "clients/acme", "clients/old");
+    remove(&home, "clients/old");
+    daemon.wait_to_find("terms", &[]);
+    daemon.append("clients/globex/memory/new-laptop.md", "needed");
+    for query in ["new laptop", "old printer", "acme unheardof"] {
+        daemon.search(query);
+    }
+    let todo = daemon.call("create_todo", json!({"title": "Order a new byzantine laptop"}));
+    daemon.call("delete_todo", json!({"todoId": todo["id"]}));
+    assert_contains(&forget(&home, "clients/acme"), "Kept 3 searches");
+    let activity = home.run(&["activity"]);
+    for kept in ["new laptop", "old printer", "new-laptop.md"] {
+        assert_contains(&activity, kept);
+    }
+    assert!(home.data_holds("byzantine") && !home.data_holds("quixot") && !home.data_holds("unheardof"));
+}
+
+#[test]
+fn an_earlier_name_is_forgotten_only_since_it_was_last_emptied() {
+    for is_seen_at_once in [false, true] {
+        let home = Home::new();
+        let mut daemon = serve(&home);
+        let (removed, deleted) = ("clients/prospect/memory/g.md", "clients/prospect/memory/deleted.md");
+        daemon.append(removed, "only copy");
+        daemon.append(deleted, "only copy");
+        delete(&daemon, deleted);
+        if is_seen_at_once {
+            daemon.stop();
+            remove(&home, "clients/prospect");
+            home.write("clients/prospect/terms.md", "terms");
+            daemon = serve(&home);
+        } else {
+            remove(&home, "clients/prospect");
+            daemon.wait_to_find("copy", &[]);
+        }
+        daemon.append("clients/prospect/memory/a.md", "quixotic");
+        rename(&home, &daemon, "clients/prospect", "clients/acme");
+        remove(&home, "clients/acme");
+        assert_contains(&forget(&home, "clients/acme"), "the folder clients/prospect");
+        assert_eq!([removed, deleted].map(|path| strings(&daemon.history(path), "action").len()), [1, 2]);
+        assert!(!home.data_holds("quixot"));
+    }
+}
+
+#[test]
+fn a_later_name_is_forgotten_only_until_it_was_emptied() {
+    let home = Home::new();
+    let daemon = serve(&home);
+    daemon.append("clients/acme/memory/a.md", "quixotic");
+    rename(&home, &daemon, "clients/acme", "clients/closing");
+    daemon.append("clients/closing/memory/b.md", "quixotic later");
+    remove(&home, "clients/closing");
+    daemon.wait_to_find("later", &[]);
+    daemon.append("clients/closing/memory/g.md", "only copy");
+    remove(&home, "clients/closing");
+    daemon.wait_to_find("copy", &[]);
+    assert_contains(&forget(&home, "clients/acme"), "the folder clients/closing");
+    assert_eq!(strings(&daemon.history("clients/closing/memory/g.md"), "action"), ["appended"]);
+    assert!(!home.data_holds("quixot"));
+}
+
+#[test]
+fn a_note_that_was_deleted_inside_did_not_leave_with_the_next_one_at_its_path() {
+    const INSIDE: &str = "clients/acme/memory/notes.md";
+    for is_restored in [false, true] {
+        let home = Home::new();
+        let daemon = serve(&home);
+        daemon.append("memory/draft.md", "quixotic");
+        move_note(&daemon, "memory/draft.md", INSIDE);
+        delete(&daemon, INSIDE);
+        if is_restored {
+            daemon.call("note_history", json!({"path": INSIDE, "restore": 1}));
+        } else {
+            daemon.append(INSIDE, "a general tip");
+        }
+        move_note(&daemon, INSIDE, "memory/tip.md");
+        assert_contains(&forget(&home, "clients/acme"), "the note memory/tip.md");
+        assert_eq!(daemon.history("memory/draft.md") != json!([]), is_restored);
+        assert_eq!(home.data_holds("quixot"), is_restored);
+    }
+}

@@ -96,6 +96,7 @@ impl Library {
             match departure {
                 Departure::Moved { from, to } => moved.push((Kind::Document, from, to)),
                 Departure::FolderRenamed { from, to } => moved.push((Kind::Folder, from, to)),
+                Departure::FolderEmptied { folder } => moved.push((Kind::Emptying, folder, folder)),
                 Departure::Vanished { from, file } => vanished.push((from, Some(*file))),
             }
         }

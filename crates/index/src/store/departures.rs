@@ -1,5 +1,6 @@
 //! Tells where the documents that leave the index went, by pairing them with those that arrive.
 
+mod emptied;
 mod renames;
 
 use std::hash::Hash;
@@ -8,6 +9,7 @@ use std::time::{Duration, Instant};
 use foldhash::{HashMap, HashSet};
 use foundation::paths::DocPath;
 
+use self::emptied::EmptiedFolders;
 use self::renames::GoneFolders;
 use super::{Catalog, Entry};
 use crate::corpus::{Corpus, FileId};
@@ -31,6 +33,10 @@ pub enum Departure {
     FolderRenamed {
         from: DocPath,
         to: DocPath,
+    },
+    /// It kept none of its documents, and is not known to have been renamed.
+    FolderEmptied {
+        folder: DocPath,
     },
 }
 
@@ -82,6 +88,7 @@ pub struct Unexplained {
     left: Vec<Trace>,
     came: Vec<Trace>,
     folders: GoneFolders,
+    emptied: EmptiedFolders,
     /// A burst ends when no file is left to read.
     burst: u64,
 }
@@ -96,6 +103,7 @@ impl Unexplained {
         self.left.extend(commit.left.iter().map(|trace| Trace { burst, ..trace.clone() }));
         self.came.extend(commit.came.into_iter().map(|trace| Trace { burst, ..trace }));
         self.folders.notice(paths_left.iter(), around);
+        self.emptied.notice(&paths_left, around.catalog);
 
         let moves = self.pair();
         let renames = self.folders.renamed_by(&moves, around);
@@ -103,6 +111,7 @@ impl Unexplained {
         let vanished = commit.left.into_iter().filter(|trace| !moved.contains(&trace.path));
         let mut departures: Vec<_> = moves.into_iter().map(|(from, to)| Departure::Moved { from, to }).collect();
         departures.extend(renames);
+        departures.iter().for_each(|departure| self.emptied.explain(departure));
         departures.extend(vanished.map(|trace| Departure::Vanished { from: trace.path, file: trace.file }));
 
         if self.came.len() > MOST_ARRIVALS_KEPT {
@@ -112,6 +121,7 @@ impl Unexplained {
             self.left.iter_mut().for_each(|trace| trace.seen = Instant::now());
             self.folders.keep_waiting();
         } else {
+            departures.extend(self.emptied.take());
             self.burst += 1;
         }
         departures
@@ -148,6 +158,11 @@ impl Unexplained {
         });
         moves
     }
+}
+
+/// Nearest first, without the corpus itself.
+fn folders_above(path: &DocPath) -> impl Iterator<Item = DocPath> {
+    std::iter::successors(Some(path.parent()), |folder| Some(folder.parent())).take_while(|folder| !folder.is_root())
 }
 
 fn paths(traces: &[Trace]) -> HashSet<DocPath> {

@@ -36,7 +36,7 @@ pub struct Forgotten {
     pub copies: usize,
     /// What the folder was called earlier or later.
     pub other_names: Vec<DocPath>,
-    /// Those that spell its name, which a remaining folder has too.
+    /// Those that spell one of its other names, or a name that a remaining folder has too.
     pub events_kept: usize,
     /// What may have been meant, when no record matched.
     pub near_names: Vec<String>,
@@ -111,14 +111,14 @@ pub fn forget(library: &Library, access: &Access, path: &DocPath, todos: &[Strin
 
 /// Erases the records which show that the path was in use.
 fn erase_by_path(connection: &Connection, target: &Target, todos: &[String]) -> Result<Counts> {
-    let mut counts = Counts::default();
+    // Moves go first, while the revisions still tell which of them are of one note.
+    let mut counts = Counts { moves: erase_moves(connection, target)?, ..Counts::default() };
     for path in revisions::paths(connection)? {
         for span in target.spans(&path) {
             counts.revisions += revisions::erase(connection, &path, span.revisions.clone())?;
         }
     }
     revisions::erase_mentions(connection, |path, id| target.owns_revision(path, id))?;
-    counts.moves = erase_moves(connection, target)?;
     counts.events = activity::erase(connection, |event, limit| {
         let time = event.time.as_second();
         // A key's searches that found nothing go on after its folder was renamed.
@@ -143,7 +143,7 @@ fn erase_by_path(connection: &Connection, target: &Target, todos: &[String]) -> 
 
 fn erase_moves(connection: &Connection, target: &Target) -> Result<usize> {
     let all = moves::all(connection)?;
-    let destinations = moves::destinations(&all);
+    let destinations = moves::destinations(connection, &all)?;
     let mut count = 0;
     for moved in &all {
         let is_from_inside = target.held_during(&moved.source, moved);
@@ -158,7 +158,7 @@ fn erase_moves(connection: &Connection, target: &Target) -> Result<usize> {
         } else {
             moves::erase(connection, moved.id)?;
         }
-        count += 1;
+        count += usize::from(moved.kind != Kind::Emptying);
     }
     Ok(count)
 }

@@ -47,12 +47,14 @@ struct Place {
     path: DocPath,
     span: Span,
     is_whole: bool,
+    /// A folder of that name was emptied just before the span, or filled again after it: perhaps for another client.
+    is_reused: bool,
 }
 
 pub struct Target {
     /// The one that was asked for comes first.
     places: Vec<Place>,
-    /// Those of its places that hold other documents today.
+    /// Those of its places that hold other documents today, or were reused.
     taken: Vec<DocPath>,
     /// Where its documents stood before they came into it.
     earlier_paths: BTreeMap<DocPath, Vec<Span>>,
@@ -60,26 +62,36 @@ pub struct Target {
     pub later_paths: BTreeSet<DocPath>,
     /// Folders that may be the same one, or a part of it, under another name.
     pub doubtful_folders: BTreeSet<DocPath>,
-    names: Vec<Name>,
+    /// Of the path that was asked for.
+    name: Option<Name>,
+    other_names: Vec<Name>,
 }
 
 impl Target {
     pub fn find(connection: &Connection, view: &View, path: &DocPath) -> Result<Self> {
         let moves = moves::all(connection)?;
         let renames: Vec<&Move> = moves.iter().filter(|moved| moved.kind == Kind::Folder).collect();
+        let folder_moves: Vec<&Move> = moves.iter().filter(|moved| moved.kind != Kind::Document).collect();
         let mut target = Self {
-            places: vec![Place { path: path.clone(), span: Span::between(None, None), is_whole: true }],
+            places: vec![Place {
+                path: path.clone(),
+                span: Span::between(None, None),
+                is_whole: true,
+                is_reused: false,
+            }],
             taken: Vec::new(),
             earlier_paths: BTreeMap::new(),
             later_paths: BTreeSet::new(),
             doubtful_folders: BTreeSet::new(),
-            names: Vec::new(),
+            name: Name::of(path, view),
+            other_names: Vec::new(),
         };
-        target.places.extend(later_names(connection, view, path, &renames)?);
-        let destinations = moves::destinations(&moves);
+        target.places.extend(later_names(connection, view, path, &folder_moves)?);
+        let destinations = moves::destinations(connection, &moves)?;
         for moved in moves.iter().rev() {
             match moved.kind {
-                Kind::Folder => target.trace_folder_back(moved, &renames),
+                Kind::Folder => target.trace_folder_back(moved, &folder_moves),
+                Kind::Emptying => {}
                 // One that only passed through is someone else's.
                 Kind::Document if !target.has_place_for(destinations[&moved.id]) => {}
                 Kind::Document => target.trace_document_back(connection, view, moved)?,
@@ -87,9 +99,15 @@ impl Target {
         }
         target.trace_documents_out(&moves);
         target.trace_folders_out(&renames);
-        let paths = target.places.iter().map(|place| place.path.clone());
-        target.taken = paths.filter(|path| !view.within(path).is_empty()).collect();
-        target.names = target.folder_names().filter_map(|folder| Name::of(folder, view)).collect();
+        for place in &target.places {
+            if place.is_reused {
+                target.doubtful_folders.insert(place.path.clone());
+            }
+            if place.is_reused || !view.within(&place.path).is_empty() {
+                target.taken.push(place.path.clone());
+            }
+        }
+        target.other_names = target.folder_names().skip(1).filter_map(|folder| Name::of(folder, view)).collect();
         Ok(target)
     }
 
@@ -102,7 +120,7 @@ impl Target {
         self.places.iter().filter(|place| place.span.moves.contains(&moved.id))
     }
 
-    fn trace_folder_back(&mut self, rename: &Move, renames: &[&Move]) {
+    fn trace_folder_back(&mut self, rename: &Move, folder_moves: &[&Move]) {
         let mut earlier = Vec::new();
         for place in self.places_at(rename) {
             let (path, is_whole) = match rename.undo(&place.path) {
@@ -111,14 +129,15 @@ impl Target {
                 None => continue,
             };
             // One that only passed through is someone else's.
-            if self.has_place_for(&last_name(&path, rename, renames)) {
-                let previous = renames.iter().rfind(|other| other.id < rename.id && other.touches(&path));
+            if self.has_place_for(&last_name(&path, rename, folder_moves)) {
+                let previous = folder_moves.iter().rfind(|other| other.id < rename.id && other.touches(&path));
                 let mut span = Span::between(previous.copied(), Some(rename));
+                let is_reused = previous.is_some_and(|previous| previous.kind == Kind::Emptying);
                 // The rename that brought it there is traced back in its turn.
-                if let Some(arrival) = previous.filter(|previous| path.is_within(&previous.target)) {
+                if let Some(arrival) = previous.filter(|previous| !is_reused && path.is_within(&previous.target)) {
                     span.moves = arrival.id..=rename.id;
                 }
-                earlier.push(Place { path, span, is_whole });
+                earlier.push(Place { path, span, is_whole, is_reused });
             }
         }
         self.places.extend(earlier);
@@ -131,7 +150,7 @@ impl Target {
         }
         self.earlier_paths.entry(moved.source.clone()).or_default().push(stay_before(connection, moved)?);
         // A rename that came with other changes is recorded only as the moves of its documents.
-        let is_gone = |folder: &DocPath| view.index.corpus().open_folder(folder, false).is_err();
+        let is_gone = |folder: &DocPath| !view.is_folder_on_disk(folder);
         let sources: Vec<_> = self.folder_names().filter_map(|folder| source_folder(moved, folder)).collect();
         self.doubtful_folders.extend(sources.into_iter().filter(is_gone));
         Ok(())
@@ -191,18 +210,19 @@ impl Target {
 
     /// Enough to list `text` as a leftover.
     pub fn may_be_named_in(&self, text: &str) -> bool {
-        Name::any_in(&self.names, text)
+        Name::any_in(self.name.iter().chain(&self.other_names), text)
     }
 
-    /// Enough to erase `text`: no remaining folder has that name.
+    /// Enough to erase `text`: it spells the name that was asked for, which no remaining folder has. An earlier or later
+    /// name may be a common word, such as `new` or `old`.
     pub fn is_named_in(&self, text: &str) -> bool {
-        Name::any_in(self.names.iter().filter(|name| !name.is_shared), text)
+        Name::any_in(self.name.iter().filter(|name| !name.is_shared), text)
     }
 }
 
 /// The names that `folder` took afterwards, if it is gone under the last of them too and its own was not used again.
-fn later_names(connection: &Connection, view: &View, folder: &DocPath, renames: &[&Move]) -> Result<Vec<Place>> {
-    let mut next = renames.iter().copied().rfind(|rename| rename.touches(folder));
+fn later_names(connection: &Connection, view: &View, folder: &DocPath, folder_moves: &[&Move]) -> Result<Vec<Place>> {
+    let mut next = folder_moves.iter().copied().rfind(|moved| moved.kind == Kind::Folder && moved.touches(folder));
     if let Some(rename) = next
         && is_used_after(connection, folder, rename)?
     {
@@ -210,26 +230,31 @@ fn later_names(connection: &Connection, view: &View, folder: &DocPath, renames: 
     }
     let (mut places, mut path) = (Vec::new(), folder.clone());
     while let Some(rename) = next
+        && rename.kind == Kind::Folder
         && let Some(later) = rename.apply(&path)
     {
         path = later;
-        next = renames.iter().copied().find(|other| other.id > rename.id && other.touches(&path));
-        places.push(Place { path: path.clone(), span: Span::between(Some(rename), next), is_whole: true });
+        next = folder_moves.iter().copied().find(|other| other.id > rename.id && other.touches(&path));
+        let is_reused = match next {
+            Some(end) if end.kind == Kind::Emptying => is_used_after(connection, &path, end)?,
+            _ => false,
+        };
+        places.push(Place { path: path.clone(), span: Span::between(Some(rename), next), is_whole: true, is_reused });
     }
     Ok(if view.within(&path).is_empty() { places } else { Vec::new() })
 }
 
-fn is_used_after(connection: &Connection, folder: &DocPath, rename: &Move) -> Result<bool> {
-    let written = revisions::paths_after(connection, rename.last_revision)?;
+fn is_used_after(connection: &Connection, folder: &DocPath, moved: &Move) -> Result<bool> {
+    let written = revisions::paths_after(connection, moved.last_revision)?;
     let events = activity::count(connection, |event| {
-        event.time.as_second() > rename.time && event.documents().iter().any(|path| path.is_within(folder))
+        event.time.as_second() > moved.time && event.documents().iter().any(|path| path.is_within(folder))
     })?;
     Ok(events > 0 || written.iter().any(|path| path.is_within(folder)))
 }
 
 /// What `folder` is called after `first` and the later renames.
-fn last_name(folder: &DocPath, first: &Move, renames: &[&Move]) -> DocPath {
-    let later = renames.iter().filter(|rename| rename.id >= first.id);
+fn last_name(folder: &DocPath, first: &Move, folder_moves: &[&Move]) -> DocPath {
+    let later = folder_moves.iter().filter(|moved| moved.kind == Kind::Folder && moved.id >= first.id);
     later.fold(folder.clone(), |name, rename| rename.apply(&name).unwrap_or(name))
 }
 

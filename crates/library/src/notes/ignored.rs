@@ -85,7 +85,7 @@ impl Notes {
     /// Each move away from `path`, newest first, with where its note is now.
     fn departures_from(&self, path: &DocPath) -> Result<Vec<(moves::Move, DocPath)>> {
         let onward = self.state.read(|connection| moves::onward_from(connection, path))?;
-        let destinations = moves::destinations(&onward);
+        let destinations = self.state.read(|connection| moves::destinations(connection, &onward))?;
         let away = onward.iter().rev().filter(|moved| moved.source == *path);
         Ok(away.map(|moved| (moved.clone(), destinations[&moved.id].clone())).collect())
     }

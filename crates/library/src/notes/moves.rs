@@ -4,13 +4,38 @@ use anyhow::Result;
 use foldhash::HashMap;
 use foundation::clock::now;
 use foundation::paths::DocPath;
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, Params};
+
+use super::revisions;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Document,
     /// Renamed whole. Each of its documents has a move of its own before this one.
     Folder,
+    /// A folder lost its last document, so what stands there later may be someone else's. It is both source and target.
+    Emptying,
+}
+
+impl Kind {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Document => "document",
+            Self::Folder => "folder",
+            Self::Emptying => "emptying",
+        }
+    }
+}
+
+impl FromSql for Kind {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        let name = value.as_str()?;
+        [Self::Document, Self::Folder, Self::Emptying]
+            .into_iter()
+            .find(|kind| kind.name() == name)
+            .ok_or(FromSqlError::InvalidType)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -48,15 +73,14 @@ fn rebase(path: &DocPath, from: &DocPath, to: &DocPath) -> Option<DocPath> {
 }
 
 pub fn record(connection: &Connection, kind: Kind, source: &DocPath, target: &DocPath) -> Result<()> {
-    let sql = "INSERT INTO moves (source, target, time, is_folder, last_revision)
+    let sql = "INSERT INTO moves (source, target, time, kind, last_revision)
                VALUES (?, ?, ?, ?, (SELECT coalesce(max(id), 0) FROM revisions))";
-    connection.prepare_cached(sql)?.execute((source, target, now().as_second(), kind == Kind::Folder))?;
+    connection.prepare_cached(sql)?.execute((source, target, now().as_second(), kind.name()))?;
     Ok(())
 }
 
 fn select(connection: &Connection, condition: &str, arguments: impl Params) -> Result<Vec<Move>> {
-    let sql =
-        format!("SELECT id, source, target, time, last_revision, is_folder FROM moves WHERE {condition} ORDER BY id");
+    let sql = format!("SELECT id, source, target, time, last_revision, kind FROM moves WHERE {condition} ORDER BY id");
     let mut statement = connection.prepare_cached(&sql)?;
     let rows = statement.query_map(arguments, |row| {
         Ok(Move {
@@ -65,7 +89,7 @@ fn select(connection: &Connection, condition: &str, arguments: impl Params) -> R
             target: row.get(2)?,
             time: row.get(3)?,
             last_revision: row.get(4)?,
-            kind: if row.get(5)? { Kind::Folder } else { Kind::Document },
+            kind: row.get(5)?,
         })
     })?;
     Ok(rows.collect::<Result<_, _>>()?)
@@ -95,14 +119,19 @@ pub fn onward_from(connection: &Connection, path: &DocPath) -> Result<Vec<Move>>
 }
 
 /// By the id of each move, where its document is after the later ones. `moves` are oldest first.
-pub fn destinations(moves: &[Move]) -> HashMap<i64, &DocPath> {
-    let (mut by_move, mut by_source) = (HashMap::default(), HashMap::<&DocPath, &DocPath>::default());
+pub fn destinations<'a>(connection: &Connection, moves: &'a [Move]) -> Result<HashMap<i64, &'a DocPath>> {
+    let (mut by_move, mut next_away_from) = (HashMap::default(), HashMap::<&DocPath, &Move>::default());
     for moved in moves.iter().rev() {
-        let destination = by_source.get(&moved.target).copied().unwrap_or(&moved.target);
-        by_source.insert(&moved.source, destination);
+        let mut destination = &moved.target;
+        if let Some(next) = next_away_from.remove(&moved.target)
+            && !revisions::is_replaced(connection, &moved.target, moved.last_revision + 1..=next.last_revision)?
+        {
+            destination = by_move[&next.id];
+        }
+        next_away_from.insert(&moved.source, moved);
         by_move.insert(moved.id, destination);
     }
-    by_move
+    Ok(by_move)
 }
 
 /// Drops the moves that came before every revision and event, and so explain none.

@@ -235,6 +235,14 @@ pub fn erase_mentions(connection: &Connection, is_erased: impl Fn(&DocPath, i64)
     Ok(())
 }
 
+/// Whether the revisions of `path` with these ids show a new note there, or a deletion that was not undone.
+pub fn is_replaced(connection: &Connection, path: &DocPath, ids: RangeInclusive<i64>) -> Result<bool> {
+    let sql = "SELECT 1 FROM (SELECT is_first, action, lead(action) OVER (ORDER BY number) AS next FROM revisions
+                              WHERE path = ? AND id BETWEEN ? AND ?)
+               WHERE is_first OR (action = ? AND next IS NOT ?)";
+    Ok(!ids.is_empty() && connection.prepare_cached(sql)?.exists((path, ids.start(), ids.end(), DELETED, RESTORED))?)
+}
+
 /// Every path that has revisions.
 pub fn paths(connection: &Connection) -> Result<Vec<DocPath>> {
     paths_after(connection, 0)

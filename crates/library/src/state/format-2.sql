@@ -70,11 +70,13 @@ CREATE TABLE moves (
     target TEXT NOT NULL,
     time INTEGER NOT NULL,
     last_revision INTEGER NOT NULL, -- the revisions of `source` up to this id are of what moved
-    is_folder INTEGER NOT NULL      -- a folder that was renamed whole; each of its documents has a row too
+    -- 'document'; 'folder', renamed whole, whose documents each have a row too; or 'emptying', a folder that lost its last
+    -- document and is both `source` and `target`
+    kind TEXT NOT NULL
 ) STRICT;
 CREATE INDEX moves_by_source ON moves (source);
 CREATE INDEX moves_by_target ON moves (target);
 -- A move is two revisions in a row, and `last_revision` is the second.
-INSERT INTO moves (source, target, time, last_revision, is_folder)
-SELECT path, other_path, time, id + 1, false FROM revisions WHERE action = 'moved away' AND other_path NOTNULL ORDER BY id;
+INSERT INTO moves (source, target, time, last_revision, kind)
+SELECT path, other_path, time, id + 1, 'document' FROM revisions WHERE action = 'moved away' AND other_path NOTNULL ORDER BY id;
 CREATE INDEX todos_by_note ON todos (note) WHERE note NOTNULL;

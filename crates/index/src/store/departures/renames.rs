@@ -7,7 +7,7 @@ use std::time::Instant;
 use foldhash::{HashMap, HashSet};
 use foundation::paths::DocPath;
 
-use super::{Departure, PATIENCE, Surroundings};
+use super::{Departure, PATIENCE, Surroundings, folders_above};
 
 struct GoneFolder {
     /// Those that went with it.
@@ -21,11 +21,6 @@ struct GoneFolder {
 /// The folders that are gone, while their documents may still turn up.
 #[derive(Default)]
 pub struct GoneFolders(HashMap<DocPath, GoneFolder>);
-
-/// Nearest first, without the corpus itself.
-fn folders_above(path: &DocPath) -> impl Iterator<Item = DocPath> {
-    std::iter::successors(Some(path.parent()), |folder| Some(folder.parent())).take_while(|folder| !folder.is_root())
-}
 
 /// What `folder` is called now, if this move changed nothing but that.
 fn new_name(folder: &DocPath, from: &DocPath, to: &DocPath) -> Option<DocPath> {
