@@ -77,7 +77,7 @@ async fn serve(settings: Settings, dispatch: Dispatch) -> Result<()> {
             }
         }
         supervision::announce_stop();
-        library.todos().stop_watchers();
+        library.stop_todo_watchers();
     };
     http::serve(listener, certificates.server_config()?, http::router(library.clone(), certificates.clone()), stop)
         .await;

@@ -53,8 +53,7 @@ impl Watcher {
 }
 
 pub async fn stream(Extension(visit): Extension<Visit>) -> Response {
-    let (todos, mut sessions) =
-        (visit.library().todos().watch(&visit.access), visit.library().accounts.watch_sessions());
+    let (todos, mut sessions) = (visit.library().watch_todos(&visit.access), visit.library().accounts.watch_sessions());
     // The session may have ended since it was checked.
     sessions.mark_changed();
     let changes =

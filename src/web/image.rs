@@ -1,6 +1,6 @@
 //! The corpus's images, for the reader.
 
-use anyhow::{Context, ensure};
+use anyhow::{anyhow, ensure};
 use axum::Extension;
 use axum::extract::Path;
 use axum::http::header;
@@ -20,7 +20,13 @@ pub async fn show(Extension(visit): Extension<Visit>, Path(path): Path<String>) 
             // Only what the scan found, so that ignored and hidden files stay out of reach.
             let path = visit.visible_path(&path)?;
             ensure!(index.view(&visit.access)?.has_image(&path), visit.no_such_document());
-            let (file, metadata) = index.corpus().open(&path).context(visit.no_such_document())?;
+            let (file, metadata) = index.corpus().open(&path).map_err(|error| {
+                if corpus::is_missing(&error) {
+                    anyhow!(visit.no_such_document())
+                } else {
+                    anyhow!("{path}: {}", corpus::explain(&error))
+                }
+            })?;
             let bytes = corpus::read_within(&file, &metadata, Format::Image.size_limit())?;
             let kind = match path.extension().as_str() {
                 "svg" => "image/svg+xml".into(),

@@ -249,3 +249,29 @@ fn a_todos_note_follows_a_copy_that_keeps_its_time_but_not_another_clients_equal
         ["archive/plan.md", paths[1], paths[0]]
     );
 }
+
+#[test]
+fn a_board_opens_without_waiting_for_a_move_to_be_recorded() {
+    let home = Home::with(&[("a.md", "words")]);
+    let daemon = home.serve();
+    let owner = home.owner(&daemon);
+    let database = rusqlite::Connection::open(home.data.join("state.db")).unwrap();
+    database.execute_batch("BEGIN IMMEDIATE").unwrap();
+    std::fs::rename(home.corpus.join("a.md"), home.corpus.join("b.md")).unwrap();
+    daemon.wait_to_find("words", &["b.md"]);
+    assert_eq!(events(&owner).next().unwrap(), "changed");
+    // Had it waited, it would have given up on the lock first.
+    assert!(!daemon.log().contains("cannot record where documents were moved"));
+}
+
+#[test]
+fn a_failure_of_the_index_is_not_blamed_on_the_linked_name() {
+    let home = Home::with(&[("a.md", "words")]);
+    let daemon = home.serve();
+    let owner = home.owner(&daemon);
+    let status = || owner.post("/board/todos", &[("title", "Call"), ("note", "No such title")]).status;
+    assert_eq!(status(), 400);
+    let index = rusqlite::Connection::open(home.data.join("knowledge.db")).unwrap();
+    index.execute_batch("PRAGMA writable_schema = ON; DELETE FROM sqlite_schema WHERE name = 'chunks_fts'; CREATE TABLE changed (schema)").unwrap();
+    assert_eq!(status(), 500);
+}

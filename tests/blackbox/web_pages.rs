@@ -1,5 +1,7 @@
 //! What the pages hold. `tests/browser` has what needs a real browser.
 
+use std::os::unix::fs::PermissionsExt;
+
 use serde_json::json;
 
 use crate::harness::{Home, assert_contains, between};
@@ -83,4 +85,17 @@ fn the_manual_is_built_in_and_every_screen_has_its_section() {
     assert!(!owner.page("/manual/web").contains("class=\"unresolved\""), "a page that it links to is not built in");
     let missing = daemon.send("GET", "/nowhere", &[("accept", "text/html"), ("accept-language", "fr-FR")], "");
     assert!(missing.status == 404 && missing.body.contains("Introuvable"));
+}
+
+#[test]
+fn a_status_tells_a_bad_request_from_a_failure() {
+    let home = Home::with(&[("a.md", "a"), ("locked.png", "png")]);
+    std::fs::set_permissions(home.corpus.join("locked.png"), PermissionsExt::from_mode(0o000)).unwrap();
+    let daemon = home.start(home.serving(home.unprivileged()));
+    daemon.settle();
+    let owner = home.owner(&daemon);
+    let reply = owner.post("/settings/keys", &[("name", "k"), ("expires", "9999y")]);
+    assert_eq!(reply.status, 400);
+    assert_contains(&reply.body, "is too long");
+    assert_eq!(["/image/locked.png", "/image/none.png"].map(|image| owner.get(image).status), [500, 404]);
 }

@@ -19,6 +19,7 @@ use index::documents::{Content, Documents, Filter, Tasks, TasksRequest, Topics, 
 use index::{Departure, Entry, Index};
 use parking_lot::{Mutex, RwLock};
 use search::Answer;
+use tokio::sync::watch;
 
 use crate::accounts::Accounts;
 use crate::activity::Activity;
@@ -65,16 +66,27 @@ impl Library {
         })
     }
 
-    /// Up to date with the moves that the index has seen.
+    /// Up to date with the moves that the index has seen. That may wait for a writer, so it is not for the async thread.
     pub fn notes(&self) -> &Notes {
         self.follow_moves();
         &self.notes
     }
 
-    /// Up to date with the moves that the index has seen.
+    /// Up to date with the moves that the index has seen. That may wait for a writer, so it is not for the async thread.
     pub fn todos(&self) -> &Todos {
         self.follow_moves();
         &self.todos
+    }
+
+    /// Changes whenever the caller's todos do, and closes at `stop_todo_watchers`. It follows no moves, so it waits for
+    /// no writer and suits the async thread.
+    pub fn watch_todos(&self, access: &Access) -> watch::Receiver<()> {
+        self.todos.watch(access)
+    }
+
+    /// It waits for no writer either.
+    pub fn stop_todo_watchers(&self) {
+        self.todos.stop_watchers();
     }
 
     /// Records where documents went, and has the todos that link to them follow. After a failure, the next call tries again.

@@ -101,7 +101,11 @@ pub fn parse_lifetime(typed: &str) -> Result<i64> {
     let span = typed.parse::<jiff::Span>().ok().filter(|span| span.is_positive());
     let span = span.with_context(|| refusal!(Invalid, "{typed:?} is not a length of time such as 12h, 90d or 1y"))?;
     let start = now().to_zoned_datetime(jiff::tz::TimeZone::UTC);
-    Ok(start.checked_add(span)?.timestamp().as_second() - start.timestamp().as_second())
+    let end = start
+        .checked_add(span)
+        .ok()
+        .with_context(|| refusal!(Invalid, "{typed:?} is too long; give a shorter time, or none"))?;
+    Ok(end.timestamp().as_second() - start.timestamp().as_second())
 }
 
 impl NewKey {

@@ -12,6 +12,7 @@ use anyhow::{Context, Result};
 use foundation::access::{Access, Caller, Scope};
 use foundation::clock::now;
 use foundation::paths::DocPath;
+use foundation::refusal::Refusal;
 use index::Index;
 use index::documents::Documents;
 use parking_lot::Mutex;
@@ -186,12 +187,13 @@ impl Todos {
             return Ok(Some(None));
         }
         let documents = Documents::open(&self.index, access)?;
-        let (entry, _) = documents.resolve(name).context(Unlinkable)?;
+        let (entry, _) = documents
+            .resolve(name)
+            .map_err(|error| if error.is::<Refusal>() { error.context(Unlinkable) } else { error })?;
         Ok(Some(Some(entry.path.clone())))
     }
 
-    /// Changes whenever the caller's todos do, and closes at `stop_watchers`.
-    pub fn watch(&self, access: &Access) -> watch::Receiver<()> {
+    pub(crate) fn watch(&self, access: &Access) -> watch::Receiver<()> {
         self.boards.lock().entry(access.user).or_insert_with(|| watch::Sender::new(())).subscribe()
     }
 
@@ -199,7 +201,7 @@ impl Todos {
         self.boards.lock().get(&user).inspect(|board| board.send_replace(()));
     }
 
-    pub fn stop_watchers(&self) {
+    pub(crate) fn stop_watchers(&self) {
         self.boards.lock().clear();
     }
 }
