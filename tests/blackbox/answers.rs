@@ -12,7 +12,7 @@ fn the_answers_from_a_freelancers_notes_keep_their_floors() {
     let wrong = scores.asked.iter().filter(|asked| !asked.is_right);
     let wrong: Vec<_> = wrong.map(|asked| (&asked.question.question, &asked.reply["results"][0]["path"])).collect();
     let figures = scores.figures();
-    for (name, floor) in [("first", 0.75), ("in_reply", 0.92), ("in_reply_current", 0.90), ("absent_told", 0.45)] {
+    for (name, floor) in [("first", 0.75), ("in_reply", 0.92), ("in_reply_current", 0.90), ("absent_told", 0.55)] {
         assert!(figures[name] >= floor, "{name} is {}; wrong: {wrong:#?}", figures[name]);
     }
 }

@@ -125,7 +125,7 @@ pub mod question {
     pub const CHUNK: f32 = 14.0;
     pub const SEGMENT: f32 = 21.0;
     /// For the best score by words, and for holding a code or a name with its punctuation.
-    pub const WORDS: f32 = 1.4;
+    pub const WORDS: f32 = 2.2;
     pub const LITERAL: f32 = 1.5;
     /// The affinity that a chunk must reach if it shares no word with the question.
     pub const RELATED: f32 = 0.387;
@@ -162,6 +162,7 @@ pub mod lines {
     /// For code, front matter and a table's head, in a chunk whose prose has vectors.
     pub const WITHOUT_VECTOR: f32 = -1.5;
     pub const ASKED_VALUE: f32 = 1.1;
+    /// Only beside meaning: words alone do worse with it.
     pub const ANY_NUMBER: f32 = 0.35;
     /// In a note that is not the name's own, such as a journal.
     pub const NAME_IN_LINE: f32 = 0.8;
@@ -250,7 +251,7 @@ pub mod doubt {
     /// For a word with a capital that no document holds, though the dictionary does: it may be a translation.
     pub const UNMENTIONED: f32 = -2.4;
     /// Above even, since a wrong answer given with confidence costs more than a warning.
-    pub const LEAST_ODDS: f32 = 0.45;
+    pub const LEAST_ODDS: f32 = 0.8;
 }
 
 pub mod diversify {

@@ -35,7 +35,8 @@ fn starts_with_mark(line: &str) -> bool {
             .flat_map(|word| [word, " "])
             .collect()
     };
-    let mut clauses = line.split(['.', ',', ':', ';', '!', '(', '[', ']', '—', '–']).map(without_lead_ins);
+    let clauses = line.split(['.', ',', ':', ';', '!', '(', '[', ']', '—', '–']);
+    let mut clauses = clauses.filter(|clause| clause.contains(char::is_alphanumeric)).map(without_lead_ins);
     let Some(clause) = clauses.find(|clause| !clause.is_empty()) else { return false };
     MARKS.split('|').any(|mark| {
         let Some(after) = clause.strip_prefix(mark).and_then(|after| after.strip_prefix(' ')) else { return false };

@@ -73,7 +73,7 @@ pub fn present(view: &View, request: &Request, ranking: Ranking) -> Result<Answe
         allowance.room = room;
         answer.hits.push(hit);
     }
-    if answer.hits.is_empty() {
+    if answer.hits.is_empty() && answer.doubt().is_none() {
         answer.notices.push(Notice::NothingFound);
     }
     if answer.hits.len() < request.most_results() && view.is_importing() {

@@ -9,7 +9,9 @@ pub fn doubt(question: &Question, ranking: &Ranking) -> Option<Doubt> {
     let unmentioned = || ranking.unmentioned.iter().map(|number| &question.names[*number]);
     let leader = ranking.candidates.first();
     let is_sure = leader.is_some_and(|leader| {
-        let lacks_a_name = unmentioned().any(|name| name.is_capitalised && name.is_unusual);
+        // A word of the dictionary may be found by its meaning, unless it names a scope that the filters leave out.
+        let is_needed = |name: &Name| name.is_unusual || name.scope.is_some() || ranking.subject.is_none();
+        let lacks_a_name = unmentioned().any(|name| name.is_capitalised && is_needed(name));
         leader.tier > Tier::Literal || (!lacks_a_name && is_close(question, ranking))
     });
     let words: Vec<&Name> = unmentioned().collect();

@@ -37,7 +37,7 @@ pub fn read(view: &View, question: &Question, subject: Option<&Probe>, candidate
         meaning
             + words_weight * (line.share_of_words() - most_words)
             + ASKED_VALUE * f32::from(question.asking.value.is_some_and(|value| line.statement.gives(value)))
-            + ANY_NUMBER * f32::from(line.statement.gives(Value::Number))
+            + ANY_NUMBER * f32::from(subject.is_some() && line.statement.gives(Value::Number))
             + NAME_IN_LINE * names.count() as f32 / candidate.bonds.len().max(1) as f32
     });
     let gain = reading.best_line().map_or(0.0, |line| line.score);
