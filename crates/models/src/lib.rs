@@ -8,6 +8,7 @@ mod network;
 mod reranker;
 mod small_vector;
 mod tokens;
+mod unigram;
 mod vector;
 
 use std::path::PathBuf;

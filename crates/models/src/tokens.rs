@@ -1,4 +1,4 @@
-//! Text as a model's tokens.
+//! Text as the embedder's tokens.
 
 use std::path::Path;
 
