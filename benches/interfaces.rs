@@ -185,8 +185,9 @@ fn subcommands(home: &Home, samples: &[Sample]) {
         measure(&format!("alexandria {}", name.join(" ")), rounds, |round| {
             let arguments = arguments.iter().map(|argument| argument.replace('#', &round.to_string()));
             let output = home.command(&[]).args(arguments).output().unwrap();
-            // The doctor's status says what it found on this machine.
-            assert!(output.status.success() || name == ["doctor"], "{}", String::from_utf8_lossy(&output.stderr));
+            // These two say by their status what they found.
+            let may_fail = ["doctor", "forget"].contains(&name[0]);
+            assert!(output.status.success() || may_fail, "{}", String::from_utf8_lossy(&output.stderr));
         })
     };
     run(&["search", "--", &samples[0].short], 20);

@@ -171,6 +171,7 @@ pub mod lines {
 pub mod judge {
     /// Times the reranker's logit. Its order alone is worse than the blend.
     pub const WEIGHT: f32 = 0.42;
+    pub const FEWEST_WORDS: usize = 4;
     pub const FEWEST_JUDGED: usize = 3;
     pub const MOST_JUDGED: usize = 12;
     /// A candidate that is further behind the best is not in doubt.

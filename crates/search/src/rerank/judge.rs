@@ -10,7 +10,10 @@ use crate::tuning::judge::*;
 use crate::understand::Question;
 
 pub fn judge(view: &View, question: &Question, ranking: &mut Ranking) {
-    let is_wanted = ranking.subject.is_some() && !question.request.is_tentative;
+    // So few words are key words, even if a stop word is among them.
+    let is_sentence =
+        question.asking.is_interrogative || question.query.plain.split_whitespace().count() >= FEWEST_WORDS;
+    let is_wanted = is_sentence && ranking.subject.is_some() && !question.request.is_tentative;
     let Some(meaning) = view.meaning().filter(|meaning| is_wanted && meaning.can_rerank()) else { return };
     let Some(lead) = ranking.candidates.first().map(|leader| leader.score) else { return };
     let is_in_doubt = |(rank, candidate): &(usize, &Candidate)| *rank < FEWEST_JUDGED || candidate.score > lead - REACH;
