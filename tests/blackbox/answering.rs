@@ -50,6 +50,8 @@ fn a_passage_takes_its_date_from_a_heading_front_matter_or_a_name() {
         ("b.md", "# Meeting of March 12, 2026\n\ngolf", "2026-03-12"),
         ("c.md", "---\ndate: 2026-03-12\n---\n## Échéance au 31 décembre 2028\n\njuliett", "2026-03-12"),
         ("d.md", "---\ndate: 2026-03-12\n---\n## Step 2 may fail\n\nkilo", "2026-03-12"),
+        ("journal 2026.md", "# Journal\n\n## Réunion du 12 mars avec Paul\n\nlima", "2026-03-12"),
+        ("e.md", "# Rachat\n\n## Due diligence 2026-03-12\n\nmike", "2026-03-12"),
         ("log.md", "# Log\n\n## 2026-01-05\n\nnothing\n\n## 2026-03-12\n\nhotel", "2026-03-12"),
     ];
     let home = Home::with(&[("undated.md", "india")]);
@@ -163,6 +165,8 @@ fn neither_a_dated_series_nor_someone_elses_file_is_a_version() {
     let home = Home::with(&[
         ("cr/2026-01-05 comité v1.md", "Le comité valide le budget des serveurs : 9 000 €."),
         ("cr/2026-02-05 comité v1.md", "Le comité valide le budget des voyages : 800 €."),
+        ("devis 2025-03-01 signé.md", "Ravalement : 900 €"),
+        ("devis 2026-11-01 v2.md", "Ravalement : 1 400 €"),
         ("banque/rib.md", "IBAN de l'imprimeur : FR76 3000 6000 0112 3456 7890 189"),
         (
             "banque/rib v2.md",
@@ -170,6 +174,7 @@ fn neither_a_dated_series_nor_someone_elses_file_is_a_version() {
         ),
     ]);
     let daemon = home.serve();
+    assert_eq!(daemon.find("ravalement").len(), 2);
     let budget = first(&daemon, "Quel budget le comité a-t-il validé pour les serveurs ?");
     assert_eq!((&budget["path"], &budget["superseded"]), (&json!("cr/2026-01-05 comité v1.md"), &Value::Null));
     assert_eq!(daemon.find("Quel est l'IBAN de l'imprimeur ?"), ["banque/rib.md", "banque/rib v2.md"]);

@@ -148,7 +148,7 @@ fn tasks_are_listed_newest_first_with_their_place() {
     );
     assert_eq!(passages(&daemon, json!({"tasks": "done"})), ["- DONE pay", "* [x] devis"]);
     assert_eq!(passages(&daemon, json!({"tasks": "open", "query": "ACME elodie"})), all[2..3]);
-    assert_eq!(passages(&daemon, json!({"tasks": "open", "query": "-elodie"})).len(), all.len() - 1);
+    assert_contains(&daemon.refusal("search_knowledge", json!({"tasks": "open", "query": "acme -elodie"})), "exclude");
     assert_eq!(passages(&daemon, json!({"tasks": "open", "folder": "journals"})), all[..2]);
 
     for (after, before, wanted) in [

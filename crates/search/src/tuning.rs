@@ -274,6 +274,7 @@ pub mod present {
     pub const SHORT_PASSAGE: usize = 450;
     pub const SHOWN_WITHIN: f32 = 4.0;
     pub const WEAK_HITS: usize = 3;
-    /// Matching rows are looked for in so many chunks of a table, the best by words.
+    /// Matching rows are looked for in so many chunks for a whole reply, the best by words; then in so few for a table.
     pub const MOST_TABLE_CHUNKS: usize = 200;
+    pub const FEWEST_TABLE_CHUNKS: usize = 4;
 }

@@ -69,7 +69,7 @@ const CHANGE: &str = r"(?x)<(
 const PRESENT: &str =
     "<(actuel|maintenant|aujourd|en vigueur|desormais|derni|current|now>|today|these days|nowadays|latest|still>)";
 const PAST: &str = r"<(did|was|were|used to|etai(s|t|ent)|avai(s|t|ent)|j'ai|a-t-on)>";
-const FUTURE: &str = "<(sera|seront|aura|auront|will|prochaine?|next)>";
+const FUTURE: &str = "<(sera|seront|aura|auront|will (be|we|i|it|the))>";
 const BEGINNING: &str = r"(?x)<(
     au\ (debut|depart)|a\ l'origine|initial(es?|ement|ly)?|ancien(ne)?s?|premiere\ (version|proposition|offre)
     |at\ (first|the\ (start|beginning))|original(es?|ly)?|old|previous(ly)?|first\ (version|proposal|offer))>";

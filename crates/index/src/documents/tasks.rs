@@ -5,11 +5,12 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use foundation::paths::DocPath;
 use foundation::refusal;
 use jiff::civil::Date;
 use text::markdown::{TaskState, Trail, front_matter_length, tasks_in};
+use text::query::Query;
 use text::{fold, words};
 
 use crate::store::{ChunkSet, Entry, View};
@@ -91,15 +92,16 @@ impl Task {
 
 /// Reads only the chunks that are labelled as holding such a task.
 pub fn tasks(view: &View, within: &ChunkSet, request: &TasksRequest) -> Result<Tasks> {
+    ensure!(
+        Query::parse(request.query).excluded.is_empty(),
+        refusal!(Invalid, "a list of tasks cannot exclude words; give only those that they must hold")
+    );
     let holding = view.holding_tasks(request.state)?.into_iter().filter(|chunk| within.contains(*chunk));
     let mut chunks: Vec<_> =
         holding.filter_map(|chunk| Some((view.date(chunk), view.document_of(chunk)?, chunk))).collect();
     chunks.sort_by_key(|&(date, document, chunk)| (order(date, &document.path), chunk));
     let query = fold(request.query);
-    let is_exclusion = |piece: &&str| piece.strip_prefix('-').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
-    let (excluded, wanted): (Vec<&str>, Vec<&str>) = query.split_whitespace().partition(is_exclusion);
-    let [excluded, wanted] =
-        [excluded, wanted].map(|pieces| pieces.into_iter().flat_map(words).map(|word| word.text).collect::<Vec<_>>());
+    let wanted: Vec<&str> = words(&query).map(|word| word.text).collect();
     let shown = request.cursor.as_ref().map(|cursor| ((Reverse(cursor.date), cursor.path.as_str()), cursor.line));
 
     let (mut tasks, mut bytes) = (Tasks::default(), 0);
@@ -108,8 +110,7 @@ pub fn tasks(view: &View, within: &ChunkSet, request: &TasksRequest) -> Result<T
         let body = if chunk == document.id { front_matter_length(&stored.text) } else { 0 };
         let missing = not_held(&not_held(&wanted, &document.title), document.path.as_str());
         for found in tasks_in(&stored.text, &stored.context.fence) {
-            let matches = not_held(&missing, found.text).is_empty() && not_held(&excluded, found.text) == excluded;
-            if found.state != request.state || found.start < body || !matches {
+            if found.state != request.state || found.start < body || !not_held(&missing, found.text).is_empty() {
                 continue;
             }
             tasks.total += 1;

@@ -9,15 +9,19 @@ const LONGEST: usize = 800;
 
 pub struct Opening<'a> {
     properties: &'a Properties,
-    /// Above its second heading.
+    /// Above its second heading, and in a Status section that follows at once.
     lines: Vec<&'a str>,
+}
+
+fn opens_section(line: &str) -> bool {
+    line.starts_with("##") && !["status", "statut"].contains(&text::name_key(line).as_str())
 }
 
 impl<'a> Opening<'a> {
     pub fn new(text: &'a str, properties: &'a Properties) -> Self {
         let body = &text[front_matter_length(text)..];
         let lines = body[..body.floor_char_boundary(LONGEST)].lines().filter(|line| !line.trim().is_empty());
-        let lines = lines.enumerate().take_while(|(number, line)| *number == 0 || !line.starts_with("##"));
+        let lines = lines.enumerate().take_while(|(number, line)| *number == 0 || !opens_section(line));
         Self { properties, lines: lines.take(MOST_LINES).map(|(_, line)| line).collect() }
     }
 

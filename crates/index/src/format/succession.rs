@@ -12,8 +12,8 @@ const MARKS: &str = "superseded|replaced by|obsolete|outdated|out of date|no lon
 /// What may stand before a mark.
 const LEAD_INS: &str = "status statut etat warning attention caution important info note this page document version is was \
                         has been now ce cette est a ete";
-/// And after one.
-const SEQUELS: &str = "by since as on in see use do and par depuis le en voir ne et";
+/// And after one, besides its successor. In a title these would go on with its subject: `Obsolete in Python 3`.
+const SEQUELS: &str = "since as on in see use do and please replaced depuis le en voir ne et remplace remplacee";
 const NO_VALUES: [&str; 6] = ["", "false", "no", "none", "non", "null"];
 const SUCCESSOR_KEYS: &str = "superseded by|replaced by|remplace par|remplacee par";
 const PREDECESSOR_KEYS: &str = "supersedes|replaces|remplace";
@@ -35,12 +35,15 @@ fn starts_with_mark(line: &str) -> bool {
             .flat_map(|word| [word, " "])
             .collect()
     };
-    let clauses = line.split(['.', ',', ':', ';', '!', '(', '[', ']', '—', '–']);
+    let clauses = line.split(" - ").flat_map(|part| part.split(['.', ',', ':', ';', '!', '(', '[', ']', '—', '–']));
     let mut clauses = clauses.filter(|clause| clause.contains(char::is_alphanumeric)).map(without_lead_ins);
     let Some(clause) = clauses.find(|clause| !clause.is_empty()) else { return false };
     MARKS.split('|').any(|mark| {
         let Some(after) = clause.strip_prefix(mark).and_then(|after| after.strip_prefix(' ')) else { return false };
-        let is_sequel = |word: &str| is_in(SEQUELS, word) || word.starts_with(|c: char| c.is_ascii_digit());
+        let is_sequel = |word: &str| {
+            let goes_on = is_in(SEQUELS, word) || word.starts_with(|c: char| c.is_ascii_digit());
+            is_in("by par", word) || (goes_on && !line.starts_with('#'))
+        };
         mark.ends_with(" by") || mark.ends_with(" par") || after.split_whitespace().next().is_none_or(is_sequel)
     })
 }
@@ -82,12 +85,20 @@ mod tests {
 
     #[test]
     fn a_mark_counts_only_when_it_speaks_of_the_note() {
-        for text in ["> [!warning] Obsolète", "**Status:** superseded by ADR 7", "Cette page est périmée, voir [[b]]"]
-        {
+        for text in [
+            "> [!warning] Obsolète",
+            "> Obsolète - remplacé par [[b]]",
+            "## Status\n\nSuperseded by [[b]]",
+            "**Status:** superseded by ADR 7",
+            "Cette page est périmée, voir [[b]]",
+        ] {
             assert!(is_superseded(&format!("# Title\n\n{text}"), &[]), "{text}");
         }
-        for text in ["# Outdated dependencies\n\nSee [[runbook]]", "# Frigo\n\n- Périmé : yaourts, voir [[courses]]"]
-        {
+        for text in [
+            "# Outdated dependencies\n\nSee [[runbook]]",
+            "# Obsolete in Python 3",
+            "# Frigo\n\n- Périmé : yaourts, voir [[courses]]",
+        ] {
             assert!(!is_superseded(text, &[]), "{text}");
         }
         assert!(is_superseded("", &[("superseded_by", "[[b]]")]));

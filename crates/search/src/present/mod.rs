@@ -57,6 +57,7 @@ pub fn present(view: &View, request: &Request, ranking: Ranking) -> Result<Answe
         word_scores: word_scores.as_ref().map_or(&[], |all| &all.scores),
         eligible: eligible.as_ref(),
         covered: Default::default(),
+        chunks_read: 0,
     };
     for mut candidate in candidates {
         let behind = if candidate.tier == Tier::Ordinary { lead - candidate.score } else { 0.0 };

@@ -9,7 +9,7 @@ use text::markdown::segments::Kind;
 use super::passage::{Passage, line_at};
 use crate::candidate::Candidate;
 use crate::reading::Reading;
-use crate::tuning::present::MOST_TABLE_CHUNKS;
+use crate::tuning::present::{FEWEST_TABLE_CHUNKS, MOST_TABLE_CHUNKS};
 
 /// Gathers the rows of one reply, each once.
 pub struct Tables<'a> {
@@ -20,6 +20,7 @@ pub struct Tables<'a> {
     pub eligible: Option<&'a ChunkSet>,
     /// The document and line of each row that was shown or counted.
     pub covered: HashSet<(u32, u32)>,
+    pub chunks_read: usize,
 }
 
 pub enum Rows {
@@ -68,9 +69,14 @@ impl Tables<'_> {
     }
 
     /// The rows under the same headings and head that hold all the query's words that `best_row` does, with their lines.
-    fn like_the_best(&self, candidate: &Candidate, reading: &Reading, best_row: &str) -> Result<Vec<(u32, String)>> {
-        let matched =
-            |row: &str| self.highlighter.matches(row).map(|place| fold(&row[place])).collect::<HashSet<String>>();
+    fn like_the_best(
+        &mut self,
+        candidate: &Candidate,
+        reading: &Reading,
+        best_row: &str,
+    ) -> Result<Vec<(u32, String)>> {
+        let highlighter = self.highlighter;
+        let matched = |row: &str| highlighter.matches(row).map(|place| fold(&row[place])).collect::<HashSet<String>>();
         let (wanted, mut rows) = (matched(best_row), Vec::new());
         if wanted.is_empty() {
             return Ok(rows);
@@ -93,13 +99,14 @@ impl Tables<'_> {
     }
 
     /// In the document's order.
-    fn chunks_to_read(&self, candidate: &Candidate) -> Vec<u32> {
+    fn chunks_to_read(&mut self, candidate: &Candidate) -> Vec<u32> {
         let score = |chunk: &u32| self.word_scores.get(*chunk as usize).copied().unwrap_or(0.0);
         let is_eligible = |chunk: &u32| self.eligible.is_some_and(|eligible| eligible.contains(*chunk));
         let mut chunks: Vec<u32> =
             candidate.document.chunks().filter(|chunk| score(chunk) > 0.0 && is_eligible(chunk)).collect();
         chunks.sort_by(|a, b| score(b).total_cmp(&score(a)));
-        chunks.truncate(MOST_TABLE_CHUNKS);
+        chunks.truncate(MOST_TABLE_CHUNKS.saturating_sub(self.chunks_read).max(FEWEST_TABLE_CHUNKS));
+        self.chunks_read += chunks.len();
         chunks.sort_unstable();
         chunks
     }

@@ -52,11 +52,14 @@ fn versions(view: &View, candidates: &[Candidate], entry: &Entry) -> Vec<Arc<Ent
     versions
 }
 
-/// Whether one mark comes back under other dates, as with each month's signed invoice. `versions` are sorted.
+/// Whether the dates belie the marks: one comes back, as with each month's signed invoice, or a `v2` is written after
+/// the signed one. `versions` are sorted.
 fn is_series(versions: &[Arc<Entry>]) -> bool {
     versions.windows(2).any(|pair| {
-        let [one, other] = [&pair[0].standing, &pair[1].standing];
-        one.edition == other.edition && one.date != other.date && pair[0].path.stem() != pair[1].path.stem()
+        let [later, earlier] = [&pair[0].standing, &pair[1].standing];
+        let comes_back = later.edition == earlier.edition && later.date != earlier.date;
+        let is_out_of_order = later.date.is_some() && later.date < earlier.date;
+        (comes_back || is_out_of_order) && pair[0].path.stem() != pair[1].path.stem()
     })
 }
 

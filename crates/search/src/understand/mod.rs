@@ -125,8 +125,7 @@ pub fn understand(view: &View, request: &Request) -> Result<Intent> {
     // Where no note has a date, "in 1998" is just more words.
     let has_dates = || !view.dated_in(Period { first: Date::MIN, last: Date::MAX }).is_empty();
     let time = AskedTime::find(plain, today).filter(|time| time.period.first == time.period.last || has_dates());
-    // Nor is the coming March the last one.
-    let time = time.filter(|time| asking.tense != Tense::Future || time.period.last >= today);
+    let time = time.map(|time| if asking.tense == Tense::Future { time.upcoming(today) } else { time });
     let time_place = time.as_ref().map_or(0..0, |time| time.place.clone());
     // Trying every word as a name would double the time of a search by words alone.
     let uses_meaning = request.mode != Mode::Keyword && view.meaning().is_some();

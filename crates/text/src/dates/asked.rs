@@ -14,7 +14,9 @@ const INTRODUCING: &str = "en de d du au a l le la cet cette ce pendant durant c
 /// These also stand before an amount or a name: `un devis de 2000 €`, `l'avis de Jan`.
 const VAGUE: &str = "de d du au a l le la of the this";
 const SHORT_MONTHS: &str = "janv jan fevr fev feb mar avr apr jun juil jul aug sept sep oct nov dec";
-const MEASURES: &str = "eur euro euros usd gbp chf k m km kg cm mm h ht ttc";
+const MEASURES: &str = "eur euro euros usd gbp chf k m km kg cm mm h";
+/// A number so near today's year is one, even before a plural: `the 2025 rates`.
+const RECENT_YEARS: i16 = 15;
 const BEFORE: &str = "avant before";
 const UNTIL: &str = "jusqu jusque until till";
 const AFTER: &str = "apres after";
@@ -70,6 +72,8 @@ pub struct AskedTime {
     pub period: Period,
     /// The words that name it.
     pub place: Range<usize>,
+    /// It is a month or a season alone, of which the latest was taken.
+    is_yearless: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -125,7 +129,7 @@ impl AskedTime {
                 |token: &&Token| [INTRODUCING, BEFORE, UNTIL, AFTER, SINCE].iter().any(|words| token.is(words));
             let lead_in = &before[at - before.iter().rev().take_while(is_lead_in).count()..];
             let is_introduced = !lead_in.is_empty() && rest[0].follows_closely();
-            let is_year = || is_introduced && !is_quantity(question, rest, lead_in);
+            let is_year = || is_introduced && !is_quantity(question, rest, lead_in, today);
             let (period, used) = None
                 .or_else(|| written_out(rest, today))
                 .or_else(|| relative(rest, today))
@@ -133,15 +137,26 @@ impl AskedTime {
                 .or_else(|| month_or_season(rest, lead_in, today))
                 .or_else(|| year(rest, lead_in).filter(|_| is_year()))?;
             let start = lead_in.first().unwrap_or(&rest[0]).place.start;
-            Some(Self { period: bounded(period, lead_in, today)?, place: start..rest[used - 1].place.end })
+            let is_yearless = used == 1 && rest[0].month().or(rest[0].rank_in(&SEASONS)).is_some();
+            Some(Self { period: bounded(period, lead_in, today)?, place: start..rest[used - 1].place.end, is_yearless })
         })
+    }
+
+    /// For a question about the future, in which March is the coming one.
+    pub fn upcoming(self, today: Date) -> Self {
+        if !self.is_yearless || self.period.last >= today {
+            return self;
+        }
+        let [first, last] = [self.period.first, self.period.last].map(|day| day.saturating_add(1.year()));
+        Self { period: Period { first, last }, ..self }
     }
 }
 
 /// Whether the number that `tokens` start with counts something: `2000 €`, `de 2000 lignes`.
-fn is_quantity(question: &str, tokens: &[Token], lead_in: &[Token]) -> bool {
+fn is_quantity(question: &str, tokens: &[Token], lead_in: &[Token], today: Date) -> bool {
     let is_plural = |word: &Token| word.text.ends_with(['s', 'x']) && !crate::is_stop_word(&word.text);
-    let is_vague = lead_in.iter().all(|word| word.is(VAGUE));
+    let is_recent = tokens[0].year().is_some_and(|year| (today.year() - year).abs() < RECENT_YEARS);
+    let is_vague = !is_recent && lead_in.iter().all(|word| word.is(VAGUE));
     let next = tokens.get(1).filter(|next| matches!(next.joint, "" | " "));
     question[tokens[0].place.end..].trim_start().starts_with(['€', '$', '£', '%'])
         || next.is_some_and(|next| next.is(MEASURES) || (is_vague && is_plural(next)))
@@ -289,14 +304,24 @@ mod tests {
             [since March 2025] 2025-03-01 2026-10-14
             le loyer [début 2025] 2025-01-01 2025-04-30
             les ventes [de 2025] dans le Nord 2025-01-01 2025-12-31
+            [the 2025] rates 2025-01-01 2025-12-31
             the rent [in Feb] 2026-02-01 2026-02-28
             the rent [in 2025] 2025-01-01 2025-12-31";
         for case in cases.lines() {
             let question = case.trim().rsplitn(3, ' ').last().unwrap().replace(['[', ']'], "");
-            let AskedTime { period, place } = AskedTime::find(&question, TODAY).expect(case);
+            let AskedTime { period, place, .. } = AskedTime::find(&question, TODAY).expect(case);
             let (before, own, after) = (&question[..place.start], &question[place.clone()], &question[place.end..]);
             assert_eq!(format!("{before}[{own}]{after} {} {}", period.first, period.last), case.trim());
         }
+    }
+
+    #[test]
+    fn in_the_future_only_a_bare_month_moves() {
+        let first_day = |question| AskedTime::find(question, TODAY).unwrap().upcoming(TODAY).period.first;
+        assert_eq!(
+            ["en mars", "en mars 2026", "hier"].map(first_day),
+            [date(2027, 3, 1), date(2026, 3, 1), date(2026, 10, 13)]
+        );
     }
 
     #[test]
