@@ -98,8 +98,8 @@ pub(super) fn start(shared: &Arc<Shared>) {
         reranker.set_state(SemanticState::Loading);
     }
     let (shared, reranker_started) = (shared.clone(), Once::new());
+    // At the usual priority: on a busy machine, searches would otherwise go without meaning for minutes.
     std::thread::spawn(move || {
-        lower_priority(Priority::Embedding);
         shared.meaning.embedder.keep_trying(|| {
             shared.meaning.load(&shared.catalog())?;
             // Second, since it is the larger download and the lesser gain.

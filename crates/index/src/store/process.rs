@@ -11,7 +11,7 @@ pub enum Priority {
 pub fn lower_priority(priority: Priority) {
     // On Linux a nice value belongs to the thread.
     #[cfg(target_os = "linux")]
-    let _ = rustix::process::nice(if priority == Priority::Indexing { 5 } else { 19 });
+    let _ = rustix::process::nice(if priority == Priority::Indexing { 5 } else { 10 });
     #[cfg(target_os = "macos")]
     if priority == Priority::Embedding {
         // SAFETY: it takes no pointer, and changes only the calling thread.
