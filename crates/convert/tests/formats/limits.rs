@@ -23,13 +23,12 @@ fn sound_files() -> [(&'static str, Vec<u8>); 6] {
 }
 
 /// Runs a shell script in place of the child.
-fn failure_of_script(script: &str) -> Failure {
+fn failure_of_script(script: &str, limits: Limits) -> Failure {
     let folder = tempfile::tempdir().unwrap();
     let program = folder.path().join("child");
     // Written by another process: a descriptor of ours could leak into a parallel test's fork and keep the file busy.
     let write = r#"printf '#!/bin/sh\n%s\n' "$1" > "$0" && chmod +x "$0""#;
     assert!(Command::new("sh").args(["-c", write]).arg(&program).arg(script).status().unwrap().success());
-    let limits = Limits { time: Duration::from_secs(2), ..Limits::default() };
     convert_with(&program, limits, "pdf", file("x")).unwrap_err()
 }
 
@@ -122,8 +121,9 @@ fn a_child_that_swells_is_stopped() {
 
 #[test]
 fn a_child_that_hangs_or_crashes_is_blamed_on_the_file() {
-    assert!(matches!(failure_of_script("exec /bin/sleep 600"), Failure::Hung(_)));
-    assert!(matches!(failure_of_script("ulimit -c 0; kill -SEGV $$"), Failure::Crashed(_)));
+    let impatient = Limits { time: Duration::from_millis(200), ..Limits::default() };
+    assert!(matches!(failure_of_script("exec /bin/sleep 600", impatient), Failure::Hung(_)));
+    assert!(matches!(failure_of_script("ulimit -c 0; kill -SEGV $$", Limits::default()), Failure::Crashed(_)));
 }
 
 #[test]
@@ -131,7 +131,7 @@ fn a_child_that_cannot_start_or_is_asked_to_stop_is_retried() {
     assert!(
         convert_with(Path::new("/missing/alexandria"), Limits::default(), "pdf", file("x")).unwrap_err().is_transient()
     );
-    assert!(failure_of_script("kill -TERM $$").is_transient());
+    assert!(failure_of_script("kill -TERM $$", Limits::default()).is_transient());
 }
 
 #[test]
