@@ -80,7 +80,7 @@ pub struct Approve {
 impl Approve {
     fn plan(&self, laptop: &Laptop) -> Result<Change> {
         let settings = laptop.claude_settings()?;
-        let mut approvals = Approvals::read(&settings, &[])?;
+        let mut approvals = Approvals::read(&settings)?;
         for (list, added, opposed) in [
             (&mut approvals.enabled, &self.enable, &self.disable),
             (&mut approvals.disabled, &self.disable, &self.enable),
@@ -116,7 +116,7 @@ pub fn run(command: Command) -> Result<()> {
         Command::Approvals(Approve { all: None, enable, disable, reset, json, .. })
             if enable.is_empty() && disable.is_empty() && reset.is_empty() =>
         {
-            show_approvals(&Approvals::read(&laptop.claude_settings()?, &[])?, json)
+            show_approvals(&Approvals::read(&laptop.claude_settings()?)?, json)
         }
         Command::Approvals(approve) => {
             if approve.all.as_deref() == Some("on") {
@@ -144,6 +144,7 @@ fn row(server: &Declared) -> [String; 5] {
         server.shadowed_by.as_ref().map(|winner| format!("shadowed by {winner}")),
         (!server.shadows.is_empty()).then(|| format!("{verb} {}", server.shadows.join(" and "))),
         (!server.approved).then(|| "unapproved".into()),
+        server.disabled.as_ref().map(|_| "disabled".into()),
         (server.scope == Scope::Ignored).then(|| format!("ignored in {}", server.file.display())),
     ];
     let notes = notes.into_iter().flatten().collect::<Vec<_>>().join("; ");

@@ -1,5 +1,6 @@
 //! Tailscale, played by a stand-in, and peers on other networks. Every host is a network namespace with no route out.
 
+mod agreement;
 mod claude_code;
 mod projects;
 

@@ -2,11 +2,12 @@
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
+use serde_json::Value;
 
 use super::config::{Change, ConfigFile};
 use super::value_text::strings;
 
-const ALL: &str = "enableAllProjectMcpServers";
+pub(super) const ALL: &str = "enableAllProjectMcpServers";
 const ENABLED: &str = "enabledMcpjsonServers";
 const DISABLED: &str = "disabledMcpjsonServers";
 
@@ -24,15 +25,13 @@ pub struct Approvals {
 }
 
 impl Approvals {
-    pub fn read(file: &ConfigFile, within: &[&str]) -> Result<Self> {
-        let get = |key| file.get(&[within, &[key]].concat()).map(Option::unwrap_or_default);
-        Ok(Self { all: get(ALL)? == true, enabled: strings(&get(ENABLED)?), disabled: strings(&get(DISABLED)?) })
+    pub fn read(settings: &ConfigFile) -> Result<Self> {
+        let member = |key| Ok((key, settings.get(&[key])?));
+        Ok(Self::of(&[ALL, ENABLED, DISABLED].into_iter().map(member).collect::<Result<_>>()?))
     }
 
-    pub(super) fn include(&mut self, other: Self) {
-        self.all |= other.all;
-        self.enabled.extend(other.enabled);
-        self.disabled.extend(other.disabled);
+    pub(super) fn of(block: &Value) -> Self {
+        Self { all: block[ALL] == true, enabled: strings(&block[ENABLED]), disabled: strings(&block[DISABLED]) }
     }
 
     /// Disabled wins.
@@ -42,7 +41,7 @@ impl Approvals {
 
     /// Touches only the keys that differ, and removes one that is off or empty.
     pub fn plan(&self, settings: ConfigFile) -> Result<Change> {
-        let old = Self::read(&settings, &[])?;
+        let old = Self::read(&settings)?;
         let in_both = |approvals: &Self, name| approvals.enabled.contains(name) && approvals.disabled.contains(name);
         for name in &self.enabled {
             ensure!(!in_both(self, name) || in_both(&old, name), "{name:?} cannot be both enabled and disabled");

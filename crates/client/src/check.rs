@@ -3,6 +3,7 @@
 use foundation::shell::quote;
 use serde::Serialize;
 
+use super::entry::flaw;
 use super::inventory::{Declared, Inventory, Scope};
 use super::probe::Probe;
 use super::program::NAME;
@@ -41,11 +42,6 @@ pub fn check(inventory: &Inventory, name: Option<&str>) -> Vec<Finding> {
 fn judge(inventory: &Inventory, server: &Declared, may_run: bool) -> (Verdict, String) {
     // Any repository's `.mcp.json` chooses the name, and these commands are pasted into a shell.
     let (name, entry) = (quote(&server.name), &server.entry);
-    let invalid = |cause: &str| {
-        let cure = format!("; `alexandria mcp edit {name} --transport http` mends it");
-        let mendable = server.scope == Scope::User && entry["url"].is_string();
-        (Verdict::Invalid, format!("Claude Code skips {cause}{}", if mendable { &cure } else { "" }))
-    };
     if server.scope == Scope::Ignored {
         let file = server.file.display();
         return (Verdict::Ignored, format!("Claude Code reads no mcpServers in {file}; use `alexandria mcp add`"));
@@ -56,22 +52,23 @@ fn judge(inventory: &Inventory, server: &Declared, may_run: bool) -> (Verdict, S
     if server.scope == Scope::ClaudeAi {
         return (Verdict::SignInUnfinished, "finish the sign-in on claude.ai, or with /mcp in Claude Code".into());
     }
-    let kind = entry["type"].as_str().unwrap_or("stdio");
-    match kind {
-        "stdio" if entry["command"].is_string() => {}
-        "stdio" if entry["type"].is_null() && entry["url"].is_string() => return invalid("a url with no type"),
-        "stdio" => return invalid("a stdio entry with no command"),
-        "http" | "streamable-http" | "sse" | "ws" if entry["url"].is_string() => {}
-        "http" | "streamable-http" | "sse" | "ws" => return invalid("a remote entry with no url"),
-        _ => return invalid(&format!("\"type\":{kind:?}")),
+    if let Some(flaw) = flaw(entry) {
+        let cure = format!("; `alexandria mcp edit {name} --transport http` mends it");
+        let mendable = server.scope == Scope::User && entry["url"].is_string();
+        return (Verdict::Invalid, format!("Claude Code skips {flaw}{}", if mendable { &cure } else { "" }));
+    }
+    if let Some(cause) = &server.disabled {
+        return (Verdict::Disabled, cause.clone());
     }
     if !server.approved {
         return (Verdict::Unapproved, format!("if you trust it, run `alexandria mcp approvals --enable {name}`"));
     }
+    let kind = entry["type"].as_str().unwrap_or("stdio");
     if !may_run && (kind == "stdio" || entry["headersHelper"].is_string()) {
         return (Verdict::NotStarted, format!("`alexandria mcp check {name}` runs its command"));
     }
-    let probe = Probe { entry, env: &inventory.env, needs_sign_in: inventory.needing_sign_in.contains(&server.name) };
+    let needs_sign_in = inventory.needing_sign_in.contains(&server.name);
+    let probe = Probe { name: &server.name, entry, settings: &inventory.settings, needs_sign_in };
     match probe.run(kind) {
         Ok(detail) => (Verdict::Working, detail),
         Err(fault) => fault,

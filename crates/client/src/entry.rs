@@ -40,6 +40,18 @@ pub(super) fn transport(entry: &Value) -> Option<&str> {
     entry["type"].as_str().or(entry.get("command").map(|_| "stdio")).or(entry.get("url").map(|_| "http"))
 }
 
+/// What makes Claude Code skip an entry, if anything does.
+pub(super) fn flaw(entry: &Value) -> Option<String> {
+    match entry["type"].as_str().unwrap_or("stdio") {
+        "stdio" if entry["command"].is_string() => None,
+        "stdio" if entry["type"].is_null() && entry["url"].is_string() => Some("a url with no type".into()),
+        "stdio" => Some("a stdio entry with no command".into()),
+        "http" | "streamable-http" | "sse" | "ws" if entry["url"].is_string() => None,
+        "http" | "streamable-http" | "sse" | "ws" => Some("a remote entry with no url".into()),
+        kind => Some(format!("\"type\":{kind:?}")),
+    }
+}
+
 impl Edit {
     fn apply(&self, mut entry: Map<String, Value>) -> Result<Value> {
         let old = Value::Object(entry.clone());

@@ -1,4 +1,4 @@
-//! Which file declares which of Claude Code's MCP servers?
+//! Which file declares which of Claude Code's MCP servers, and which entry does it use in a folder?
 
 use std::path::{Path, PathBuf};
 
@@ -6,9 +6,9 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::approvals::Approvals;
 use super::config::{ConfigFile, Syntax};
-use super::entry::{SERVERS, transport};
+use super::entry::{SERVERS, flaw, transport};
+use super::folder_settings::{self, FolderSettings};
 use super::value_text::strings;
 use super::{Laptop, mask, project_root};
 
@@ -69,6 +69,8 @@ pub struct Declared {
     /// Whether it concerns the current folder.
     pub applies_here: bool,
     pub approved: bool,
+    /// Why Claude Code does not load it in the current folder, though it is the entry to use.
+    pub disabled: Option<String>,
     #[serde(skip)]
     pub(super) entry: Value,
 }
@@ -92,8 +94,14 @@ impl Declared {
             shadowed_by: None,
             applies_here: true,
             approved: true,
+            disabled: None,
             entry: entry.clone(),
         }
+    }
+
+    /// Whether it takes the place of its namesakes of lower rank. One that is disabled still does.
+    fn contends(&self) -> bool {
+        self.scope <= Scope::User && self.applies_here && self.approved && flaw(&self.entry).is_none()
     }
 
     /// The command with its arguments, the URL, or the id.
@@ -127,8 +135,29 @@ pub struct Inventory {
     pub problems: Vec<String>,
     /// The names whose sign-in Claude Code found unfinished.
     pub(super) needing_sign_in: Vec<String>,
-    /// `env` of the user's settings.
-    pub(super) env: Value,
+    pub(super) settings: FolderSettings,
+}
+
+/// What a server's name stands for in a folder.
+pub enum InUse {
+    /// The entry as it is written, secrets included.
+    Entry(Scope, Value),
+    /// Switched off or denied, with the cause. No other entry takes its place.
+    Disabled(String),
+    Absent,
+}
+
+/// Which entry Claude Code uses for the server `name` when it is started in `folder`. It only reads files.
+///
+/// This is what a conversation does. `claude -p` asks nobody, and also takes a `.mcp.json` that is not approved.
+pub fn in_use(laptop: &Laptop, folder: &Path, name: &str) -> Result<InUse> {
+    let mut servers =
+        Inventory::take_in(laptop, &folder.canonicalize().unwrap_or_else(|_| folder.into()))?.servers.into_iter();
+    Ok(match servers.find(|server| server.name == name && server.contends() && server.shadowed_by.is_none()) {
+        Some(Declared { disabled: Some(cause), .. }) => InUse::Disabled(cause),
+        Some(Declared { scope, entry, .. }) => InUse::Entry(scope, entry),
+        None => InUse::Absent,
+    })
 }
 
 fn declared(block: Option<Value>, scope: Scope, file: &Path, project: Option<&str>) -> Vec<Declared> {
@@ -138,8 +167,11 @@ fn declared(block: Option<Value>, scope: Scope, file: &Path, project: Option<&st
 
 impl Inventory {
     pub fn take(laptop: &Laptop) -> Result<Self> {
+        Self::take_in(laptop, &laptop.working_folder)
+    }
+
+    fn take_in(laptop: &Laptop, here: &Path) -> Result<Self> {
         let main = laptop.claude_json()?;
-        let here = &laptop.working_folder;
         let root = project_root(here);
         let root_name = root.to_string_lossy();
         let mut problems = Vec::new();
@@ -166,24 +198,16 @@ impl Inventory {
             }
         }
 
-        let mut approvals = Approvals::read(&main, &["projects", &root_name])?;
-        let mut env = Value::Null;
-        let trusted = main.get(&["projects", &root_name, "hasTrustDialogAccepted"])? == Some(true.into());
-        let of_user = laptop.claude_folder.join("settings.json");
-        let of_project = ["settings.json", "settings.local.json"].map(|name| here.join(".claude").join(name));
-        let paths = [&of_user].into_iter().chain(of_project.iter().filter(|path| **path != of_user));
-        for file in paths.filter_map(|path| read(path)) {
-            let own = Approvals::read(&file, &[])?;
-            // A folder cannot approve its own servers until it is trusted.
-            let counts = trusted || file.path == of_user;
-            approvals.include(if counts { own } else { Approvals { disabled: own.disabled, ..Approvals::default() } });
-            servers.extend(declared(file.get(&[SERVERS])?, Scope::Ignored, &file.path, None));
-            if file.path == of_user {
-                env = file.get(&["env"])?.unwrap_or_default();
+        let mut settings = FolderSettings::new(&main, &root_name)?;
+        for (author, path) in folder_settings::files(laptop, here, &root) {
+            if let Some(file) = read(&path) {
+                settings.include(author, &file)?;
+                servers.extend(declared(file.get(&[SERVERS])?, Scope::Ignored, &file.path, None));
             }
         }
-        for server in servers.iter_mut().filter(|server| server.scope == Scope::Project) {
-            server.approved = approvals.allow(&server.name);
+        for server in servers.iter_mut().filter(|server| server.scope <= Scope::User && server.applies_here) {
+            server.approved = server.scope != Scope::Project || settings.approvals.allow(&server.name);
+            server.disabled = settings.objection(&server.name, &server.entry);
         }
         mark_shadows(&mut servers);
 
@@ -194,7 +218,7 @@ impl Inventory {
         // The cache also names configured servers that wait for a sign-in.
         connectors.retain(|cached| cached.id.is_some() || servers.iter().all(|server| server.name != cached.name));
         servers.extend(connectors);
-        Ok(Self { servers, problems, needing_sign_in, env })
+        Ok(Self { servers, problems, needing_sign_in, settings })
     }
 }
 
@@ -208,11 +232,41 @@ fn mark_shadows(servers: &mut [Declared]) {
                 if winner.applies_here || loser.scope == Scope::User {
                     winner.shadows.push(loser.place());
                 }
-                if winner.applies_here && winner.approved {
+                if winner.contends() {
                     loser.shadowed_by.get_or_insert(winner.place());
                 }
             }
             namesakes = rest;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_name_stands_for_the_entry_of_the_folder_that_is_asked_about() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = folder.path().canonicalize().unwrap();
+        let entry = |command| json!({"it": {"command": command}});
+        let projects = json!({
+            home.join("own").to_str().unwrap(): {"mcpServers": entry("local")},
+            home.join("off").to_str().unwrap(): {"disabledMcpServers": ["it"]},
+        });
+        let config = json!({"mcpServers": entry("global"), "projects": projects});
+        std::fs::write(home.join(".claude.json"), config.to_string()).unwrap();
+        for made in ["own/.git", "own/below", "own/clone/.git", "off"] {
+            std::fs::create_dir_all(home.join(made)).unwrap();
+        }
+        let used = |folder, name| match in_use(&Laptop::at(&home), &home.join(folder), name).unwrap() {
+            InUse::Entry(_, entry) => entry["command"].as_str().unwrap().to_owned(),
+            InUse::Disabled(_) => "disabled".into(),
+            InUse::Absent => "absent".into(),
+        };
+        assert_eq!(["own/below", "own/clone", "off"].map(|folder| used(folder, "it")), ["local", "global", "disabled"]);
+        assert_eq!(used("own", "other"), "absent");
     }
 }

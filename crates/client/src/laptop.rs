@@ -24,14 +24,29 @@ impl Laptop {
         let Places { home, config_file, .. } = Places::of_environment()?;
         let config_home = config_file.ancestors().nth(2).unwrap_or(&home).to_owned();
         let moved = path_variable("CLAUDE_CONFIG_DIR");
+        let claude_folder = moved.clone().unwrap_or_else(|| home.join(".claude"));
+        // Claude Code's earlier name for the file, which it prefers where it finds one.
+        let older_json = Some(claude_folder.join(".config.json")).filter(|file| file.exists());
         Ok(Self {
             folder: config_home.join("alexandria-client"),
-            claude_json: moved.as_ref().unwrap_or(&home).join(".claude.json"),
-            claude_folder: moved.unwrap_or_else(|| home.join(".claude")),
+            claude_json: older_json.unwrap_or_else(|| moved.as_ref().unwrap_or(&home).join(".claude.json")),
+            claude_folder,
             working_folder: std::env::current_dir().context("cannot tell the current folder")?,
             config_home,
             home,
         })
+    }
+
+    #[cfg(test)]
+    pub(super) fn at(home: &std::path::Path) -> Self {
+        Self {
+            home: home.into(),
+            config_home: home.join(".config"),
+            folder: home.join(".config/alexandria-client"),
+            claude_folder: home.join(".claude"),
+            claude_json: home.join(".claude.json"),
+            working_folder: home.into(),
+        }
     }
 
     pub(super) fn claude_json(&self) -> Result<ConfigFile> {

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use ureq::http::{Request, Response};
 
 use super::ca_bundle::EXTRA_CAS;
+use super::folder_settings::FolderSettings;
 use super::https::{self, Https};
 use super::server::MCP_REVISION;
 use super::value_text::{string, strings};
@@ -23,12 +24,16 @@ const LONGEST_OUTPUT: u64 = 32 << 20;
 const SHORTEST_SECRET: usize = 4;
 const MOST_QUOTED_WORDS: usize = 60;
 
+/// The first revision of MCP that has no `initialize`.
+const STATELESS_REVISION: &str = "2026-07-28";
+const REVISION_FIELD: &str = "io.modelcontextprotocol/protocolVersion";
+
 type Outcome<T> = Result<T, (Verdict, String)>;
 
 pub struct Probe<'a> {
+    pub name: &'a str,
     pub entry: &'a Value,
-    /// The settings' variables, which beat the shell's.
-    pub env: &'a Value,
+    pub settings: &'a FolderSettings,
     pub needs_sign_in: bool,
 }
 
@@ -69,30 +74,71 @@ fn reply_among(lines: impl Iterator<Item = String>, request: &Value) -> Option<V
     messages.find(|message| message["id"] == request["id"] && message.get("method").is_none())
 }
 
+fn reply_in(response: Response<ureq::Body>, request: &Value) -> Outcome<Value> {
+    let streams = response.body().mime_type() == Some("text/event-stream");
+    let body = BufReader::new(response.into_body().into_reader().take(LONGEST_OUTPUT));
+    let reply = match streams {
+        true => reply_among(body.lines().map_while(Result::ok), request),
+        false => serde_json::from_reader(body).ok(),
+    };
+    reply.ok_or((Failing, "what answers there is not an MCP server; check the URL's path".into()))
+}
+
+/// A stateless message repeats its revision and its method in headers.
+fn headers_of(message: &Value) -> Vec<(&'static str, String)> {
+    let mut headers = vec![("content-type", "application/json".into())];
+    if let Some(revision) = message["params"]["_meta"][REVISION_FIELD].as_str() {
+        headers.extend([("mcp-protocol-version", revision.into()), ("mcp-method", string(&message["method"]))]);
+    }
+    headers
+}
+
+fn malformed() -> (Verdict, String) {
+    (Invalid, "its URL or one of its headers is malformed, or names a variable that is not set".into())
+}
+
 fn pairs(object: &Value) -> impl Iterator<Item = (&String, String)> {
     object.as_object().into_iter().flatten().map(|(name, value)| (name, string(value)))
 }
 
+/// What a client says until it has the tools: up to revision 2025-11-25, and since. Claude Code speaks both.
+fn conversations() -> [Vec<Value>; 2] {
+    let client = json!({"name": "alexandria-check", "version": env!("CARGO_PKG_VERSION")});
+    let hello = json!({"protocolVersion": MCP_REVISION, "capabilities": {}, "clientInfo": client});
+    let stateless = json!({"_meta": {
+        REVISION_FIELD: STATELESS_REVISION,
+        "io.modelcontextprotocol/clientInfo": client,
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }});
+    [
+        vec![
+            json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
+            json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+            json!({"jsonrpc": "2.0", "id": 2, "method": "tools/list", "params": {}}),
+        ],
+        vec![
+            json!({"jsonrpc": "2.0", "id": 1, "method": "server/discover", "params": stateless}),
+            json!({"jsonrpc": "2.0", "id": 2, "method": "tools/list", "params": stateless}),
+        ],
+    ]
+}
+
+/// Holds the older conversation, and the newer if the server fails at that. The first failure is the one told.
+fn in_either_revision(converse: impl Fn(&[Value]) -> Outcome<String>) -> Outcome<String> {
+    let [older, newer] = conversations();
+    match converse(&older) {
+        Err(fault @ (Failing, _)) => converse(&newer).or(Err(fault)),
+        outcome => outcome,
+    }
+}
+
 impl Probe<'_> {
     pub fn run(&self, kind: &str) -> Outcome<String> {
-        if kind == "stdio" { self.over_pipes() } else { self.over_network(kind) }
+        if kind == "stdio" { in_either_revision(|messages| self.over_pipes(messages)) } else { self.over_network(kind) }
     }
 
-    fn variable(&self, name: &str) -> Option<String> {
-        self.env[name].as_str().map(Into::into).or_else(|| std::env::var(name).ok())
-    }
-
-    /// Fills in `${NAME}` and `${NAME:-default}`. One that is not set stays as it is written.
     fn expand(&self, text: &str) -> String {
-        let mut pieces = text.split("${");
-        let first = pieces.next().unwrap_or_default().to_owned();
-        pieces.fold(first, |done, piece| {
-            let filled = piece.split_once('}').and_then(|(inside, rest)| {
-                let (name, default) = inside.split_once(":-").map_or((inside, None), |(name, or)| (name, Some(or)));
-                Some(self.variable(name).or(default.map(Into::into))? + rest)
-            });
-            done + &filled.unwrap_or_else(|| format!("${{{piece}"))
-        })
+        self.settings.variables.expand(text)
     }
 
     /// A server's own words, which may repeat what it was given.
@@ -110,18 +156,13 @@ impl Probe<'_> {
 
     fn count_tools(
         &self,
+        messages: &[Value],
         headers: &[(String, String)],
         mut ask: impl FnMut(&Value) -> Outcome<Value>,
     ) -> Outcome<String> {
-        let client = json!({"name": "alexandria-check", "version": env!("CARGO_PKG_VERSION")});
-        let hello = json!({"protocolVersion": MCP_REVISION, "capabilities": {}, "clientInfo": client});
         let mut reply = Value::Null;
-        for message in [
-            json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
-            json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
-            json!({"jsonrpc": "2.0", "id": 2, "method": "tools/list", "params": {}}),
-        ] {
-            reply = ask(&message)?;
+        for message in messages {
+            reply = ask(message)?;
             if let Some(cause) = reply["error"]["message"].as_str() {
                 return Err((Failing, format!("it answers with an error: {}", self.quote(cause, headers))));
             }
@@ -133,12 +174,13 @@ impl Probe<'_> {
         }
     }
 
-    fn over_pipes(&self) -> Outcome<String> {
+    fn over_pipes(&self, messages: &[Value]) -> Outcome<String> {
         let mut command = Command::new(self.expand(&string(&self.entry["command"])));
         command.args(strings(&self.entry["args"]).iter().map(|argument| self.expand(argument)));
-        command.envs(pairs(self.env)).envs(pairs(&self.entry["env"]).map(|(name, value)| (name, self.expand(&value))));
+        command.envs(self.settings.session_variables.of_files());
+        command.envs(pairs(&self.entry["env"]).map(|(name, value)| (name, self.expand(&value))));
         let mut running = Running::start(&mut command)?;
-        self.count_tools(&[], |message| {
+        self.count_tools(messages, &[], |message| {
             if let Some(input) = &mut running.child.stdin {
                 // A command that has ended is found out by its silence.
                 let _ = input.write_all(format!("{message}\n").as_bytes());
@@ -149,11 +191,13 @@ impl Probe<'_> {
         })
     }
 
-    fn headers(&self) -> Outcome<Vec<(String, String)>> {
+    fn headers(&self, url: &str) -> Outcome<Vec<(String, String)>> {
         let mut all = self.entry["headers"].as_object().cloned().unwrap_or_default();
         if let Some(helper) = self.entry["headersHelper"].as_str() {
-            let printed: String =
-                Running::start(Command::new("sh").args(["-c", helper]).envs(pairs(self.env)))?.output().collect();
+            let mut command = Command::new("sh");
+            command.args(["-c", helper]).envs(self.settings.session_variables.of_files());
+            command.env("CLAUDE_CODE_MCP_SERVER_NAME", self.name).env("CLAUDE_CODE_MCP_SERVER_URL", url);
+            let printed: String = Running::start(&mut command)?.output().collect();
             let printed = serde_json::from_str::<serde_json::Map<_, _>>(&printed);
             all.extend(printed.map_err(|_| (Failing, "its headersHelper prints no JSON object".into()))?);
         }
@@ -161,48 +205,62 @@ impl Probe<'_> {
     }
 
     fn over_network(&self, kind: &str) -> Outcome<String> {
-        let (url, headers) = (self.expand(&string(&self.entry["url"])), self.headers()?);
-        let malformed =
-            || (Invalid, "its URL or one of its headers is malformed, or names a variable that is not set".into());
-        let (host, port) = link::host_and_port(&url).ok_or_else(malformed)?;
+        let url = self.expand(&string(&self.entry["url"]));
+        let parsed = url::Url::parse(&url).map_err(|_| malformed())?;
+        let Some((variable, address)) = self.settings.session_variables.proxy_for(&parsed) else {
+            return self.through(None, kind, &url);
+        };
+        let proxy =
+            ureq::Proxy::new(&address).map_err(|_| (Unreachable, format!("{variable} is no proxy's address")))?;
+        let host = parsed.host_str().unwrap_or_default();
+        self.through(Some(proxy), kind, &url).map_err(|(verdict, cause)| match verdict {
+            Unreachable | Untrusted | Failing => {
+                (verdict, format!("through the proxy in {variable}, which NO_PROXY={host} would avoid: {cause}"))
+            }
+            _ => (verdict, cause),
+        })
+    }
+
+    fn through(&self, proxy: Option<ureq::Proxy>, kind: &str, url: &str) -> Outcome<String> {
+        let headers = self.headers(url)?;
+        let (host, port) = link::host_and_port(url).ok_or_else(malformed)?;
         if kind == "ws" {
-            https::connect(&host, port).map_err(|error| (Unreachable, error.to_string()))?;
+            let (host, port) = proxy.as_ref().map_or((host.as_str(), port), |proxy| (proxy.host(), proxy.port()));
+            https::connect(host, port).map_err(|error| (Unreachable, error.to_string()))?;
             return Ok("its port is open; WebSocket servers are checked no further".into());
         }
-        let extra = self.variable(EXTRA_CAS).and_then(|file| std::fs::read(file).ok()).unwrap_or_default();
-        let https = Https::new(&https::certificates(&extra), true, ureq::Proxy::try_from_env(), PATIENCE);
-        let request = |method| {
-            let request =
-                Request::builder().method(method).uri(&url).header("accept", "application/json, text/event-stream");
-            headers.iter().fold(request, |request, (name, value)| request.header(name, value))
+        let extra = self.settings.variables.get(EXTRA_CAS).and_then(|file| std::fs::read(file).ok());
+        let https = Https::new(&https::certificates(&extra.unwrap_or_default()), true, proxy, PATIENCE);
+        let send = |method, more: &[(&str, String)], body: String| {
+            let request = Request::builder().method(method).uri(url);
+            let request = request.header("accept", "application/json, text/event-stream");
+            let request = headers.iter().fold(request, |request, (name, value)| request.header(name, value));
+            let request = more.iter().fold(request, |request, (name, value)| request.header(*name, value));
+            let sent = match method {
+                "GET" => https.send(&request.body(()).map_err(|_| malformed())?),
+                _ => https.send(&request.body(body).map_err(|_| malformed())?),
+            };
+            self.accepted(sent, &headers)
         };
         if kind == "sse" {
-            self.accepted(https.send(&request("GET").body(()).map_err(|_| malformed())?), &headers)?;
+            send("GET", &[], String::new())?;
             return Ok("its stream opens; SSE servers are checked no further".into());
         }
-        let mut session = Vec::new();
-        self.count_tools(&headers, |message| {
-            let post = request("POST").header("content-type", "application/json");
-            let post = session.iter().fold(post, |post, (name, value)| post.header(*name, value));
-            let response =
-                self.accepted(https.send(&post.body(message.to_string()).map_err(|_| malformed())?), &headers)?;
-            if message["id"].is_null() {
-                return Ok(Value::Null);
-            }
-            let id = response.headers().get("mcp-session-id").and_then(|id| id.to_str().ok()).map(String::from);
-            let streams = response.body().mime_type() == Some("text/event-stream");
-            let body = BufReader::new(response.into_body().into_reader().take(LONGEST_OUTPUT));
-            let reply = match streams {
-                true => reply_among(body.lines().map_while(Result::ok), message),
-                false => serde_json::from_reader(body).ok(),
-            };
-            let reply =
-                reply.ok_or((Failing, "what answers there is not an MCP server; check the URL's path".into()))?;
-            if let Some(revision) = reply["result"]["protocolVersion"].as_str() {
-                session.push(("mcp-protocol-version", revision.to_owned()));
-                session.extend(id.map(|id| ("mcp-session-id", id)));
-            }
-            Ok(reply)
+        in_either_revision(|messages| {
+            let mut session = Vec::new();
+            self.count_tools(messages, &headers, |message| {
+                let response = send("POST", &[headers_of(message), session.clone()].concat(), message.to_string())?;
+                if message["id"].is_null() {
+                    return Ok(Value::Null);
+                }
+                let id = response.headers().get("mcp-session-id").and_then(|id| id.to_str().ok()).map(String::from);
+                let reply = reply_in(response, message)?;
+                if let Some(revision) = reply["result"]["protocolVersion"].as_str() {
+                    session.push(("mcp-protocol-version", revision.to_owned()));
+                    session.extend(id.map(|id| ("mcp-session-id", id)));
+                }
+                Ok(reply)
+            })
         })
     }
 

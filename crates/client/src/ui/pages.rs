@@ -153,7 +153,7 @@ pub async fn preview_removal(State(ui): Shared, headers: HeaderMap, Form(asked):
 
 pub async fn approvals(State(ui): Shared, headers: HeaderMap) -> Response {
     respond(&headers, |lang| {
-        Ok(render(&ApprovalsPage { lang, approvals: Approvals::read(&ui.laptop.claude_settings()?, &[])? }))
+        Ok(render(&ApprovalsPage { lang, approvals: Approvals::read(&ui.laptop.claude_settings()?)? }))
     })
 }
 
