@@ -6,6 +6,7 @@ mod doctor;
 mod http;
 mod lanes;
 mod mcp;
+mod recall;
 mod service;
 mod tailscale;
 mod tls;

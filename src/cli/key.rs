@@ -34,7 +34,7 @@ impl Operation for CreateKey {
 
     fn run(self, library: &Library) -> Result<Self::Reply> {
         let secret = library.accounts.create_key(&Access::operator(), &self.0)?;
-        Ok((secret.reveal(), limit_warnings(library, &self.0.folders)))
+        Ok((secret.reveal(), limit_warnings(library, &self.0.named_folders())))
     }
 }
 
@@ -76,7 +76,8 @@ impl Operation for RevokeKey {
 
 pub fn table(keys: Vec<Key>) -> Result<()> {
     let row = |key: Key| {
-        let (folders, user) = (output::folders(&key.folders), key.user.unwrap_or_else(|| OWNER_LABEL.into()));
+        let shared: String = key.read_folders.iter().map(|folder| format!(", {folder} (read only)")).collect();
+        let (folders, user) = (output::folders(&key.folders) + &shared, key.user.unwrap_or_else(|| OWNER_LABEL.into()));
         [key.name, key.scope.name().into(), folders, user, output::time(key.expires), output::time(key.last_used)]
     };
     output::table(["NAME", "SCOPE", "FOLDERS", "USER", "EXPIRES", "LAST USED"], keys.into_iter().map(row))

@@ -15,21 +15,24 @@ pub struct Consent {
     yes: bool,
 }
 
-fn ask() -> Result<()> {
-    eprint!("Apply this change? [y/N] ");
-    let mut answer = String::new();
-    ensure!(
-        std::io::stdin().read_line(&mut answer)? > 0,
-        "no answer came, so nothing was changed; --yes skips the question"
-    );
-    ensure!(
-        ["y", "yes", "o", "oui"].contains(&answer.trim().to_lowercase().as_str()),
-        "declined, so nothing was changed"
-    );
-    Ok(())
-}
-
 impl Consent {
+    pub fn ask(&self, question: &str) -> Result<()> {
+        if self.yes {
+            return Ok(());
+        }
+        eprint!("{question} [y/N] ");
+        let mut answer = String::new();
+        ensure!(
+            std::io::stdin().read_line(&mut answer)? > 0,
+            "no answer came, so nothing was changed; --yes skips the question"
+        );
+        ensure!(
+            ["y", "yes", "o", "oui"].contains(&answer.trim().to_lowercase().as_str()),
+            "declined, so nothing was changed"
+        );
+        Ok(())
+    }
+
     /// Runs `agreed` just before the writes. With `--yes`, a file that changed meanwhile is read and previewed anew.
     pub fn write(
         &self,
@@ -37,9 +40,20 @@ impl Consent {
         plan: impl Fn() -> Result<Vec<Change>>,
         agreed: impl Fn() -> Result<()>,
     ) -> Result<Vec<Change>> {
+        self.write_with(laptop, &[], plan, agreed)
+    }
+
+    /// `further` are lines on what else the user agrees to.
+    pub fn write_with(
+        &self,
+        laptop: &Laptop,
+        further: &[String],
+        plan: impl Fn() -> Result<Vec<Change>>,
+        agreed: impl Fn() -> Result<()>,
+    ) -> Result<Vec<Change>> {
         let mut attempt = 1;
         loop {
-            match plan().and_then(|changes| self.write_once(laptop, &changes, &agreed).map(|()| changes)) {
+            match plan().and_then(|changes| self.write_once(laptop, &changes, further, &agreed).map(|()| changes)) {
                 Err(error) if self.yes && error.is::<Stale>() && attempt < ATTEMPTS => attempt += 1,
                 outcome => return outcome,
             }
@@ -47,7 +61,13 @@ impl Consent {
         }
     }
 
-    fn write_once(&self, laptop: &Laptop, changes: &[Change], agreed: &dyn Fn() -> Result<()>) -> Result<()> {
+    fn write_once(
+        &self,
+        laptop: &Laptop,
+        changes: &[Change],
+        further: &[String],
+        agreed: &dyn Fn() -> Result<()>,
+    ) -> Result<()> {
         let changes: Vec<_> = changes.iter().filter(|change| !change.diff().is_empty()).collect();
         for change in &changes {
             line(change.path().display().to_string())?;
@@ -55,10 +75,11 @@ impl Consent {
                 line(format!("{} {}", shown.kind.sign(), shown.text))?;
             }
         }
-        if changes.is_empty() {
+        further.iter().try_for_each(line)?;
+        if changes.is_empty() && further.is_empty() {
             eprintln!("There is nothing to change.");
-        } else if !self.yes {
-            ask()?;
+        } else {
+            self.ask("Apply this change?")?;
         }
         agreed()?;
         for change in changes {

@@ -4,8 +4,11 @@ mod activity;
 mod backup;
 mod bridge;
 mod connect;
+mod conversations;
+mod disconnect;
 mod doctor;
 mod forget;
+mod hook;
 mod key;
 mod manual;
 mod mcp;
@@ -21,6 +24,7 @@ mod service;
 mod status;
 mod user;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -75,6 +79,15 @@ enum Command {
     Pair(pair::Pair),
     /// Use a link from `pair`: get a key, and set up Claude Code or another client
     Connect(connect::Arguments),
+    /// Remove all that `connect` wrote on this machine
+    Disconnect(mcp_preview::Consent),
+    /// List this machine's conversations with Claude Code, send earlier ones, or leave some out
+    Conversations(conversations::Arguments),
+    /// Answer one of Claude Code's hook events, read on standard input; it always exits 0
+    Hook {
+        #[arg(hide = true, trailing_var_arg = true, allow_hyphen_values = true)]
+        ignored: Vec<OsString>,
+    },
     /// Relay MCP between standard input and output and the paired server
     Bridge(bridge::Arguments),
     /// List, edit and check Claude Code's MCP servers on this machine
@@ -113,12 +126,20 @@ impl Command {
     /// `service` needs root itself, and acts for the invoking user in its own way.
     fn uses_data_folder(&self) -> bool {
         use Command::*;
-        !matches!(self, Service(_) | Connect(_) | Bridge(_) | Mcp(_) | Manual { .. } | Extract { .. })
+        let is_the_laptops =
+            matches!(self, Connect(_) | Disconnect(_) | Conversations(_) | Hook { .. } | Bridge(_) | Mcp(_));
+        !is_the_laptops && !matches!(self, Service(_) | Manual { .. } | Extract { .. })
     }
 }
 
 pub fn run() -> Result<()> {
-    dispatch(Cli::parse()).map_err(output::printable_error)
+    match Cli::try_parse() {
+        Ok(cli) => dispatch(cli).map_err(output::printable_error),
+        Err(usage) if usage.use_stderr() && std::env::args_os().nth(1).is_some_and(|word| word == "hook") => {
+            hook::run()
+        }
+        Err(usage) => usage.exit(),
+    }
 }
 
 fn dispatch(Cli { data_dir, config, command }: Cli) -> Result<()> {
@@ -133,7 +154,10 @@ fn dispatch(Cli { data_dir, config, command }: Cli) -> Result<()> {
         Command::Status(arguments) => status::run(&settings()?, paired()?, &arguments),
         Command::Search(arguments) => search::run(&settings()?, paired()?, arguments),
         Command::Pair(arguments) => pair::run(&settings()?, arguments),
-        Command::Connect(arguments) => connect::run(&arguments),
+        Command::Connect(arguments) => connect::run(&arguments, settings),
+        Command::Disconnect(consent) => disconnect::run(&consent),
+        Command::Conversations(arguments) => conversations::run(arguments),
+        Command::Hook { .. } => hook::run(),
         Command::Bridge(arguments) => bridge::run(arguments),
         Command::Mcp(command) => mcp::run(command),
         Command::Key(command) => key::run(&settings()?, command),

@@ -1,5 +1,6 @@
 use anyhow::{Context, Result, bail};
-use client::link::{Link, fingerprint, host_and_port};
+use client::link::{Link, fingerprint, host_and_port, url_of};
+use client::setup::Client;
 use foundation::access::Access;
 use foundation::config::Settings;
 use library::Library;
@@ -9,6 +10,7 @@ use rustls::pki_types::pem::PemObject;
 use serde::{Deserialize, Serialize};
 
 use super::output;
+use super::status::GetStatus;
 use crate::daemon::control::{Operation, ask};
 
 #[derive(Serialize, Deserialize, clap::Args)]
@@ -18,18 +20,6 @@ pub struct Pair {
     /// Where the other machine reaches this one [default: the best address in `status`]
     #[arg(long, value_name = "HOST:PORT")]
     host: Option<String>,
-}
-
-/// Takes a host with or without its port, or a URL.
-fn url_of(typed: &str, own_port: u16) -> Result<String> {
-    let is_url = typed.contains("://");
-    let authority = typed.trim().rsplit("://").next().and_then(|rest| rest.split('/').next()).unwrap_or_default();
-    let authority = authority.parse::<std::net::Ipv6Addr>().map_or(authority.into(), |address| format!("[{address}]"));
-    let has_port = authority.rsplit(']').next().is_some_and(|end| end.contains(':'));
-    let url =
-        if has_port || is_url { format!("https://{authority}") } else { format!("https://{authority}:{own_port}") };
-    let (host, port) = host_and_port(&url).with_context(|| format!("--host {typed:?} is not HOST or HOST:PORT"))?;
-    Ok(crate::tls::Name::parse(&host).url(port))
 }
 
 impl Operation for Pair {
@@ -56,7 +46,7 @@ impl Operation for Pair {
         }
         let ca = CertificateDer::from_pem_file(crate::tls::ca_file(&library.settings.data_dir))?;
         let (token, replacing) = library.accounts.begin_pairing(&Access::operator(), &self.key)?;
-        notes.extend(super::key::limit_warnings(library, &self.key.folders));
+        notes.extend(super::key::limit_warnings(library, &self.key.named_folders()));
         if replacing {
             notes.push(format!("The present key {:?} will be revoked once the new one is in use.", self.key.name));
         }
@@ -64,9 +54,22 @@ impl Operation for Pair {
     }
 }
 
+fn ask_daemon(settings: &Settings, pair: &Pair) -> Result<(String, Vec<String>)> {
+    ask(&settings.data_dir, pair, None)?
+        .context("the daemon is not running; start it with `alexandria serve` or `alexandria service install`")
+}
+
+/// For a client on the server itself.
+pub fn local_link(settings: &Settings, client: Client) -> Result<String> {
+    let key = NewKey::named(&format!("{} on the server", client.title()));
+    // Loopback outlasts a change of network, but the daemon may listen on one other address.
+    let urls = ask(&settings.data_dir, &GetStatus, None)?.map(|status| status.tls.urls).unwrap_or_default();
+    let host = urls.into_iter().find(|url| url.starts_with("https://localhost:"));
+    Ok(ask_daemon(settings, &Pair { key, host })?.0)
+}
+
 pub fn run(settings: &Settings, pair: Pair) -> Result<()> {
-    let (link, notes) = ask(&settings.data_dir, &pair, None)?
-        .context("the daemon is not running; start it with `alexandria serve` or `alexandria service install`")?;
+    let (link, notes) = ask_daemon(settings, &pair)?;
     eprintln!(
         "On the other machine, within {PAIRING_MINUTES} minutes, run `alexandria connect` with this one-time link:"
     );

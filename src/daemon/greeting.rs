@@ -34,6 +34,7 @@ pub fn greet(library: &Arc<Library>, address: SocketAddr) -> Result<()> {
         println!(
             "\nYour first key is shown only this once. To connect Claude Code on this machine:\n\n  \
              {command}\n\n\
+             Or run `alexandria connect --local`, which also brings your notes into each conversation.\n\
              For another machine, run `alexandria pair laptop`. For the web pages, `alexandria user invite EMAIL --owner`.\n"
         );
     }

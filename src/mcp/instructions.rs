@@ -3,6 +3,7 @@
 use foundation::access::{Access, Scope};
 use index::documents::top_folders;
 use library::Library;
+use library::recall::profile_of;
 
 /// Claude Code cuts instructions at 4,096 characters.
 const LONGEST: usize = 4000;
@@ -25,6 +26,9 @@ pub fn write(library: &Library, access: &Access) -> String {
              Markdown note for the subject, with a title. You may write under: {}.",
             library.notes().describe_writable(access)
         );
+        let profile = profile_of(library, access)
+            .map_or("one note with `pinned: true` in its front matter".into(), |path| path.to_string());
+        text += &format!(" Keep lasting preferences, a short line each, in {profile}: it opens every conversation.");
     }
     text += "\n\nThe user's todo board is here too, and they see it change live: list_todos";
     text += if access.scope >= Scope::Write { ", create_todo, move_todo." } else { "." };

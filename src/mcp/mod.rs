@@ -6,6 +6,7 @@ mod filters;
 mod header;
 mod instructions;
 mod notes;
+mod prompts;
 mod reading;
 mod searching;
 mod several;
@@ -18,8 +19,9 @@ use std::sync::{Arc, LazyLock};
 use foundation::access::Access;
 use library::Library;
 use rmcp::model::{
-    CacheScope, CallToolRequestParams, CallToolResponse, DiscoverResult, Implementation, InitializeRequestParams,
-    InitializeResult, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CacheScope, CallToolRequestParams, CallToolResponse, DiscoverResult, GetPromptRequestParams, GetPromptResponse,
+    Implementation, InitializeRequestParams, InitializeResult, ListPromptsResult, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
@@ -81,7 +83,7 @@ impl Server {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_prompts().build())
             .with_server_info(Implementation::new("alexandria", env!("CARGO_PKG_VERSION")))
     }
 
@@ -108,6 +110,27 @@ impl ServerHandler for Server {
         let scope = caller(&context)?.scope;
         let shown = TOOLS.iter().filter(|tool| tool.scope <= scope).map(|tool| tool.definition.clone());
         Ok(ListToolsResult::with_all_items(shown.collect()).with_ttl_ms(0).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        Ok(ListPromptsResult::with_all_items(prompts::all()).with_ttl_ms(0).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        if request.name != prompts::BRIEF {
+            return Err(ErrorData::invalid_params("there is no such prompt; see prompts/list", None));
+        }
+        let arguments = request.arguments.unwrap_or_default();
+        let brief = self.run(&context, Lane::reads, move |library, access| prompts::brief(library, access, &arguments));
+        Ok(brief.await?.map_err(|error| ErrorData::internal_error(errors::worded(&error), None))?.into())
     }
 
     fn get_tool(&self, name: &str) -> Option<rmcp::model::Tool> {

@@ -5,6 +5,7 @@ use foundation::access::Access;
 use foundation::paths::DocPath;
 use library::Library;
 use library::notes::{Changed, Warning, Write, WriteMode, unread_version};
+use library::repeats::{Repeat, repeats};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -40,7 +41,20 @@ pub fn tools() -> Vec<Tool> {
     ]
 }
 
+/// The reply to a write, with what was there already and says the same.
+#[derive(Serialize)]
+pub struct WithRepeats<T> {
+    #[serde(flatten)]
+    pub reply: T,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub repeats: Vec<Repeat>,
+}
+
 fn changed(changed: Changed) -> Result<Reply> {
+    changed_with_repeats(changed, Vec::new())
+}
+
+fn changed_with_repeats(changed: Changed, repeats: Vec<Repeat>) -> Result<Reply> {
     #[derive(Serialize)]
     struct Worded {
         #[serde(flatten)]
@@ -54,7 +68,7 @@ fn changed(changed: Changed) -> Result<Reply> {
         Warning::NotIndexed => "it is saved, but it is not indexed under this path; see `alexandria status`".into(),
         Warning::ListCut { total, kept } => format!("a list of {total} notes is cut to its first {kept}"),
     };
-    json(Worded { warnings: changed.warnings.iter().map(worded).collect(), changed })
+    json(WithRepeats { reply: Worded { warnings: changed.warnings.iter().map(worded).collect(), changed }, repeats })
 }
 
 fn parse(library: &Library, access: &Access, typed: &str) -> Result<DocPath> {
@@ -71,7 +85,7 @@ struct WriteArguments {
     content: String,
     /// Default create, which never overwrites
     mode: Option<WriteMode>,
-    /// Append to or replace only what is under this heading
+    /// Only what is under this heading; append creates it if need be
     section: Option<String>,
     /// From get_document; needed to replace
     version: Option<String>,
@@ -80,7 +94,11 @@ struct WriteArguments {
 fn write_note(library: &Library, access: &Access, arguments: WriteArguments) -> Result<Reply> {
     let (section, version) = (given(&arguments.section), given(&arguments.version));
     let write = Write { content: &arguments.content, mode: arguments.mode.unwrap_or_default(), section, version };
-    changed(library.notes().write(access, &parse(library, access, &arguments.path)?, &write)?)
+    let path = parse(library, access, &arguments.path)?;
+    let mut repeated = repeats(library, access, write.content);
+    // A note that is replaced says much of what it said before.
+    repeated.retain(|repeat| write.mode != WriteMode::Replace || repeat.path() != Some(&path));
+    changed_with_repeats(library.notes().write(access, &path, &write)?, repeated)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -93,7 +111,12 @@ struct EditArguments {
 }
 
 fn edit_note(library: &Library, access: &Access, arguments: EditArguments) -> Result<Reply> {
-    changed(library.notes().edit(access, &parse(library, access, &arguments.path)?, &arguments.old, &arguments.new)?)
+    let EditArguments { path, old, new } = arguments;
+    let path = parse(library, access, &path)?;
+    let mut repeated = repeats(library, access, &new.replacen(&old, "", 1));
+    // The lines that are edited are no other lines.
+    repeated.retain(|repeat| repeat.path() != Some(&path) || !repeat.overlaps(&old));
+    changed_with_repeats(library.notes().edit(access, &path, &old, &new)?, repeated)
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -2,12 +2,15 @@
 
 use anyhow::{Result, ensure};
 use foundation::access::Access;
+use index::documents::{Bound, parse_day};
 use library::Library;
+use library::repeats::repeats;
 use library::todos::{Edit, Listing, Priority, Status, Todo, TodoFilter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::arguments::given;
+use super::notes::WithRepeats;
 use super::tool::{Effect, LONGEST_REPLY, Reply, Tool, json};
 
 const PAGE: usize = 100;
@@ -27,8 +30,12 @@ pub fn tools() -> Vec<Tool> {
 struct ListArguments {
     status: Option<Status>,
     priority: Option<Priority>,
-    /// Literal text in the title or description
+    /// Literal text in the title, description or linked note
     search: Option<String>,
+    /// Due on or after this day
+    due_after: Option<String>,
+    /// Due on or before this day
+    due_before: Option<String>,
     /// next_cursor of the page before
     cursor: Option<String>,
 }
@@ -42,8 +49,10 @@ struct Page {
 }
 
 fn list_todos(library: &Library, access: &Access, arguments: ListArguments) -> Result<Reply> {
-    let ListArguments { status, priority, search, cursor } = arguments;
-    let filter = TodoFilter { status, priority, search: search.unwrap_or_default() };
+    let ListArguments { status, priority, search, due_after, due_before, cursor } = arguments;
+    let day = |typed, bound| given(typed).map(|typed| parse_day(typed, bound)).transpose();
+    let (due_after, due_before) = (day(&due_after, Bound::After)?, day(&due_before, Bound::Before)?);
+    let filter = TodoFilter { status, priority, search: search.unwrap_or_default(), due_after, due_before };
     let Listing { mut todos, total, next } = library.todos().list(access, &filter, given(&cursor), PAGE)?;
     library.activity.record(access, "todos listed", "", []);
     let mut size = 100;
@@ -72,7 +81,10 @@ struct CreateArguments {
 
 fn create_todo(library: &Library, access: &Access, arguments: CreateArguments) -> Result<Reply> {
     let CreateArguments { title, priority, status, description, due, note } = arguments;
-    json(library.todos().create(access, &Edit { title: Some(title), status, priority, description, due, note })?)
+    let repeated = repeats(library, access, &title);
+    let todo =
+        library.todos().create(access, &Edit { title: Some(title), status, priority, description, due, note })?;
+    json(WithRepeats { reply: todo, repeats: repeated })
 }
 
 #[derive(Deserialize, JsonSchema)]

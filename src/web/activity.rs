@@ -6,7 +6,7 @@ use axum::extract::Query;
 use axum::response::Response;
 use foundation::paths::DocPath;
 use jiff::Timestamp;
-use library::activity::{ActivityFilter, Event, SEARCH, WEAK_SEARCH};
+use library::activity::{ActivityFilter, BRIEF, CONVERSATION, Event, RECALL, SEARCH, WEAK_SEARCH};
 use library::todos::Todo;
 use serde::Deserialize;
 use theme::{Language, render};
@@ -61,6 +61,9 @@ pub fn action_label<'a>(lang: &Language, action: &'a str) -> &'a str {
     match action {
         SEARCH => lang.t("Searched", "Recherche"),
         WEAK_SEARCH => lang.t("No clear answer", "Sans réponse nette"),
+        BRIEF => lang.t("Briefed", "Briefing"),
+        RECALL => lang.t("Recalled", "Rappel"),
+        CONVERSATION => lang.t("Conversation kept", "Conversation gardée"),
         "list" => lang.t("Listed", "Liste"),
         "read" => lang.t("Read", "Lecture"),
         "history" => lang.t("Read history", "Historique"),
@@ -86,7 +89,7 @@ pub fn action_label<'a>(lang: &Language, action: &'a str) -> &'a str {
 /// The class of an action's badge.
 fn tone(action: &str) -> &'static str {
     match action {
-        SEARCH | WEAK_SEARCH | "list" | "read" | "history" | "todos listed" => "",
+        SEARCH | WEAK_SEARCH | BRIEF | RECALL | "list" | "read" | "history" | "todos listed" => "",
         "deleted" | "todo deleted" => "bad",
         _ => "accent",
     }
@@ -94,8 +97,12 @@ fn tone(action: &str) -> &'static str {
 
 /// Where an event's subject leads: to the note that was read, or the history of the one that was changed.
 fn subject_url(event: &Event) -> Option<String> {
-    let path = event.paths.last().filter(|_| !event.is_search() && event.action != "list")?;
-    Some(if event.action == "read" { links::reader(path) } else { links::history(path) })
+    let path = event.paths.last().filter(|_| !event.is_search() && !event.is_push() && event.action != "list")?;
+    Some(if ["read", CONVERSATION].contains(&event.action.as_str()) {
+        links::reader(path)
+    } else {
+        links::history(path)
+    })
 }
 
 pub async fn show(Extension(visit): Extension<Visit>, Query(view): Query<View>) -> Response {

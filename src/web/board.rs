@@ -79,7 +79,7 @@ impl Columns {
         let priority = Priority::ALL.into_iter().find(|priority| priority.name() == view.priority);
         let shown = view.shown.clamp(FIRST_SHOWN, MOST_SHOWN);
         let column = |status| {
-            let filter = TodoFilter { status: Some(status), priority, search: view.q.clone() };
+            let filter = TodoFilter { status: Some(status), priority, search: view.q.clone(), ..TodoFilter::default() };
             Ok((status, visit.library().todos().list(&visit.access, &filter, None, shown)?))
         };
         Ok(Self {

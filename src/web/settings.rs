@@ -33,6 +33,7 @@ pub struct Fields {
     admin: bool,
     /// One on each line.
     folders: String,
+    read_folders: String,
     current: String,
     password: String,
     again: String,
@@ -78,8 +79,12 @@ struct SettingsPage<'a> {
 
 impl Fields {
     fn folders(&self) -> Result<Vec<DocPath>> {
-        self.folders.lines().map(str::trim).filter(|line| !line.is_empty()).map(DocPath::parse).collect()
+        one_on_each_line(&self.folders)
     }
+}
+
+fn one_on_each_line(folders: &str) -> Result<Vec<DocPath>> {
+    folders.lines().map(str::trim).filter(|line| !line.is_empty()).map(DocPath::parse).collect()
 }
 
 /// What a person pastes to connect Claude Code to the server at `origin`.
@@ -141,7 +146,8 @@ async fn page(
             let mut missing = Vec::new();
             let (status, outcome, typed) = match work(visit, &typed).map_err(|error| explain(lang, &error)) {
                 Ok(outcome) => {
-                    missing = missing_folders(library.index.corpus(), access, &typed.folders()?);
+                    let named = [typed.folders()?, one_on_each_line(&typed.read_folders)?].concat();
+                    missing = missing_folders(library.index.corpus(), access, &named);
                     (StatusCode::OK, outcome, Fields::default())
                 }
                 Err((status, message)) => (status, Outcome::Failed(message), typed),
@@ -184,9 +190,16 @@ pub async fn create_key(Extension(visit): Extension<Visit>, Form(fields): Form<F
         let key = NewKey {
             scope: fields.scope.unwrap_or(Scope::Write),
             folders: fields.folders()?,
+            read_folders: one_on_each_line(&fields.read_folders)?,
             lifetime_s: (!fields.expires.is_empty()).then(|| parse_lifetime(&fields.expires)).transpose()?,
             ..NewKey::named(fields.name.trim())
         };
+        let english = "A key with no folder limit reads everything. To share folders with it, limit it first.";
+        let french = "Une clé sans limite de dossiers lit tout. Pour lui partager des dossiers, limitez-la d’abord.";
+        ensure!(
+            key.read_folders.is_empty() || !key.folders.is_empty(),
+            Problem(StatusCode::BAD_REQUEST, visit.lang.t(english, french))
+        );
         match visit.library().accounts.create_key(&visit.access, &key) {
             Err(error) if error.is::<NameTaken>() => {
                 let message = visit.lang.t("You have a key of this name already.", "Vous avez déjà une clé de ce nom.");

@@ -229,7 +229,13 @@ fn an_entry_from_a_wider_view_gives_nothing() {
     let home = Home::with(&[("a.md", "words")]);
     let (index, operator) = (unwatched_index(&home), Access::operator());
     let folders = Some(vec![DocPath::parse("acme").unwrap()]);
-    let limited = Access::granted(Caller::Key(1), operator.user, "limited".into(), Scope::Read, folders);
+    let limited = Access::granted(
+        Caller::Key(1),
+        foundation::access::Person { id: operator.user, email: None },
+        "limited".into(),
+        Scope::Read,
+        folders,
+    );
     let (whole, part) = (Documents::open(&index, &operator).unwrap(), Documents::open(&index, &limited).unwrap());
     let (entry, _) = whole.resolve("a.md").unwrap();
     assert!(whole.content(entry).is_ok() && part.content(entry).is_err());

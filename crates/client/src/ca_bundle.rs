@@ -16,9 +16,22 @@ pub(super) fn file(laptop: &Laptop) -> PathBuf {
     laptop.folder.join("ca-bundle.pem")
 }
 
+/// Holds what the setting was before it named the bundle, as JSON.
+fn record(laptop: &Laptop) -> PathBuf {
+    laptop.folder.join(format!("ca-setting{}.json", laptop.profile_suffix()))
+}
+
+/// `None` when that was not recorded, and null when there was none.
+pub(super) fn earlier_setting(laptop: &Laptop) -> Option<Value> {
+    serde_json::from_slice(&std::fs::read(record(laptop)).ok()?).ok()
+}
+
 /// The setting names one file and hides the shell's, so the bundle holds what both held. Returns its text.
 pub(super) fn write(laptop: &Laptop, ca: &str) -> Result<String> {
     let setting = laptop.claude_settings()?.get(&["env", EXTRA_CAS])?;
+    if setting.as_ref().and_then(Value::as_str) != file(laptop).to_str() {
+        private_file::replace(&record(laptop), &serde_json::to_vec(&setting)?)?;
+    }
     let setting = setting.as_ref().and_then(Value::as_str).filter(|file| !file.is_empty()).map(PathBuf::from);
     let mut held = Vec::new();
     for file in [setting, path_variable(EXTRA_CAS)].into_iter().flatten() {

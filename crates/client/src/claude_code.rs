@@ -10,14 +10,14 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::ca_bundle::{self, EXTRA_CAS};
+use super::choices::Choices;
 use super::config::Change;
 use super::entry::SERVERS;
 use super::inventory::{Inventory, Scope};
 use super::pairing::Stored;
 use super::program::{NAME, path_text, program};
-use super::tag::tag;
 use super::value_text::strings;
-use super::{Laptop, Pairing, projects};
+use super::{Laptop, Pairing, plugin, projects};
 
 /// The bridge's option that makes it choose by the folder.
 const BY_FOLDER: &str = "--outside-projects";
@@ -32,11 +32,7 @@ pub fn pairing_in(folder: &Path, global: &Path) -> Result<Option<PathBuf>> {
 
 /// Where the pairing for outside projects is, if there is one. Each `CLAUDE_CONFIG_DIR` has its own.
 pub(super) fn global_file(laptop: &Laptop) -> PathBuf {
-    if laptop.claude_folder == laptop.home.join(".claude") {
-        return Pairing::file(laptop, "claude-code", None);
-    }
-    let profile = tag(laptop.claude_folder.as_os_str().as_encoded_bytes());
-    Pairing::file(laptop, &format!("claude-code-profile-{profile}"), None)
+    Pairing::file(laptop, &format!("claude-code{}", laptop.profile_suffix()), None)
 }
 
 pub(super) fn has_projects(laptop: &Laptop) -> Result<bool> {
@@ -53,15 +49,54 @@ fn chooses_by_folder(entry: &Value) -> bool {
     strings(&entry["args"]).iter().any(|argument| argument == BY_FOLDER)
 }
 
-pub(super) fn plan(laptop: &Laptop, new: Option<&Pairing>) -> Result<Vec<Change>> {
+/// The file with the entries comes last.
+pub(super) fn plan(laptop: &Laptop, new: Option<&Pairing>, choices: &Choices) -> Result<Vec<Change>> {
     let projects = projects_with(laptop, new)?;
     let entries = match (new, projects.as_slice()) {
-        (None, []) => return Ok(Vec::new()),
-        (Some(only), []) => direct_entry(laptop, only)?,
-        (_, projects) => bridge_entries(laptop, projects)?,
+        (None, []) => with_stored_address(laptop)?,
+        (Some(only), []) => Some(direct_entry(laptop, only)?),
+        (_, projects) => Some(bridge_entries(laptop, projects)?),
     };
     let bundle = path_text(&ca_bundle::file(laptop))?.into();
-    Ok(vec![laptop.claude_settings()?.change().set(&["env", EXTRA_CAS], Some(bundle))?, entries])
+    let mut settings = laptop.claude_settings()?.change();
+    if new.is_some() || !projects.is_empty() {
+        settings = settings.set(&["env", EXTRA_CAS], Some(bundle))?;
+    }
+    let mut changes = vec![plugin::allow_reading(settings)?];
+    changes.extend(plugin::plan(laptop, choices)?);
+    changes.extend(entries);
+    Ok(changes)
+}
+
+/// The global entry, if it holds a stored key, with the address that is stored with that key.
+fn with_stored_address(laptop: &Laptop) -> Result<Option<Change>> {
+    let config = laptop.claude_json()?;
+    let Some((url, key)) = config.get(&[SERVERS, NAME])?.as_ref().and_then(address_and_key) else { return Ok(None) };
+    let stored = Stored::read(&laptop.paired())?;
+    let moved = stored.with_key(&key).filter(|pairing| pairing.url != url);
+    moved
+        .map(|pairing| config.change().set(&[SERVERS, NAME, "url"], Some(format!("{}/mcp", pairing.url).into())))
+        .transpose()
+}
+
+/// The stored pairing that an entry of Claude Code's stands for in `folder`. `None` for an entry of anyone else's.
+pub(super) fn pairing_of(laptop: &Laptop, entry: &Value, folder: &Path, stored: &Stored) -> Option<Pairing> {
+    if entry.get("command").is_none() {
+        return stored.with_key(&address_and_key(entry)?.1).cloned();
+    }
+    let file = match &strings(&entry["args"]).iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["bridge"] => stored.of_project(folder).or_else(|| stored.latest_global())?,
+        ["bridge", "--pairing", file] => file.into(),
+        ["bridge", BY_FOLDER, global] => stored.of_project(folder).unwrap_or(global.into()),
+        _ => return None,
+    };
+    let is_ours = file.parent().is_some_and(|above| projects::is_inside(above, &laptop.paired()));
+    Pairing::load(&file).ok().filter(|_| is_ours)
+}
+
+/// Whether an entry, in any client's file, starts the bridge or holds one of Alexandria's keys.
+pub(super) fn is_ours(entry: &Value) -> bool {
+    entry["args"][0] == "bridge" || address_and_key(entry).is_some()
 }
 
 fn direct_entry(laptop: &Laptop, pairing: &Pairing) -> Result<Change> {
@@ -91,7 +126,11 @@ fn bridge_entries(laptop: &Laptop, projects: &[PathBuf]) -> Result<Change> {
 }
 
 /// Writes the files that the planned entries refer to.
-pub(super) fn prepare(laptop: &Laptop, new: Option<&Pairing>) -> Result<()> {
+pub(super) fn prepare(laptop: &Laptop, new: Option<&Pairing>, choices: &Choices) -> Result<()> {
+    choices.save(laptop)?;
+    if !choices.needs_hooks() {
+        plugin::remove(laptop)?;
+    }
     let stored = Stored::read(&laptop.paired())?;
     let of_projects = stored.pairings().filter(|pairing| pairing.project.is_some());
     let cas: String = of_projects.chain(new).map(|pairing| pairing.ca.as_str()).collect();

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use foundation::config::Places;
 
 use super::config::{ConfigFile, Syntax};
+use super::tag::tag;
 
 pub struct Laptop {
     pub(super) home: PathBuf,
@@ -55,6 +56,14 @@ impl Laptop {
 
     pub fn claude_settings(&self) -> Result<ConfigFile> {
         ConfigFile::read(&self.claude_folder.join("settings.json"), Syntax::Json)
+    }
+
+    /// What follows a name of ours that is for one `CLAUDE_CONFIG_DIR`; nothing for the usual one.
+    pub(super) fn profile_suffix(&self) -> String {
+        match self.claude_folder == self.home.join(".claude") {
+            true => String::new(),
+            false => format!("-profile-{}", tag(self.claude_folder.as_os_str().as_encoded_bytes())),
+        }
     }
 
     /// The folder of the pairings' files.

@@ -26,6 +26,19 @@ pub fn host_and_port(url: &str) -> Option<(String, u16)> {
     Some((url.host_str()?.trim_matches(['[', ']']).into(), url.port_or_known_default()?))
 }
 
+/// Takes a host with or without its port, or a URL.
+pub fn url_of(typed: &str, usual_port: u16) -> Result<String> {
+    let is_url = typed.contains("://");
+    let authority = typed.trim().rsplit("://").next().and_then(|rest| rest.split('/').next()).unwrap_or_default();
+    let authority = authority.parse::<std::net::Ipv6Addr>().map_or(authority.into(), |address| format!("[{address}]"));
+    let has_port = authority.rsplit(']').next().is_some_and(|end| end.contains(':'));
+    let url =
+        if has_port || is_url { format!("https://{authority}") } else { format!("https://{authority}:{usual_port}") };
+    let (host, port) = host_and_port(&url).with_context(|| format!("--host {typed:?} is not HOST or HOST:PORT"))?;
+    let host = host.trim_end_matches('.');
+    Ok(if host.contains(':') { format!("https://[{host}]:{port}") } else { format!("https://{host}:{port}") })
+}
+
 impl Link {
     /// Takes it as it arrives from a message: in quotes, wrapped, or before a full stop.
     pub fn parse(typed: &str) -> Result<Self> {

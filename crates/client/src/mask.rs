@@ -8,7 +8,7 @@ pub const MASK: &str = "****";
 
 const SECRET_NAMES: [&str; 11] =
     ["token", "secret", "pass", "pwd", "key", "auth", "credential", "cookie", "bearer", "session", "signature"];
-const SECRET_PREFIXES: [&str; 12] =
+pub const SECRET_PREFIXES: [&str; 12] =
     ["alx_", "sk-", "sk_", "ghp_", "gho_", "github_pat_", "glpat-", "xox", "AKIA", "AIza", "eyJ", "hf_"];
 /// From these lengths, a run of characters passes for a key: after a known prefix, in hexadecimal, with digits and
 /// both cases, and as one word with digits.

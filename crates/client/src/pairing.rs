@@ -112,6 +112,14 @@ impl Stored {
         self.0.iter().map(|(_, pairing)| pairing)
     }
 
+    pub fn with_files(self) -> Vec<(PathBuf, Pairing)> {
+        self.0
+    }
+
+    pub fn with_key(&self, key: &str) -> Option<&Pairing> {
+        self.0.iter().map(|(_, pairing)| pairing).rfind(|pairing| pairing.key == key)
+    }
+
     pub fn projects(&self) -> Vec<PathBuf> {
         self.pairings().filter_map(|pairing| pairing.project.clone()).collect()
     }
@@ -122,7 +130,7 @@ impl Stored {
         self.latest_for(Some(projects::nearest(&projects, folder)?))
     }
 
-    fn latest_global(&self) -> Option<PathBuf> {
+    pub fn latest_global(&self) -> Option<PathBuf> {
         self.latest_for(None)
     }
 

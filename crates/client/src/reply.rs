@@ -7,6 +7,11 @@ use ureq::http::Response;
 
 use super::https;
 
+/// No answer came, not even a refusal.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(super) struct Unreachable(String);
+
 pub(super) fn explain(url: &str, error: &ureq::Error) -> anyhow::Error {
     if https::is_untrusted(error) {
         return anyhow!(
@@ -14,7 +19,7 @@ pub(super) fn explain(url: &str, error: &ureq::Error) -> anyhow::Error {
              server was set up anew"
         );
     }
-    anyhow!(https::unreachable(url, error))
+    Unreachable(https::unreachable(url, error)).into()
 }
 
 /// JSON, or null for no body. A JSON-RPC error is a reply whatever its status.

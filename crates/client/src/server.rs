@@ -4,6 +4,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use foundation::health::Status;
+use foundation::hook::{CONVERSATIONS_ROUTE, Excerpt, Kept};
+use foundation::paths::DocPath;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use ureq::AsSendBody;
@@ -29,7 +32,12 @@ pub struct Server {
 impl Server {
     /// The system's roots count too, for the day when the server shows Tailscale's certificate.
     pub fn new(pairing: Pairing) -> Self {
-        let https = Https::new(&https::certificates(pairing.ca.as_bytes()), true, None, PATIENCE);
+        Self::within(pairing, PATIENCE)
+    }
+
+    /// Each request is given up after `patience`.
+    pub(super) fn within(pairing: Pairing, patience: Duration) -> Self {
+        let https = Https::new(&https::certificates(pairing.ca.as_bytes()), true, None, patience);
         Self { pairing, https, restart: Duration::ZERO }
     }
 
@@ -82,6 +90,17 @@ impl Server {
     /// Calls a tool whose result this version knows the shape of.
     pub fn call_for<T: DeserializeOwned>(&self, tool: &str, arguments: Value) -> Result<T> {
         serde_json::from_value(self.call(tool, arguments)?).context(OTHER_VERSION)
+    }
+
+    /// Calls one of the routes of `foundation::hook`.
+    pub(super) fn ask<T: DeserializeOwned>(&self, route: &str, request: &impl Serialize) -> Result<T> {
+        let post = Request::post(format!("{}{route}", self.pairing.url)).header("content-type", "application/json");
+        serde_json::from_value(self.send(post, serde_json::to_string(request)?)?).context(OTHER_VERSION)
+    }
+
+    /// Where this key's conversations go. It fails for a key that cannot keep any.
+    pub fn conversations_folder(&self) -> Result<DocPath> {
+        Ok(self.ask::<Kept>(CONVERSATIONS_ROUTE, &Excerpt::default())?.folder)
     }
 
     pub fn status(&self) -> Result<Status> {

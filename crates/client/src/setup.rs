@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::json;
 
+use super::choices::Choices;
 use super::config::{Change, ConfigFile, Syntax};
 use super::laptop::path_variable;
 use super::program::{NAME, path_text, program};
@@ -37,9 +38,9 @@ impl Client {
         }
     }
 
-    /// The name of the key that `project` has now.
-    pub fn key_name(self, laptop: &Laptop, project: &Path) -> Option<String> {
-        Pairing::load(&self.pairing_file(laptop, Some(project))).ok().map(|pairing| pairing.name)
+    /// The one that it has now: for `project`, or for no project.
+    pub fn pairing(self, laptop: &Laptop, project: Option<&Path>) -> Option<Pairing> {
+        Pairing::load(&self.pairing_file(laptop, project)).ok()
     }
 
     /// Whether `connect` has ever set this client up.
@@ -50,10 +51,10 @@ impl Client {
         }
     }
 
-    /// The changes that give the client the stored pairings, and `new` if there is one.
-    pub fn plan(self, laptop: &Laptop, new: Option<&Pairing>) -> Result<Vec<Change>> {
-        let (file, syntax, block) = match self {
-            Self::ClaudeCode => return claude_code::plan(laptop, new),
+    /// Its file, and the block there that lists servers. `None` for Claude Code, which has several.
+    pub(super) fn config(self, laptop: &Laptop) -> Option<(PathBuf, Syntax, &'static str)> {
+        Some(match self {
+            Self::ClaudeCode => return None,
             Self::ClaudeDesktop => {
                 (laptop.config_home.join("Claude/claude_desktop_config.json"), Syntax::Jsonc, "mcpServers")
             }
@@ -63,7 +64,12 @@ impl Client {
                 let folder = path_variable("CODEX_HOME").unwrap_or_else(|| laptop.home.join(".codex"));
                 (folder.join("config.toml"), Syntax::Toml, "mcp_servers")
             }
-        };
+        })
+    }
+
+    /// The changes that give the client the stored pairings, and `new` if there is one.
+    pub fn plan(self, laptop: &Laptop, new: Option<&Pairing>, choices: &Choices) -> Result<Vec<Change>> {
+        let Some((file, syntax, block)) = self.config(laptop) else { return claude_code::plan(laptop, new, choices) };
         let (program, pairing_file) = (program()?, self.pairing_file(laptop, None));
         let mut entry =
             json!({"command": path_text(&program)?, "args": ["bridge", "--pairing", path_text(&pairing_file)?]});
@@ -74,9 +80,9 @@ impl Client {
     }
 
     /// Writes the files of our own that the planned changes refer to.
-    pub fn prepare(self, laptop: &Laptop, new: Option<&Pairing>) -> Result<()> {
+    pub fn prepare(self, laptop: &Laptop, new: Option<&Pairing>, choices: &Choices) -> Result<()> {
         if self == Self::ClaudeCode {
-            claude_code::prepare(laptop, new)?;
+            claude_code::prepare(laptop, new, choices)?;
         }
         Ok(())
     }

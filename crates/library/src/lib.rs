@@ -5,6 +5,8 @@ pub mod activity;
 pub mod backup;
 pub mod forget;
 pub mod notes;
+pub mod recall;
+pub mod repeats;
 pub mod state;
 pub mod todos;
 

@@ -113,6 +113,8 @@ pub struct Evidence {
     pub top_score: f32,
     /// What a chunk of ordinary length would score that held each of the query's words once.
     pub ideal_score: f32,
+    /// What one word would score that no other chunk holds.
+    pub unique_word_score: f32,
     /// How many chunks were searched.
     pub chunk_count: usize,
     /// Whether a code, such as `INV-2041` or `k8s`, was asked for and found.

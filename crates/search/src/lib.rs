@@ -5,10 +5,12 @@
 mod answer;
 mod best;
 mod candidate;
+mod conversations;
 mod diversify;
 mod fuse;
 mod present;
 mod reading;
+mod recall;
 mod request;
 mod rerank;
 mod retrieve;
@@ -23,8 +25,11 @@ use index::Index;
 use index::documents::Documents;
 
 pub use self::answer::{Answer, Doubt, Hit, Notice};
+use self::candidate::Ranking;
+pub use self::recall::{Pointer, recall};
 pub use self::request::{LONGEST_QUERY, MOST_RESULTS, Mode, Request, Sort};
-use self::understand::Intent;
+use self::retrieve::Retrieved;
+use self::understand::{Intent, Question};
 
 pub fn search(index: &Index, access: &Access, request: &Request) -> Result<Answer> {
     request.check()?;
@@ -33,14 +38,20 @@ pub fn search(index: &Index, access: &Access, request: &Request) -> Result<Answe
     let ranking = match understand::understand(&documents.view, request)? {
         Intent::Nothing(notice) => return Ok(present::nothing(&documents.view, notice)),
         Intent::List(chunks) => retrieve::listing(&documents.view, chunks),
-        Intent::Find(question, within) => {
+        Intent::Find(question, mut within) => {
+            let of_conversations = conversations::retrieve_apart(&documents.view, &question, &mut within)?;
             let retrieved = retrieve::retrieve(&documents.view, &question, &within)?;
             // What follows reads a bounded number of chunks.
             documents.view.set_budget(None);
-            let ranking = fuse::fuse(&question, retrieved);
-            let ranking = rerank::rerank(&documents, &question, ranking)?;
-            diversify::diversify(&question, ranking)
+            let ranking = rank(&documents, &question, retrieved)?;
+            conversations::join(ranking, of_conversations.map(|found| rank(&documents, &question, found)).transpose()?)
         }
     };
     present::present(&documents.view, request, ranking)
+}
+
+fn rank(documents: &Documents, question: &Question, retrieved: Retrieved) -> Result<Ranking> {
+    let ranking = fuse::fuse(question, retrieved);
+    let ranking = rerank::rerank(documents, question, ranking)?;
+    Ok(diversify::diversify(question, ranking))
 }

@@ -12,7 +12,7 @@ use crate::best::{best, for_each_above};
 use crate::candidate::{Bond, Candidate, Ranking};
 use crate::threads::alongside;
 use crate::tuning::retrieve::*;
-use crate::understand::{Question, Scope};
+use crate::understand::{Probes, Question, Scope};
 use crate::words::WordMatches;
 use crate::{Answer, Mode, Notice, Sort};
 
@@ -44,14 +44,14 @@ struct Affinities {
 impl Affinities {
     fn of(meaning: &MeaningView, question: &Question, within: &ChunkSet) -> Option<Self> {
         let Question { query, subject, .. } = question;
-        let whole = meaning.probe(&query.plain)?;
-        let by_chunk = meaning.by_chunk(&whole, within);
-        if query.is_key_words() {
-            return Some(Self { by_chunk, by_segment: None, subject: whole });
-        }
-        let subject =
-            if *subject == query.plain || words(subject).next().is_none() { whole } else { meaning.probe(subject)? };
-        Some(Self { by_chunk, by_segment: Some(meaning.by_segment(&subject, within)), subject })
+        let probes = question.probes.get_or_init(|| {
+            let whole = meaning.probe(&query.plain)?;
+            let is_the_whole = query.is_key_words() || *subject == query.plain || words(subject).next().is_none();
+            Some(Probes { subject: if is_the_whole { whole.clone() } else { meaning.probe(subject)? }, whole })
+        });
+        let Probes { whole, subject } = probes.as_ref()?;
+        let by_segment = (!query.is_key_words()).then(|| meaning.by_segment(subject, within));
+        Some(Self { by_chunk: meaning.by_chunk(whole, within), by_segment, subject: subject.clone() })
     }
 
     fn lists(&self) -> impl Iterator<Item = &[f32]> {

@@ -255,6 +255,52 @@ pub mod doubt {
     pub const LEAST_ODDS: f32 = 0.8;
 }
 
+pub mod conversations {
+    /// What a conversation loses beside notes that answer.
+    pub const COST: f32 = 2.0;
+    pub const MOST_BESIDE_NOTES: usize = 3;
+    /// Notes that hold less of the key words than this yield to a conversation that holds them together.
+    pub const PARTIAL_COVERAGE: f32 = 0.5;
+}
+
+/// The log-odds that a note helps with a prompt. They are a fit on the working prompts of three labelled sets.
+pub mod recall {
+    pub const MOST_POINTERS: usize = 3;
+    /// A document that is further behind the best is not worth a pointer.
+    pub const REACH: f32 = 2.5;
+    /// In bytes. The request is at one end of a long prompt.
+    pub const PROMPT_START: usize = 300;
+    pub const PROMPT_END: usize = 200;
+    pub const PRIOR: f32 = -4.0;
+    /// Times the mean affinity of the best chunk and the best line, above the usual one.
+    pub const AFFINITY: f32 = 54.0;
+    pub const USUAL_AFFINITY: f32 = 0.42;
+    /// For each word that no other chunk holds, or as much in commoner words.
+    pub const RARE_WORD: f32 = 1.05;
+    pub const MOST_RARE_WORDS: f32 = 4.2;
+    /// In the place of affinity.
+    pub const WITHOUT_MEANING: f32 = -1.8;
+    pub const RARE_WORD_WITHOUT_MEANING: f32 = 0.5;
+    /// The prompt names what the note is filed under.
+    pub const HOME: f32 = 2.3;
+    /// Times the logarithm of its number of telling words: "try again" is close to something in any corpus.
+    pub const BREADTH: f32 = 1.6;
+    pub const MOST_BREADTH: usize = 8;
+    /// It says "my", "our" or "usual".
+    pub const OWN_THINGS: f32 = 1.5;
+    pub const LEAST_BREADTH_OF_OWN: usize = 3;
+    /// A note is named after that thing, and few others are. It counts in the ranking too.
+    pub const NAMED: f32 = 1.5;
+    pub const MOST_NAMESAKES: usize = 4;
+    /// Times the logarithm of the number of chunks: a long document has a line that is close to anything.
+    pub const LENGTH: f32 = -0.7;
+    pub const MOST_CHUNKS: u32 = 50;
+    /// A conversation's line must add so many words to the prompt's, and be this near its chunk's best.
+    pub const FEWEST_NEW_WORDS: usize = 3;
+    pub const LINE_REACH: f32 = 2.5;
+    pub const DECISION: f32 = 1.0;
+}
+
 pub mod diversify {
     /// For each earlier passage of the same document.
     pub const REPEAT_COST: f32 = 1.0;

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::{Regex, RegexSet};
 
-use crate::{fold, words};
+use crate::{fold, is_stop_word, words};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Value {
@@ -75,6 +75,15 @@ const BEGINNING: &str = r"(?x)<(
     |at\ (first|the\ (start|beginning))|original(es?|ly)?|old|previous(ly)?|first\ (version|proposal|offer))>";
 const VERSION: &str = r"<(v\d|(draft|brouillon)>)";
 const INTERROGATIVE: &str = r"\?|^(\w+ )?(qui|que|qu|quoi|quel|quelle|quels|quelles|quand|combien|comment|pourquoi)>|^(ou|est-ce|what|which|who|when|where|why|how)>";
+const POSSESSIVES: [&str; 7] = ["my", "our", "mon", "ma", "mes", "notre", "nos"];
+/// Of what follows a possessive, as in "my writing style".
+const LONGEST_THING: usize = 2;
+const HABITS: [&str; 2] = ["usual", "habitu"];
+const DECISION: &str = r"(?x)<(
+    decid|decision|choisi|reten(u|ons)|convenu|opte|on\ (part|garde|prend|reste|utilise|passe|fera|va\ utiliser)|partons|gardons
+    |toujours|jamais|desormais|dorenavant|prefer|retiens|c'est\ note
+    |chose|settled|agreed|(go|going|stick)\ with|we('ll|\ will|\ use|\ keep)|let's\ (use|keep|switch)|always|never|from\ now\ on
+    |remember|noted)";
 
 fn expanded(pattern: &str) -> String {
     // The edge of an ASCII word is much the quicker to find, and folded words are ASCII.
@@ -165,6 +174,28 @@ impl Asking {
                 .map_or(Tense::Unmarked, |(_, tense)| tense),
         }
     }
+}
+
+/// Whether a prompt is about its writer's own work or habits.
+pub fn speaks_of_own_things(prompt: &str) -> bool {
+    let is_a_sign =
+        |term: String| POSSESSIVES.contains(&term.as_str()) || HABITS.iter().any(|start| term.starts_with(start));
+    words(prompt).any(|word| is_a_sign(word.term()))
+}
+
+/// The words that follow a "my" or an "our".
+pub fn own_things(prompt: &str) -> Vec<&str> {
+    let all: Vec<_> = words(prompt).collect();
+    let after_each = all.split(|word| POSSESSIVES.contains(&word.term().as_str())).skip(1);
+    let things =
+        after_each.flat_map(|after| after.iter().take(LONGEST_THING).take_while(|word| !is_stop_word(&word.term())));
+    things.map(|word| word.text).collect()
+}
+
+/// Whether it speaks of something that was settled, or of a lasting preference.
+pub fn tells_of_a_decision(text: &str) -> bool {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| compiled(DECISION));
+    PATTERN.is_match(&fold(text))
 }
 
 #[cfg(test)]

@@ -120,6 +120,25 @@ impl Change {
         Ok(self)
     }
 
+    /// Removes `place`, and the objects above it that hold nothing else.
+    pub fn remove(self, mut place: &[&str]) -> Result<Self> {
+        if self.get(place)?.is_none() {
+            return Ok(self);
+        }
+        while let [above @ .., _] = place
+            && !above.is_empty()
+            && self.get(above)?.is_some_and(|block| block.as_object().is_some_and(|members| members.len() == 1))
+        {
+            place = above;
+        }
+        self.set(place, None)
+    }
+
+    /// With the changes made so far.
+    pub fn get(&self, place: &[&str]) -> Result<Option<Value>> {
+        self.file.get(place)
+    }
+
     pub fn path(&self) -> &Path {
         &self.file.path
     }

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use foundation::conversations::is_conversation;
 use foundation::paths::DocPath;
 use foundation::refusal;
 use jiff::civil::Date;
@@ -99,6 +100,8 @@ pub fn tasks(view: &View, within: &ChunkSet, request: &TasksRequest) -> Result<T
     let holding = view.holding_tasks(request.state)?.into_iter().filter(|chunk| within.contains(*chunk));
     let mut chunks: Vec<_> =
         holding.filter_map(|chunk| Some((view.date(chunk), view.document_of(chunk)?, chunk))).collect();
+    // A checklist in a reply was Claude's plan for that moment.
+    chunks.retain(|(_, document, _)| !is_conversation(&document.path));
     chunks.sort_by_key(|&(date, document, chunk)| (order(date, &document.path), chunk));
     let query = fold(request.query);
     let wanted: Vec<&str> = words(&query).map(|word| word.text).collect();

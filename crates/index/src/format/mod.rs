@@ -11,6 +11,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use convert::Converted;
+use foundation::conversations::is_conversation;
 use foundation::paths::DocPath;
 use jiff::civil::Date;
 use percent_encoding::percent_decode_str;
@@ -147,7 +148,7 @@ impl Document {
         let declared =
             values(&["tags", "tag"]).flat_map(|tags| properties::items(tags)).flat_map(|tags| tags.split(" #"));
         let declared = declared.map(bare).filter(|tag| !tag.is_empty());
-        let inline = outline.tags.iter().map(String::as_str).filter(|_| !converted);
+        let inline = outline.tags.iter().map(String::as_str).filter(|_| !converted && !is_conversation(path));
         let (tags, has_more_tags) =
             first_distinct(declared.chain(inline).map(|tag| one_line(&tag.to_lowercase())), MOST_TAGS);
         let links = outline.links.into_iter().map(|(link, _)| link);

@@ -4,6 +4,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use foundation::access::Access;
+use foundation::conversations::Keeper;
 use foundation::paths::DocPath;
 use immutable_chunkmap::map::MapS;
 use rusqlite::Connection;
@@ -31,7 +33,8 @@ pub struct Entry {
     pub stamp: Stamp,
     pub standing: Standing,
     pub(super) file: FileId,
-    pub(super) hash: i64,
+    /// The `content_hash` of its file.
+    pub hash: i64,
     pub(super) has_own_title: bool,
     pub(super) tags: Box<str>,
     pub(super) languages: Languages,
@@ -61,6 +64,7 @@ pub struct Catalog {
     troubled: MapS<DocPath, Arc<Entry>>,
     /// The documents whose name says which version they are, by family.
     editions: MapS<(i64, DocPath), Arc<Entry>>,
+    conversations: MapS<(Keeper, DocPath), Arc<Entry>>,
     pub chunks: ChunkTable,
     pub chunk_count: usize,
     pub word_count: u64,
@@ -108,10 +112,23 @@ impl Catalog {
         self.by_path.get(path)
     }
 
-    /// How many documents and chunks there are in `folders`, or in all.
-    pub(super) fn counts(&self, folders: Option<&[DocPath]>) -> (usize, usize) {
-        let Some(folders) = folders else { return (self.by_path.len(), self.chunk_count) };
-        let entries = folders.iter().flat_map(|folder| self.within(folder));
+    /// Everyone's, person by person.
+    pub(super) fn conversations(&self) -> impl DoubleEndedIterator<Item = &Arc<Entry>> {
+        (&self.conversations).into_iter().map(|(_, entry)| entry)
+    }
+
+    pub(super) fn is_all_seen_by(&self, access: &Access) -> bool {
+        let ends = [self.conversations().next(), self.conversations().next_back()];
+        access.folders().is_none() && ends.into_iter().flatten().all(|entry| access.sees(&entry.path))
+    }
+
+    /// How many documents and chunks the caller sees.
+    pub(super) fn counts(&self, access: &Access) -> (usize, usize) {
+        if self.is_all_seen_by(access) {
+            return (self.by_path.len(), self.chunk_count);
+        }
+        let folders = access.parts_of(&DocPath::default());
+        let entries = folders.iter().flat_map(|folder| self.within(folder)).filter(|entry| access.sees(&entry.path));
         entries.fold((0, 0), |(documents, chunks), entry| (documents + 1, chunks + entry.chunk_count as usize))
     }
 
@@ -158,6 +175,9 @@ impl Catalog {
         if entry.standing.edition.is_some() {
             self.editions.insert_cow((entry.standing.family, entry.path.clone()), entry.clone());
         }
+        if let Some(keeper) = Keeper::of(&entry.path) {
+            self.conversations.insert_cow((keeper, entry.path.clone()), entry.clone());
+        }
         self.chunks.set_document(entry.clone());
         self.by_path.insert_cow(entry.path.clone(), entry);
     }
@@ -167,6 +187,9 @@ impl Catalog {
         self.troubled.remove_cow(path);
         let entry = self.by_path.remove_cow(path)?;
         self.editions.remove_cow(&(entry.standing.family, path.clone()));
+        if let Some(keeper) = Keeper::of(path) {
+            self.conversations.remove_cow(&(keeper, path.clone()));
+        }
         Some(entry)
     }
 

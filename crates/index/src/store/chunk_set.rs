@@ -67,6 +67,21 @@ impl ChunkSet {
         Self { members: Some(kept), ..*self }
     }
 
+    /// Takes out the chunks of `entries`, and gives them as a set of their own. Each part has its own statistics.
+    pub fn split_off(&mut self, entries: &[&Arc<Entry>]) -> Self {
+        let mut part = Self { count: 0, word_count: 0, ..self.only(entries.iter().flat_map(|entry| entry.chunks())) };
+        for entry in entries {
+            if entry.chunks().any(|chunk| part.contains(chunk)) {
+                part.count += entry.chunk_count as usize;
+                part.word_count += u64::from(entry.word_count);
+                self.remove(entry);
+            }
+        }
+        self.count -= part.count;
+        self.word_count -= part.word_count;
+        part
+    }
+
     pub fn remove(&mut self, entry: &Entry) {
         let everything = || FixedBitSet::with_capacity_and_blocks(self.id_limit, std::iter::repeat(usize::MAX));
         self.members.get_or_insert_with(everything).remove_range(ids(entry));

@@ -212,12 +212,8 @@ impl Index {
         let (mut state, mut reason) = meaning.embedder.state();
         let (catalog, mut embedded, mut total) = (self.shared.catalog(), 0, 0);
         if state != SemanticState::Off {
-            let is_counted = |chunk: u32| {
-                let within =
-                    |folders| catalog.chunks.document_of(chunk).is_some_and(|entry| entry.path.is_in_any(folders));
-                folders.is_none_or(within)
-            };
-            (_, total) = catalog.counts(folders);
+            let is_counted = |chunk| catalog.chunks.document_of(chunk).is_some_and(|entry| access.sees(&entry.path));
+            (_, total) = catalog.counts(access);
             embedded = total
                 - meaning.vectors.read().unlinked(&catalog.chunks).filter(|(chunk, _)| is_counted(*chunk)).count();
         }

@@ -123,7 +123,7 @@ impl View<'_> {
 
     /// About how many chunks hold a word, to plan the work by. A limited caller is told 0.
     pub fn expected_matches(&self, form: &Form) -> u32 {
-        if self.access.folders().is_none() { form.chunks } else { 0 }
+        if self.is_whole { form.chunks } else { 0 }
     }
 
     /// In how many of the caller's chunks a form counts.

@@ -1,5 +1,6 @@
 //! Exact facts about a document, indexed as terms of its first chunk so that FTS5 finds them too.
 
+use foundation::conversations::is_conversation;
 use foundation::paths::{DocPath, split_extension};
 use jiff::civil::Date;
 use text::markdown::TaskState;
@@ -83,7 +84,10 @@ pub(super) fn push_labels(path: &DocPath, title: &str, tags: &str, metadata: &Me
     labels.extend(metadata.links.iter().map(|link| Label::link_to(&link.target)));
     let parent = path.parent();
     labels.extend([parent.as_str(), tags].into_iter().flat_map(words).map(|word| Label::FiledUnder(word.text)));
-    let names = [title, path.stem()].into_iter().chain(metadata.aliases.iter().map(String::as_str));
-    labels.extend(names.flat_map(words).map(|word| Label::NamedAfter(word.text)));
+    // A conversation's title is only its first prompt.
+    if !is_conversation(path) {
+        let names = [title, path.stem()].into_iter().chain(metadata.aliases.iter().map(String::as_str));
+        labels.extend(names.flat_map(words).map(|word| Label::NamedAfter(word.text)));
+    }
     labels.into_iter().for_each(|label| label.push_to(out));
 }

@@ -12,6 +12,7 @@ pub struct MeaningView<'a> {
 }
 
 /// A text made ready to be compared. `Embedder::probe` says what an affinity is.
+#[derive(Clone)]
 pub struct Probe {
     direction: Vector,
     length: f32,

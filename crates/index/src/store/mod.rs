@@ -60,6 +60,7 @@ pub use self::highlight::Highlighter;
 pub use self::labels::Label;
 pub use self::meaning_view::{MeaningView, Probe};
 pub use self::process::tune_allocation;
+pub use self::reading::content_hash;
 use self::reconcile::Reconciler;
 use self::report::Report;
 use self::snapshot::Snapshot;

@@ -68,9 +68,9 @@ fn attempt(corpus: &Corpus, path: &DocPath, indexed: Option<i64>, words: &mut Ch
         .then(|| corpus::read_within(&file, &metadata, format.size_limit()))
         .transpose()?;
     let hash = match &bytes {
-        Some(bytes) => xxhash_rust::xxh3::xxh3_64(bytes),
-        None => hash_and_rewind(&mut file)?,
-    } as i64;
+        Some(bytes) => content_hash(bytes),
+        None => hash_and_rewind(&mut file)? as i64,
+    };
     if indexed == Some(hash) {
         return Ok(Outcome::Unchanged { stamp, modified, file: FileId::of(&metadata) });
     }
@@ -125,6 +125,11 @@ fn attempt(corpus: &Corpus, path: &DocPath, indexed: Option<i64>, words: &mut Ch
     let metadata_json = serde_json::to_string(&document.metadata)?;
     words.count(&distinct, languages, 1);
     Ok(Outcome::Parsed(Box::new(Parsed { entry, document, metadata_json, terms, records })))
+}
+
+/// `state.db` stores these too, so the function never changes.
+pub fn content_hash(bytes: &[u8]) -> i64 {
+    xxhash_rust::xxh3::xxh3_64(bytes) as i64
 }
 
 fn hash_and_rewind(file: &mut File) -> io::Result<u64> {

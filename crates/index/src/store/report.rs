@@ -99,7 +99,7 @@ impl Index {
         // In this order, `ready` never comes with the counts from before the last commit.
         let idle = self.shared.is_idle();
         let catalog = self.shared.catalog();
-        let (documents, chunks) = catalog.counts(folders);
+        let (documents, chunks) = catalog.counts(access);
         let report = self.shared.report.lock();
         let whole = DocPath::default();
         let others = report.unavailable.iter().chain(&report.problems).map(|(path, reason)| (path, reason.as_str()));

@@ -21,12 +21,18 @@ pub struct View<'a> {
     pub(crate) index: &'a Index,
     pub(super) snapshot: Snapshot<'a>,
     pub(super) access: &'a Access,
+    /// Whether the caller sees every document.
+    pub(super) is_whole: bool,
     chunks: OnceCell<ChunkSet>,
 }
 
 impl<'a> View<'a> {
     pub(super) fn new(index: &'a Index, snapshot: Snapshot<'a>, access: &'a Access) -> Self {
-        Self { index, snapshot, access, chunks: OnceCell::new() }
+        Self { is_whole: snapshot.catalog.is_all_seen_by(access), index, snapshot, access, chunks: OnceCell::new() }
+    }
+
+    fn shows(&self, entry: &Entry) -> bool {
+        self.is_whole || self.access.sees(&entry.path)
     }
 
     /// The same view for another thread; `None` when the index has changed since.
@@ -45,7 +51,7 @@ impl<'a> View<'a> {
 
     /// The document at exactly this path.
     pub fn at(&self, path: &DocPath) -> Option<&Arc<Entry>> {
-        self.snapshot.catalog.get(path).filter(|_| self.access.sees(path))
+        self.snapshot.catalog.get(path).filter(|entry| self.shows(entry))
     }
 
     /// The documents at or below `folder`, by path.
@@ -53,7 +59,7 @@ impl<'a> View<'a> {
         let parts = self.access.parts_of(folder);
         let mut entries = Vec::new();
         for part in &parts {
-            entries.extend(self.snapshot.catalog.within(part));
+            entries.extend(self.snapshot.catalog.within(part).filter(|entry| self.shows(entry)));
         }
         // `a-b/` sorts before `a/`, though `a-b` comes after `a`.
         if parts.len() > 1 {
@@ -67,25 +73,29 @@ impl<'a> View<'a> {
         self.within(&DocPath::default())
     }
 
+    pub fn conversations(&self) -> Vec<&Arc<Entry>> {
+        self.snapshot.catalog.conversations().filter(|entry| self.shows(entry)).collect()
+    }
+
     pub fn labelled(&self, label: Label) -> Result<Vec<&Arc<Entry>>> {
         Ok(self.snapshot.chunks_labelled(label)?.into_iter().filter_map(|chunk| self.document_of(chunk)).collect())
     }
 
     pub fn document_of(&self, chunk: u32) -> Option<&Arc<Entry>> {
-        self.snapshot.catalog.chunks.document_of(chunk).filter(|entry| self.access.sees(&entry.path))
+        self.snapshot.catalog.chunks.document_of(chunk).filter(|entry| self.shows(entry))
     }
 
     /// All the caller's chunks.
     pub fn chunks(&self) -> &ChunkSet {
-        self.chunks.get_or_init(|| match self.access.folders() {
-            None => ChunkSet::all(&self.snapshot.catalog),
-            Some(_) => self.chunks_of(&self.documents()),
+        self.chunks.get_or_init(|| match self.is_whole {
+            true => ChunkSet::all(&self.snapshot.catalog),
+            false => self.chunks_of(&self.documents()),
         })
     }
 
     /// The chunks of those of `entries` that the caller sees.
     pub fn chunks_of(&self, entries: &[&Arc<Entry>]) -> ChunkSet {
-        ChunkSet::of(&self.snapshot.catalog, entries.iter().copied().filter(|entry| self.access.sees(&entry.path)))
+        ChunkSet::of(&self.snapshot.catalog, entries.iter().copied().filter(|entry| self.shows(entry)))
     }
 
     /// Every chunk id is below it.
@@ -164,7 +174,7 @@ impl<'a> View<'a> {
 
     /// The versions of this document whose names say so, itself included.
     pub fn editions_of(&self, entry: &Entry) -> Vec<&Arc<Entry>> {
-        self.snapshot.catalog.editions(entry.standing.family).filter(|other| self.access.sees(&other.path)).collect()
+        self.snapshot.catalog.editions(entry.standing.family).filter(|other| self.shows(other)).collect()
     }
 
     /// Whether the caller's `folder` exists, with or without documents.

@@ -1,7 +1,7 @@
 //! API keys.
 
 use anyhow::{Context, Result, bail, ensure};
-use foundation::access::{Access, Caller, Scope, limit, narrowest};
+use foundation::access::{Access, Caller, Person, Scope, limit, narrowest};
 use foundation::clock::{at, now};
 use foundation::paths::DocPath;
 use foundation::refusal;
@@ -27,6 +27,10 @@ pub struct NewKey {
     /// Limit it to this folder of the corpus (may be repeated)
     #[arg(long = "folder", value_name = "PATH")]
     pub folders: Vec<DocPath>,
+    /// Let a limited key read this folder too, but not write there (may be repeated)
+    #[arg(long = "read-folder", value_name = "PATH")]
+    #[serde(default)]
+    pub read_folders: Vec<DocPath>,
     /// Whose key it is [default: the owner]
     #[arg(long, value_name = "EMAIL")]
     pub user: Option<String>,
@@ -47,6 +51,9 @@ pub struct Key {
     pub scope: Scope,
     /// What it sees today, within its user's folders. `None` is everything, and an empty list nothing.
     pub folders: Option<Vec<DocPath>>,
+    /// Further folders that it may only read.
+    #[serde(default)]
+    pub read_folders: Vec<DocPath>,
     /// Whether it was given folders of its own. If not, it has its user's, whatever they become.
     pub has_own_limit: bool,
     pub created: Timestamp,
@@ -61,18 +68,21 @@ pub(super) const HANDLE: &str = "lower(hex(substr(hash, 1, 12)))";
 struct Reach {
     scope: Scope,
     folders: Option<Vec<DocPath>>,
+    read_folders: Vec<DocPath>,
 }
 
 impl Reach {
-    const COLUMNS: &str = "scope, keys.folders AS key_folders, admin, users.folders AS user_folders";
+    const COLUMNS: &str = "scope, keys.folders AS key_folders, read_folders, admin, users.folders AS user_folders";
 
     fn read(row: &Row) -> rusqlite::Result<Self> {
         let Json(key_folders) = row.get("key_folders")?;
-        let Json(user_folders) = row.get("user_folders")?;
+        let Json(user_folders): Json<Option<Vec<DocPath>>> = row.get("user_folders")?;
+        let Json(read_folders): Json<Option<Vec<DocPath>>> = row.get("read_folders")?;
+        let read_folders = narrowest(Some(read_folders.unwrap_or_default()), user_folders.clone()).unwrap_or_default();
         let folders = narrowest(key_folders, user_folders);
         let given_scope: Scope = row.get("scope")?;
         let scope = given_scope.min(users::widest_scope(row.get("admin")?, &folders));
-        Ok(Self { scope, folders })
+        Ok(Self { scope, folders, read_folders })
     }
 }
 
@@ -110,7 +120,18 @@ pub fn parse_lifetime(typed: &str) -> Result<i64> {
 
 impl NewKey {
     pub fn named(name: &str) -> Self {
-        Self { name: name.into(), scope: Scope::Write, folders: Vec::new(), user: None, lifetime_s: None }
+        Self {
+            name: name.into(),
+            scope: Scope::Write,
+            folders: Vec::new(),
+            read_folders: Vec::new(),
+            user: None,
+            lifetime_s: None,
+        }
+    }
+
+    pub fn named_folders(&self) -> Vec<DocPath> {
+        [&self.folders[..], &self.read_folders].concat()
     }
 
     /// The key's user and its own folder limit. Nobody makes a key wider than their own access, or than its user's.
@@ -137,7 +158,11 @@ impl NewKey {
             self.scope < Scope::Admin || self.folders.is_empty(),
             refusal!(Invalid, "an admin key cannot be limited to folders; use the write scope")
         );
-        if let Some(folder) = self.folders.iter().find(|folder| !access.sees(folder) || !holder.sees(folder)) {
+        ensure!(
+            self.read_folders.is_empty() || !self.folders.is_empty(),
+            refusal!(Invalid, "a key with no folder limit reads everything, so --read-folder needs --folder")
+        );
+        if let Some(folder) = self.named_folders().iter().find(|folder| !access.sees(folder) || !holder.sees(folder)) {
             bail!(refusal!(Forbidden, "{:?} is outside the folders that this user may read", folder.as_str()));
         }
         Ok((user.id, limit(&self.folders)?))
@@ -152,13 +177,15 @@ impl Accounts {
             ensure!(!is_name_taken(transaction, user, &key.name)?, NameTaken(key.name.clone()));
             let created = now().as_second();
             transaction.execute(
-                "INSERT INTO keys (name, hash, user, scope, folders, created, expires) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO keys (name, hash, user, scope, folders, read_folders, created, expires)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                 (
                     &key.name,
                     secret.hash(),
                     user,
                     key.scope.name(),
                     Json(folders),
+                    Json(limit(&key.read_folders)?),
                     created,
                     key.lifetime_s.map(|life| created + life),
                 ),
@@ -181,7 +208,7 @@ impl Accounts {
             ))?;
             let keys = statement.query_map((access.user, access.scope == Scope::Admin), |row| {
                 let id = row.get("id")?;
-                let Reach { scope, folders } = Reach::read(row)?;
+                let Reach { scope, folders, read_folders } = Reach::read(row)?;
                 Ok(Key {
                     id,
                     handle: row.get("handle")?,
@@ -189,6 +216,7 @@ impl Accounts {
                     user: row.get("email")?,
                     scope,
                     folders,
+                    read_folders,
                     has_own_limit: row.get("has_own_limit")?,
                     created: at(row.get("created")?),
                     expires: row.get::<_, Option<i64>>("expires")?.map(at),
@@ -209,7 +237,7 @@ impl Accounts {
         let now = now().as_second();
         let found = self.state.read(|connection| {
             let mut statement = connection.prepare_cached(&format!(
-                "SELECT keys.id, name, user, expires, revoked, replacing, {}
+                "SELECT keys.id, name, user, email, expires, revoked, replacing, {}
                  FROM keys LEFT JOIN users ON users.id = user WHERE hash = ?",
                 Reach::COLUMNS
             ))?;
@@ -224,8 +252,10 @@ impl Accounts {
                 if row.get("replacing")? {
                     self.taking_over.lock().insert(id);
                 }
-                let Reach { scope, folders } = Reach::read(row)?;
-                Ok(Ok(Access::granted(Caller::Key(id), user, row.get("name")?, scope, folders)))
+                let Reach { scope, folders, read_folders } = Reach::read(row)?;
+                let person = Person { id: user, email: row.get_ref("email")?.as_str_or_null()? };
+                Ok(Ok(Access::granted(Caller::Key(id), person, row.get("name")?, scope, folders)
+                    .also_reading(read_folders)))
             });
             Ok(found.optional()?.unwrap_or(Err(KeyRefusal::Unknown)))
         })?;

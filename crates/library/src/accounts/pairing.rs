@@ -1,7 +1,7 @@
 //! One-time links that another machine exchanges for a key.
 
 use anyhow::Result;
-use foundation::access::Access;
+use foundation::access::{Access, limit};
 use foundation::clock::now;
 use foundation::secret::Secret;
 use rusqlite::{Connection, OptionalExtension};
@@ -21,8 +21,17 @@ impl Accounts {
             transaction.execute("DELETE FROM pairings WHERE expires <= ?", [now])?;
             let expires = now + PAIRING_MINUTES * 60;
             transaction.execute(
-                "REPLACE INTO pairings VALUES (?, ?, ?, ?, ?, ?, ?)",
-                (&key.name, token.hash(), user, key.scope.name(), Json(folders), key.lifetime_s, expires),
+                "REPLACE INTO pairings VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (
+                    &key.name,
+                    token.hash(),
+                    user,
+                    key.scope.name(),
+                    Json(folders),
+                    key.lifetime_s,
+                    expires,
+                    Json(limit(&key.read_folders)?),
+                ),
             )?;
             is_name_taken(transaction, user, &key.name)
         })?;
@@ -44,8 +53,8 @@ impl Accounts {
         self.state.write(|transaction| {
             let Some((name, user)) = find(transaction)? else { return Ok(None) };
             transaction.execute(
-                "INSERT INTO keys (name, hash, user, scope, folders, created, expires, replacing)
-                 SELECT name, ?2, user, scope, folders, ?3, ?3 + lifetime, ?4 FROM pairings WHERE hash = ?1",
+                "INSERT INTO keys (name, hash, user, scope, folders, read_folders, created, expires, replacing)
+                 SELECT name, ?2, user, scope, folders, read_folders, ?3, ?3 + lifetime, ?4 FROM pairings WHERE hash = ?1",
                 (hash, key.hash(), now, is_name_taken(transaction, user, &name)?),
             )?;
             transaction.execute("DELETE FROM pairings WHERE hash = ?", [hash])?;

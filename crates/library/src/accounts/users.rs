@@ -1,7 +1,7 @@
 //! The people who hold keys and sign in.
 
 use anyhow::{Context, Result, ensure};
-use foundation::access::{Access, Caller, OWNER, Scope, limit};
+use foundation::access::{Access, Caller, OWNER, Person, Scope, limit};
 use foundation::clock::now;
 use foundation::paths::DocPath;
 use foundation::refusal;
@@ -55,7 +55,8 @@ impl User {
     /// All that this person may do.
     pub(super) fn access(&self) -> Access {
         let scope = widest_scope(self.admin, &self.folders);
-        Access::granted(Caller::Person, self.id, self.label().into(), scope, self.folders.clone())
+        let person = Person { id: self.id, email: self.email.as_deref() };
+        Access::granted(Caller::Person, person, self.label().into(), scope, self.folders.clone())
     }
 }
 

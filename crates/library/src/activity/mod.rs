@@ -22,6 +22,9 @@ const MOST_PATHS: usize = 10;
 pub const SEARCH: &str = "search";
 /// A search whose passages probably do not answer.
 pub const WEAK_SEARCH: &str = "weak search";
+pub const BRIEF: &str = "brief";
+pub const RECALL: &str = "recall";
+pub const CONVERSATION: &str = "conversation kept";
 pub const HISTORY: &str = "history";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -90,6 +93,11 @@ impl Event {
         [SEARCH, WEAK_SEARCH].contains(&self.action.as_str())
     }
 
+    /// Whether notes were added to a conversation unasked. The prompt is not on the record.
+    pub fn is_push(&self) -> bool {
+        [BRIEF, RECALL].contains(&self.action.as_str())
+    }
+
     pub fn is_miss(&self) -> bool {
         self.action == WEAK_SEARCH || (self.action == SEARCH && self.paths.is_empty())
     }
@@ -131,7 +139,7 @@ impl Activity {
         if unsaved.rows.len() < MOST_UNSAVED {
             unsaved.last_id += 1;
             let row =
-                Row { id: unsaved.last_id, event, user: access.user, folders: access.folders().map(<[_]>::to_vec) };
+                Row { id: unsaved.last_id, event, user: access.user, folders: access.own_folders().map(<[_]>::to_vec) };
             unsaved.rows.push(row);
         }
     }

@@ -51,7 +51,10 @@ pub(super) fn find(library: &Library, view: &View, target: &Target) -> Result<Ve
     let is_limited_to_it = |folders: &Option<Vec<DocPath>>| folders.iter().flatten().any(|folder| target.holds(folder));
     let mut leftovers = Vec::new();
     for key in library.accounts.keys(access)? {
-        if is_limited_to_it(&key.folders) || target.may_be_named_in(&key.name) {
+        if is_limited_to_it(&key.folders)
+            || is_limited_to_it(&Some(key.read_folders))
+            || target.may_be_named_in(&key.name)
+        {
             leftovers.push(Leftover::Key { name: key.name, user: key.user });
         }
     }

@@ -6,13 +6,17 @@ use std::ops::Range;
 use anyhow::{Context, Result, bail, ensure};
 use foundation::paths::DocPath;
 use foundation::refusal;
-use foundation::refusal::Remedy;
+use foundation::refusal::{Kind, Refusal, Remedy};
 use index::documents::{PAGE_CHARS, whole_lines};
-use text::markdown::{Outline, without_blobs};
+use text::markdown::{Outline, Trail, without_blobs};
+use text::name_key;
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
 pub(super) const NO_LINES: Range<usize> = 0..0;
 
+/// Of a new section's heading: the first level is the title's.
+const SECTION_LEVEL: usize = 2;
+const DEEPEST_LEVEL: usize = 6;
 const BOM: char = '\u{feff}';
 
 pub fn text_of<'a>(path: &DocPath, bytes: &'a [u8]) -> Result<&'a str> {
@@ -45,10 +49,47 @@ fn end_of_content(text: &str, place: Range<usize>) -> usize {
 
 pub fn append(text: &str, section: Option<&str>, content: &str) -> Result<String> {
     ensure!(!content.trim().is_empty(), refusal!(Invalid, "the content to append is empty"));
-    let at = match section {
-        Some(name) => end_of_content(text, Outline::read(text).section(name)?.1),
-        None => text.len(),
-    };
+    let Some(name) = section else { return Ok(add_at(text, text.len(), content)) };
+    let outline = Outline::read(text);
+    match outline.section(name) {
+        Err(error) if is_not_found(&error) => add_section(text, &outline, name, content),
+        found => Ok(add_at(text, end_of_content(text, found?.1), content)),
+    }
+}
+
+fn is_not_found(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<Refusal>().is_some_and(|refusal| refusal.kind == Kind::NotFound)
+}
+
+/// At the end of the note. Of a trail, `A > B`, the headings that exist say where the others go.
+fn add_section(text: &str, outline: &Outline, name: &str, content: &str) -> Result<String> {
+    let trail = Trail::from(name.trim_start_matches(['#', ' ']).trim_end().to_owned());
+    let names: Vec<&str> = trail.headings().collect();
+    ensure!(
+        !name.contains(['\r', '\n']) && !names.is_empty(),
+        refusal!(Invalid, "a section's name is one line of text")
+    );
+    let (mut at, mut level, mut missing) = (text.len(), SECTION_LEVEL, &names[..]);
+    for count in (1..names.len()).rev() {
+        match outline.section(Trail::of(names[..count].iter().copied()).as_str()) {
+            Err(error) if is_not_found(&error) => {}
+            found => {
+                let (above, place) = found?;
+                (at, level, missing) = (end_of_content(text, place), usize::from(above.level) + 1, &names[count..]);
+                break;
+            }
+        }
+    }
+    let content = content.trim_start_matches(['\r', '\n']);
+    let opening = Outline::read(content).headings.into_iter().next().filter(|heading| heading.place.start == 0);
+    if opening.is_some_and(|own| missing.last().is_some_and(|name| name_key(name) == name_key(&own.text))) {
+        missing = &missing[..missing.len() - 1];
+    }
+    let heading = |(level, name): (usize, &&str)| format!("{} {name}\n\n", "#".repeat(level.min(DEEPEST_LEVEL)));
+    Ok(add_at(text, at, &((level..).zip(missing).map(heading).collect::<String>() + content)))
+}
+
+fn add_at(text: &str, at: usize, content: &str) -> String {
     let before = text[..at].trim_start_matches(BOM);
     let last_line = before.lines().next_back().unwrap_or_default();
     let ending = if before.is_empty() || before.ends_with('\n') { "" } else { "\n" };
@@ -57,7 +98,7 @@ pub fn append(text: &str, section: Option<&str>, content: &str) -> Result<String
         last_line.trim().is_empty() || content.starts_with(['\r', '\n']) || (is_item(last_line) && is_item(content));
     let content =
         [ending, if joined { "" } else { "\n" }, content, if content.ends_with('\n') { "" } else { "\n" }].concat();
-    Ok(splice(text, at..at, &content))
+    splice(text, at..at, &content)
 }
 
 /// Replaces the note, or what stands under one heading. Refuses to replace more than the caller can have read:
@@ -191,6 +232,16 @@ mod tests {
     fn a_nested_heading_that_comes_back_with_its_section_is_not_doubled() {
         let text = "- ## A\n\t- ### B\n\t\t- old\n\t- ### C\n";
         assert_eq!(replace(text, Some("B"), "\t- ### B\n\t\t- new\n", None).unwrap(), text.replace("old", "new"));
+    }
+
+    #[test]
+    fn appending_to_a_missing_section_creates_it_once() {
+        let text = "# T\n\n## A\none\n\n## B\ntwo\n";
+        let appended = |section, content| append(text, Some(section), content).unwrap();
+        assert_eq!(appended("## Décisions", "- x"), format!("{text}\n## Décisions\n\n- x\n"));
+        assert_eq!(appended("C", "## C\nx"), format!("{text}\n## C\nx\n"));
+        assert_eq!(appended("A > C", "x"), text.replace("one\n", "one\n\n### C\n\nx\n"));
+        assert!(append("## A\n## A\n", Some("A"), "x").is_err() && append(text, Some("C\nD"), "x").is_err());
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Lists, compares and restores revisions. A revision is seen by those who see the path that it was written under.
+//! Lists, compares and restores revisions. A revision is seen by those who have its path in their own folders.
 
 use std::ops::ControlFlow::{Break, Continue};
 use std::time::Duration;
@@ -15,7 +15,7 @@ use text::decode;
 use text::markdown::without_blobs;
 
 use super::revisions::{self, DELETED, RESTORED, Stored};
-use super::{Changed, NewState, Notes};
+use super::{Action, Changed, NewState, Notes};
 use crate::activity;
 
 const PAGE: usize = 20;
@@ -62,7 +62,7 @@ fn diff(before: &[u8], after: &[u8], longest: usize) -> String {
 impl Notes {
     /// While a volume is away its ignore rules cannot be read, so only the index tells what may be shown.
     fn shows_history(&self, access: &Access, path: &DocPath) -> bool {
-        access.sees(path)
+        access.owns(path)
             && !self.index.corpus().ignoring().covers(path)
             && (!self.is_unavailable(path) || self.is_indexed(path).unwrap_or(false))
     }
@@ -133,7 +133,7 @@ impl Notes {
 
     /// Puts a revision's bytes back. What is there now becomes a revision in turn.
     pub fn restore(&self, access: &Access, path: &DocPath, number: i64) -> Result<Changed> {
-        self.change(access, path, RESTORED, |path, _| {
+        self.change(access, path, Action::whole(RESTORED), |path, _| {
             let last_hidden = self.last_hidden_revision(path)?;
             self.state.read(|connection| {
                 let is_wanted = |revision: &Stored| revision.number == number && revision.id > last_hidden;

@@ -2,6 +2,7 @@
 //!
 //! Changes happen one at a time. Both the old bytes and the new are durable revisions before the folder is touched.
 
+pub mod conversations;
 mod disk;
 mod edit;
 mod history;
@@ -10,6 +11,7 @@ pub mod moves;
 mod moving;
 pub mod revisions;
 mod rules;
+pub mod writers;
 
 use std::sync::Arc;
 
@@ -19,9 +21,9 @@ use foundation::config::{NotesConfig, Settings};
 use foundation::paths::DocPath;
 use foundation::refusal;
 use foundation::refusal::Remedy;
-use index::Index;
 use index::documents::{Version, version_of};
 use index::format::Format;
+use index::{Index, content_hash};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use text::is_binary;
@@ -29,8 +31,9 @@ use text::is_binary;
 use self::disk::{Disk, NewState, OnDisk};
 use self::edit::NO_LINES;
 pub use self::history::{History, Revision};
-use self::revisions::{DELETED, RESTORED, Record};
+use self::revisions::{DELETED, RELINKED, RESTORED, Record};
 pub use self::rules::MEMORY;
+use self::writers::Contribution;
 use crate::activity::Activity;
 use crate::state::State;
 
@@ -77,6 +80,32 @@ pub enum Warning {
     },
 }
 
+/// A change, as the history names it.
+#[derive(Clone, Copy)]
+struct Action {
+    name: &'static str,
+    /// Whether the caller gives all of the new text.
+    is_whole: bool,
+}
+
+impl Action {
+    fn whole(name: &'static str) -> Self {
+        Self { name, is_whole: true }
+    }
+
+    fn part(name: &'static str) -> Self {
+        Self { name, is_whole: false }
+    }
+
+    fn contribution(self, before: Option<&[u8]>) -> Contribution {
+        match before.filter(|_| !self.is_whole).map(content_hash) {
+            Some(before) if self.name == RELINKED => Contribution::Handled(before),
+            Some(before) => Contribution::Changed(before),
+            None => Contribution::Whole,
+        }
+    }
+}
+
 pub struct Notes {
     state: Arc<State>,
     index: Arc<Index>,
@@ -94,18 +123,20 @@ impl Notes {
 
     pub fn write(&self, access: &Access, path: &DocPath, write: &Write) -> Result<Changed> {
         let action = match write.mode {
-            WriteMode::Create => "created",
-            WriteMode::Append => "appended",
-            WriteMode::Replace => "replaced",
+            WriteMode::Create => Action::whole("created"),
+            WriteMode::Append => Action::part("appended"),
+            WriteMode::Replace => Action { name: "replaced", is_whole: write.section.is_none() },
         };
         let read = write.version.map(Version::parse);
         let mut known_lines = read.as_ref().map_or(Some(NO_LINES), |read| read.lines.clone());
         let mut changed = self.change(access, path, action, |path, current| {
             let Some(current) = current else {
                 ensure!(write.mode != WriteMode::Replace, refusal!(NotFound, "{path} does not exist").with(Remedy::CreateNote));
-                ensure!(write.section.is_none(), refusal!(NotFound, "{path} does not exist, so it has no section yet; leave section out"));
                 known_lines = None;
-                return Ok(NewState::text(write.content.into()));
+                return Ok(NewState::text(match write.section {
+                    Some(section) => edit::append("", Some(section), write.content)?,
+                    None => write.content.into(),
+                }));
             };
             let version = unread_version(&current.version);
             match (write.mode, &read) {
@@ -130,20 +161,22 @@ impl Notes {
     }
 
     pub fn edit(&self, access: &Access, path: &DocPath, old: &str, new: &str) -> Result<Changed> {
-        self.change(access, path, "edited", |path, current| {
+        self.change(access, path, Action::part("edited"), |path, current| {
             edit::substitute(edit::text_of(path, &existing(path, current)?.bytes)?, old, new).map(NewState::text)
         })
     }
 
     pub fn delete(&self, access: &Access, path: &DocPath) -> Result<Changed> {
-        self.change(access, path, DELETED, |path, current| existing(path, current).map(|_| NewState::Deleted))
+        self.change(access, path, Action::whole(DELETED), |path, current| {
+            existing(path, current).map(|_| NewState::Deleted)
+        })
     }
 
     fn change(
         &self,
         access: &Access,
         path: &DocPath,
-        action: &'static str,
+        action: Action,
         decide: impl FnOnce(&DocPath, Option<&OnDisk>) -> Result<NewState>,
     ) -> Result<Changed> {
         let mut disk = self.disk.lock();
@@ -158,6 +191,10 @@ impl Notes {
     fn open(&self, disk: &mut Disk, access: &Access, path: &DocPath) -> Result<(DocPath, Option<OnDisk>)> {
         self.check_writable(access, path)?;
         self.check_room_for_history(access)?;
+        self.open_checked(disk, path)
+    }
+
+    fn open_checked(&self, disk: &mut Disk, path: &DocPath) -> Result<(DocPath, Option<OnDisk>)> {
         let path = self.as_on_disk(path)?;
         let is_too_long = rules::check_length(&path).is_err();
         if is_too_long && self.index.corpus().open(&path).is_err() {
@@ -217,7 +254,7 @@ impl Notes {
         disk: &mut Disk,
         access: &Access,
         path: &DocPath,
-        action: &'static str,
+        action: Action,
         current: Option<OnDisk>,
         new: &NewState,
     ) -> Result<Changed> {
@@ -226,15 +263,24 @@ impl Notes {
             index::corpus::check_size(bytes.len() as u64, Format::Markdown.size_limit())
                 .map_err(|cause| refusal!(Invalid, "{cause}"))?;
             ensure!(
-                !is_binary(bytes) || action == RESTORED,
+                !is_binary(bytes) || action.name == RESTORED,
                 refusal!(Invalid, "the content is full of control characters; a note is text")
             );
         }
         let before = current.as_ref().map(|current| &current.bytes[..]);
         let found = before.filter(|_| bytes.is_some()).map(|before| Record::found(path, before));
         let mode = current.as_ref().filter(|_| bytes.is_none()).map(OnDisk::mode);
-        let is_first = before.is_none() && action != RESTORED;
-        let written = bytes.or(before).map(|bytes| Record { path, action, other_path: None, mode, is_first, bytes });
+        let is_first = before.is_none() && action.name != RESTORED;
+        let (contribution, action) = (bytes.map(|_| action.contribution(before)), action.name);
+        let written = bytes.or(before).map(|bytes| Record {
+            path,
+            action,
+            other_path: None,
+            mode,
+            is_first,
+            bytes,
+            contribution,
+        });
         let recorded = revisions::record(&self.state, Some(access), found.into_iter().chain(written))?;
         let raced = disk.put(path, current, new).inspect_err(|_| revisions::withdraw(&self.state, &recorded))?;
         self.activity.record(access, action, path.as_str(), [path]);

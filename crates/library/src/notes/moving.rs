@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use foundation::access::Access;
 use foundation::paths::DocPath;
 use foundation::refusal;
+use index::content_hash;
 use index::documents::Documents;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use text::fold;
@@ -14,7 +15,8 @@ use text::markdown::{Link, Outline, has_valid_properties};
 
 use super::disk::Disk;
 use super::revisions::{self, MOVED_AWAY, RELINKED, Record};
-use super::{Changed, NewState, Notes, Warning, edit, existing, unread_version};
+use super::writers::Contribution;
+use super::{Action, Changed, NewState, Notes, Warning, edit, existing, unread_version};
 
 const ESCAPED_IN_LINKS: &AsciiSet =
     &CONTROLS.add(b' ').add(b'(').add(b')').add(b'<').add(b'>').add(b'#').add(b'%').add(b'"').add(b':');
@@ -50,8 +52,17 @@ impl Notes {
                 mode: Some(current.mode()),
                 is_first: false,
                 bytes,
+                contribution: None,
             },
-            Record { path: &to, action: "moved here", other_path: Some(&from), mode: None, is_first: true, bytes },
+            Record {
+                path: &to,
+                action: "moved here",
+                other_path: Some(&from),
+                mode: None,
+                is_first: true,
+                bytes,
+                contribution: Some(Contribution::Handled(content_hash(bytes))),
+            },
         ];
         let recorded = revisions::record(&self.state, Some(access), records)?;
         disk.rename(&from, &to).inspect_err(|_| revisions::withdraw(&self.state, &recorded))?;
@@ -91,7 +102,7 @@ impl Notes {
             return Ok(None);
         }
         self.check_writable(access, source)?;
-        self.commit(disk, access, source, RELINKED, current, &NewState::text(mended)).map(Some)
+        self.commit(disk, access, source, Action::part(RELINKED), current, &NewState::text(mended)).map(Some)
     }
 }
 

@@ -7,10 +7,12 @@ use anyhow::Result;
 use foundation::access::Access;
 use foundation::clock::{at, now};
 use foundation::paths::DocPath;
+use index::content_hash;
 use index::documents::version_of;
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension};
 
+use super::writers::{self, Contribution};
 use crate::state::{State, delta};
 
 /// The action of bytes that someone else put on the disk.
@@ -32,11 +34,13 @@ pub struct Record<'a> {
     /// Of its note at this path, where other notes may have stood before.
     pub is_first: bool,
     pub bytes: &'a [u8],
+    /// `None` when no text comes to stand at this path by the writer's doing.
+    pub contribution: Option<Contribution>,
 }
 
 impl<'a> Record<'a> {
     pub fn found(path: &'a DocPath, bytes: &'a [u8]) -> Self {
-        Self { path, action: FOUND, other_path: None, mode: None, is_first: false, bytes }
+        Self { path, action: FOUND, other_path: None, mode: None, is_first: false, bytes, contribution: None }
     }
 }
 
@@ -127,7 +131,10 @@ pub fn record<'a>(
     }
     state.write(|transaction| {
         let (mut written, now) = (Vec::new(), now().as_second());
-        for Record { path, action, other_path, mode, is_first, bytes } in records {
+        for Record { path, action, other_path, mode, is_first, bytes, contribution } in records {
+            if let Some((writer, contribution)) = writer.zip(contribution) {
+                writers::record(transaction, writer, content_hash(bytes), contribution)?;
+            }
             let mut number = 1;
             if let Some((latest, latest_bytes)) = latest(transaction, path)? {
                 if action == FOUND && latest_bytes == bytes {

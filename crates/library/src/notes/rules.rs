@@ -33,7 +33,7 @@ impl Notes {
             return Vec::new();
         }
         let everything = DocPath::default();
-        let own = access.parts_of(&everything).into_iter();
+        let own = access.own_parts_of(&everything).into_iter();
         let mut folders: Vec<_> = own
             .map(|folder| if folder.components().any(|name| name == MEMORY) { folder } else { folder.child(MEMORY) })
             .collect();
@@ -42,7 +42,7 @@ impl Notes {
             Caller::Key(_) => &self.config.writable[..],
             Caller::Person | Caller::Operator => std::slice::from_ref(&everything),
         };
-        folders.extend(widened.iter().flat_map(|folder| access.parts_of(folder)));
+        folders.extend(widened.iter().flat_map(|folder| access.own_parts_of(folder)));
         folders
     }
 
@@ -58,8 +58,16 @@ impl Notes {
             c.is_control()
                 || matches!(c, '\\' | '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}')
         };
-        let cause = if !path.parent().is_in_any(&self.writable_folders(access)) {
+        let cause = if !access.owns(path) && access.sees(path) {
+            "its folder is shared with this key for reading only"
+        } else if !access.owns(path) {
             "it is outside the writable folders"
+        } else if !path.parent().is_in_any(&self.writable_folders(access)) {
+            &format!(
+                "it is outside the writable folders (the owner opens this one by adding {:?} to `writable` under \
+                 `[notes]` in the config, and restarting the daemon)",
+                path.parent().as_str()
+            )
         } else if path.components().any(|name| name.starts_with('.') || name == "node_modules") {
             "hidden files and folders are never written"
         } else if path.as_str().contains(invisible) {

@@ -8,6 +8,9 @@ ALTER TABLE users ADD COLUMN access_changed INTEGER NOT NULL DEFAULT 0;
 -- `keys.folders` is left alone. Format 1 copied a person's limit into their keys, but such a copy cannot be told from a
 -- limit that was chosen, and dropping one of those would widen the key.
 
+-- Further folders that a limited key may only read.
+ALTER TABLE keys ADD COLUMN read_folders TEXT;
+
 -- Links that have not been used yet, each with the key that it will give. Each person has their own names.
 ALTER TABLE pairings RENAME TO pairings_of_format_1;
 CREATE TABLE pairings (
@@ -18,9 +21,10 @@ CREATE TABLE pairings (
     folders TEXT,
     lifetime INTEGER,           -- of the key, from the moment the link is used
     expires INTEGER NOT NULL,   -- of the link
+    read_folders TEXT,
     PRIMARY KEY (user, name)
 ) STRICT;
-INSERT INTO pairings SELECT name, hash, user, scope, folders, lifetime, expires FROM pairings_of_format_1;
+INSERT INTO pairings SELECT name, hash, user, scope, folders, lifetime, expires, NULL FROM pairings_of_format_1;
 DROP TABLE pairings_of_format_1;
 
 -- Revisions are numbered within their note, and stored as differences.
@@ -47,6 +51,26 @@ SELECT id, path, number, displaced, time, action, author, other_path, action IN 
        delta((SELECT bytes FROM contents WHERE version = own.version), (SELECT bytes FROM contents WHERE version = next))
 FROM (SELECT *, row_number() OVER note AS number, lead(version) OVER note AS next FROM whole_revisions
       WINDOW note AS (PARTITION BY path ORDER BY id)) AS own;
+
+-- Who has had a hand in a text. It goes by the bytes, so it follows a note through moves and outlasts its revisions. A text
+-- with no row was saved in the folder, by the owner.
+CREATE TABLE writers (
+    content INTEGER NOT NULL,   -- the hash that the index has of its file
+    user INTEGER NOT NULL,
+    key INTEGER NOT NULL,       -- 0 for the person, on the pages
+    is_last INTEGER NOT NULL,
+    PRIMARY KEY (content, user, key)
+) STRICT, WITHOUT ROWID;
+-- Format 1 knew only the author's name, so each key of that name counts, and one that is gone as nobody's.
+INSERT OR IGNORE INTO writers
+SELECT content_hash(bytes), coalesce(keys.user, users.id, 0), coalesce(keys.id, 0), own.id = latest.id
+FROM whole_revisions AS latest JOIN contents USING (version)
+JOIN whole_revisions AS own ON own.path = latest.path AND own.author NOTNULL
+    AND own.id > coalesce((SELECT max(id) FROM whole_revisions WHERE path = latest.path AND author ISNULL), 0)
+LEFT JOIN keys ON keys.name = own.author AND keys.created <= own.time
+LEFT JOIN users ON users.email = own.author
+WHERE latest.id IN (SELECT max(id) FROM whole_revisions GROUP BY path)
+ORDER BY own.id DESC;
 DROP TABLE whole_revisions;
 DROP TABLE contents;
 
@@ -80,3 +104,11 @@ CREATE INDEX moves_by_target ON moves (target);
 INSERT INTO moves (source, target, time, last_revision, kind)
 SELECT path, other_path, time, id + 1, 'document' FROM revisions WHERE action = 'moved away' AND other_path NOTNULL ORDER BY id;
 CREATE INDEX todos_by_note ON todos (note) WHERE note NOTNULL;
+
+-- The conversations that have had a note. The row outlasts the note, so that one which was deleted does not come back.
+CREATE TABLE conversations (
+    id BLOB PRIMARY KEY,        -- a hash of its folder and its id, so that nothing here names a client
+    file_name TEXT NOT NULL     -- a date and a few digits
+) STRICT, WITHOUT ROWID;
+-- Each message is kept once, whichever copy of a conversation brings it.
+CREATE TABLE kept_messages (id BLOB PRIMARY KEY) STRICT, WITHOUT ROWID; -- a hash of its person and its id

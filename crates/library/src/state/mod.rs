@@ -203,6 +203,9 @@ fn migrate(connection: &mut Connection, version: usize) -> Result<()> {
         let bytes = |number| arguments.get::<Option<Vec<u8>>>(number).map(Option::unwrap_or_default);
         Ok(delta::encode(&bytes(0)?, &bytes(1)?))
     })?;
+    connection.create_scalar_function("content_hash", 1, FunctionFlags::SQLITE_DETERMINISTIC, |arguments| {
+        Ok(index::content_hash(&arguments.get::<Vec<u8>>(0)?))
+    })?;
     let transaction = connection.transaction()?;
     steps.iter().try_for_each(|step| transaction.execute_batch(step))?;
     transaction.pragma_update(None, "user_version", MIGRATIONS.len())?;

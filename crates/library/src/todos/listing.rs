@@ -3,18 +3,27 @@
 use anyhow::{Context, Result};
 use foundation::access::Access;
 use foundation::clock::now;
+use foundation::paths::DocPath;
 use foundation::refusal;
+use jiff::civil::Date;
 use rusqlite::{Connection, named_params};
 
 use super::todo::{COLUMNS, searchable};
 use super::{KEPT_SECONDS, Priority, Status, Todo, Todos, VISIBLE, confined_to, find};
+use crate::state::Json;
+
+/// Of each linked note: about twenty pages.
+const MOST_CHUNKS_SEARCHED: usize = 30;
 
 #[derive(Clone, Debug, Default)]
 pub struct TodoFilter {
     pub status: Option<Status>,
     pub priority: Option<Priority>,
-    /// Literal text, blind to case and accents.
+    /// Literal text, blind to case and accents, in a todo or in the note that it links to.
     pub search: String,
+    /// Inclusive. With either, a todo must have a due date.
+    pub due_after: Option<Date>,
+    pub due_before: Option<Date>,
 }
 
 pub struct Listing {
@@ -52,11 +61,17 @@ impl Todos {
         let statuses = filter.status.map_or("0, 1, 2".into(), |status| (status as u8).to_string());
         let passing = format!(
             "FROM todos WHERE {VISIBLE} AND status IN ({statuses}) AND deleted ISNULL
-             AND (:priority ISNULL OR priority = :priority) AND (:search = '' OR instr(folded, :search))"
+             AND (:priority ISNULL OR priority = :priority) 
+             AND (:after ISNULL OR due >= :after) AND (:before ISNULL OR due <= :before)
+             AND (:search = '' OR instr(folded, :search) OR note IN (SELECT value FROM json_each(:notes)))"
         );
         let (priority, search) = (filter.priority.map(|priority| priority as u8), searchable(filter.search.trim()));
-        let arguments =
-            named_params! {":user": access.user, ":key": confined_to(access), ":priority": priority, ":search": search};
+        let [after, before] = [filter.due_after, filter.due_before].map(|day| day.map(|day| day.to_string()));
+        let notes = Json(self.linked_notes_holding(access, &search)?);
+        let arguments = named_params! {
+            ":user": access.user, ":key": confined_to(access), ":priority": priority,
+            ":after": after, ":before": before, ":search": search, ":notes": notes,
+        };
         self.state.read(|connection| {
             let (status, position) =
                 cursor.map_or(Ok((0, i64::MIN)), |cursor| start_of_page(connection, access, cursor))?;
@@ -71,6 +86,41 @@ impl Todos {
             let mut rows = statement.query_map(&arguments[..], |row| Todo::read(row, access))?;
             let todos = rows.by_ref().take(limit).collect::<Result<Vec<_>, _>>()?;
             Ok(Listing { next: if todos.len() == limit { rows.next().transpose()? } else { None }, todos, total })
+        })
+    }
+
+    /// In their path, title or text.
+    fn linked_notes_holding(&self, access: &Access, search: &str) -> Result<Vec<DocPath>> {
+        if search.is_empty() {
+            return Ok(Vec::new());
+        }
+        let sql = format!("SELECT DISTINCT note FROM todos WHERE {VISIBLE} AND note NOTNULL AND deleted ISNULL");
+        let linked: Vec<DocPath> = self.state.read(|connection| {
+            let mut statement = connection.prepare_cached(&sql)?;
+            let arguments = named_params! {":user": access.user, ":key": confined_to(access)};
+            Ok(statement.query_map(arguments, |row| row.get(0))?.collect::<Result<_, _>>()?)
+        })?;
+        let (view, mut holding) = (self.index.view(access)?, Vec::new());
+        let holds = |text: &str| searchable(text).contains(search);
+        for entry in linked.iter().filter_map(|path| view.at(path)) {
+            let mut is_found = holds(entry.path.as_str()) || holds(&entry.title);
+            for chunk in entry.chunks().take(MOST_CHUNKS_SEARCHED) {
+                is_found = is_found || holds(&view.chunk(chunk)?.text);
+            }
+            holding.extend(is_found.then(|| entry.path.clone()));
+        }
+        Ok(holding)
+    }
+
+    /// Those that are not done, in the board's order.
+    pub fn open(&self, access: &Access) -> Result<Vec<Todo>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM todos WHERE {VISIBLE} AND status IN (0, 1) AND deleted ISNULL ORDER BY status, position"
+        );
+        self.state.read(|connection| {
+            let mut statement = connection.prepare_cached(&sql)?;
+            let arguments = named_params! {":user": access.user, ":key": confined_to(access)};
+            Ok(statement.query_map(arguments, |row| Todo::read(row, access))?.collect::<Result<_, _>>()?)
         })
     }
 

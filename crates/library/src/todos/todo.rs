@@ -15,7 +15,7 @@ use text::fold;
 /// In characters.
 pub const LONGEST_TITLE: usize = 500;
 pub const LONGEST_DESCRIPTION: usize = 4000;
-pub(super) const COLUMNS: &str = "id, title, status, priority, description, due, note, created, updated, position";
+pub(super) const COLUMNS: &str = "id, title, status, priority, description, due, note, created, updated, position, key";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -76,6 +76,9 @@ pub struct Todo {
     pub updated: Timestamp,
     #[serde(skip)]
     pub(super) position: i64,
+    /// The key that created it.
+    #[serde(skip)]
+    pub key: Option<i64>,
 }
 
 /// What to change, as it was typed. `None` leaves a field as it is, and an empty text clears it.
@@ -104,6 +107,7 @@ impl Todo {
             created: at(row.get(7)?),
             updated: at(row.get(8)?),
             position: row.get(9)?,
+            key: row.get(10)?,
         })
     }
 

@@ -1,5 +1,6 @@
 //! The reranker reads the question together with each candidate that is still in doubt.
 
+use foundation::conversations::is_conversation;
 use index::View;
 use text::markdown::segments::Kind;
 
@@ -17,7 +18,9 @@ pub fn judge(view: &View, question: &Question, ranking: &mut Ranking) {
     let Some(meaning) = view.meaning().filter(|meaning| is_wanted && meaning.can_rerank()) else { return };
     let Some(lead) = ranking.candidates.first().map(|leader| leader.score) else { return };
     let is_in_doubt = |(rank, candidate): &(usize, &Candidate)| *rank < FEWEST_JUDGED || candidate.score > lead - REACH;
-    let in_doubt = ranking.candidates.iter().take(MOST_JUDGED).enumerate().take_while(is_in_doubt);
+    // Conversations mostly follow the notes, so their order is worth less time.
+    let most = if is_conversation(&ranking.candidates[0].document.path) { FEWEST_JUDGED } else { MOST_JUDGED };
+    let in_doubt = ranking.candidates.iter().take(most).enumerate().take_while(is_in_doubt);
     let passages: Vec<String> = in_doubt.map(|(_, candidate)| passage(question, candidate)).collect();
     let judgements = map_all(&passages, |passage| meaning.judge(&question.timeless, passage));
     let Some(mut judgements) = judgements.into_iter().collect::<Option<Vec<f32>>>() else { return };

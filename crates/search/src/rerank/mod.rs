@@ -12,6 +12,7 @@ mod versions;
 use anyhow::Result;
 use index::documents::Documents;
 
+pub use self::lines::read;
 use crate::Notice;
 use crate::candidate::{Ranking, Style};
 use crate::understand::Question;

@@ -4,11 +4,12 @@ mod names;
 
 use std::cmp::Reverse;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use foundation::clock;
 use index::documents::newest;
-use index::{ChunkSet, Entry, Leniency, View};
+use index::{ChunkSet, Entry, Leniency, Probe, View};
 use jiff::civil::Date;
 use text::dates::{AskedTime, Period};
 use text::query::Query;
@@ -47,6 +48,14 @@ pub struct Question {
     pub timeless: String,
     /// And without the names that say where to look.
     pub subject: String,
+    /// Made when they are first needed; `None` when the model fails.
+    pub probes: OnceLock<Option<Probes>>,
+}
+
+/// A question as the embedding model reads it.
+pub struct Probes {
+    pub whole: Probe,
+    pub subject: Probe,
 }
 
 impl Question {
@@ -158,6 +167,7 @@ pub fn understand(view: &View, request: &Request) -> Result<Intent> {
         setting_positions,
         timeless,
         subject,
+        probes: OnceLock::new(),
     };
     Ok(Intent::Find(Box::new(question), within))
 }

@@ -71,6 +71,7 @@ impl<'q> WordMatches<'q> {
         let main = || matched.iter().filter(|one| one.clause.role == Role::Main);
         let evidence = Evidence {
             ideal_score: main().map(|one| if one.meant.is_some() { bm25.idf(0) } else { one.worth }).sum(),
+            unique_word_score: bm25.idf(1),
             chunk_count: within.count,
             has_code: main().any(|one| one.has_exact && is_code(&one.clause.pattern)),
             is_as_typed: main().all(|one| one.has_exact),

@@ -18,5 +18,5 @@ pub use chunks::{Chunk, Context};
 pub use gist::gist;
 pub use outline::{Heading, Link, Outline, markdown_options};
 pub use properties::{front_matter_length, has_valid_properties};
-pub use tasks::{TaskLine, TaskState, tasks_in};
+pub use tasks::{TaskLine, TaskState, fence_after, tasks_in};
 pub use trail::Trail;

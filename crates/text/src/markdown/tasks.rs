@@ -39,7 +39,7 @@ pub fn tasks_in<'a>(text: &'a str, mut fence: &'a str) -> impl Iterator<Item = T
 }
 
 /// The code fence that `text` ends inside of, given the one that it starts inside of.
-pub(super) fn fence_after<'a>(text: &'a str, fence: &'a str) -> &'a str {
+pub fn fence_after<'a>(text: &'a str, fence: &'a str) -> &'a str {
     text.lines().fold(fence, |fence, line| fence_after_line(content_of(line).0, fence))
 }
 

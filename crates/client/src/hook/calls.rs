@@ -1,0 +1,58 @@
+//! The hook's requests, which end in time and leave a sleeping server alone.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::ledger::Ledger;
+use crate::reply::Unreachable;
+use crate::{Pairing, Server};
+
+/// From the start of the process: when it ends whatever it is doing, when a request is given up, and when no more begin.
+pub const TIME_LIMIT: Duration = Duration::from_millis(460);
+const LAST_REPLY: Duration = Duration::from_millis(420);
+const LAST_REQUEST: Duration = Duration::from_millis(220);
+/// After a failure that made the user wait, and after one that came at once, as while the daemon restarts.
+const LONG_PAUSE: Duration = Duration::from_secs(60);
+const SHORT_PAUSE: Duration = Duration::from_secs(10);
+const AT_ONCE: Duration = Duration::from_millis(100);
+
+pub struct Calls<'a> {
+    ledger: &'a Ledger,
+    begun: Instant,
+}
+
+impl<'a> Calls<'a> {
+    pub fn new(ledger: &'a Ledger, begun: Instant) -> Self {
+        Self { ledger, begun }
+    }
+
+    /// Work on the laptop that goes on until then still leaves time for a request.
+    pub fn end_of_reading(&self) -> Instant {
+        self.begun + LAST_REQUEST / 2
+    }
+
+    pub fn is_late(&self) -> bool {
+        self.begun.elapsed() > LAST_REQUEST
+    }
+
+    /// `None` when nothing was sent.
+    pub fn ask<T: DeserializeOwned>(
+        &self,
+        pairing: &Pairing,
+        route: &str,
+        request: &impl Serialize,
+    ) -> Result<Option<T>> {
+        if self.is_late() || self.ledger.is_paused(&pairing.url, LONG_PAUSE)? {
+            return Ok(None);
+        }
+        let (asked, patience) = (Instant::now(), LAST_REPLY.saturating_sub(self.begun.elapsed()));
+        let reply = Server::within(pairing.clone(), patience).ask(route, request);
+        if reply.as_ref().is_err_and(|error| error.is::<Unreachable>()) {
+            self.ledger.pause(&pairing.url, if asked.elapsed() < AT_ONCE { SHORT_PAUSE } else { LONG_PAUSE })?;
+        }
+        reply.map(Some)
+    }
+}

@@ -1,0 +1,45 @@
+//! Nobody reads what is pushed before the model does, so a stranger's words must never be among it.
+
+use anyhow::Result;
+use foundation::access::{Access, OWNER};
+use foundation::conversations::is_conversation;
+use index::Entry;
+use index::format::Format;
+
+use crate::Library;
+use crate::notes::writers::{self, Writer};
+use crate::todos::Todo;
+
+pub struct Trust {
+    /// No outsider may have written any of it.
+    pub may_be_quoted: bool,
+    /// It was last written by the caller's own person, with no narrower a key. Only then does its pin count.
+    pub is_the_callers: bool,
+}
+
+fn comes_from_outside(entry: &Entry) -> bool {
+    let is_in_inbox = entry.path.parent().components().any(|name| name.eq_ignore_ascii_case("inbox"));
+    let is_plain = matches!(Format::of(&entry.path), Some(Format::Markdown | Format::Text));
+    is_in_inbox || !is_plain || (entry.standing.outsider.is_some() && !is_conversation(&entry.path))
+}
+
+impl Trust {
+    pub fn of(library: &Library, access: &Access, entry: &Entry) -> Result<Self> {
+        if comes_from_outside(entry) {
+            return Ok(Self { may_be_quoted: false, is_the_callers: false });
+        }
+        let writers = library.state.read(|connection| writers::of(connection, entry.hash))?;
+        let last: Vec<&Writer> = writers.iter().filter(|writer| writer.is_last).collect();
+        let is_the_callers = match last.is_empty() {
+            true => access.user == OWNER,
+            false => last.iter().all(|writer| writer.user == access.user && !writer.is_narrower_than(access)),
+        };
+        Ok(Self { may_be_quoted: !writers.iter().any(|writer| writer.is_narrower_than(access)), is_the_callers })
+    }
+}
+
+/// A limited key can change only the todos that it created, so their creator is the narrowest writer.
+pub fn may_quote_todo(library: &Library, access: &Access, todo: &Todo) -> Result<bool> {
+    let creator = library.state.read(|connection| Writer::find(connection, access.user, todo.key))?;
+    Ok(!creator.is_narrower_than(access))
+}
