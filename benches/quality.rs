@@ -5,12 +5,12 @@
 mod workload;
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use serde_json::{Value, json};
 
-use workload::harness::{Home, Scores};
+use workload::harness::{Home, Question, Scores, files_below};
 
 #[derive(Parser)]
 struct Arguments {
@@ -18,6 +18,9 @@ struct Arguments {
     /// Unrelated notes to mix in
     #[arg(long, value_name = "FOLDER")]
     beside: Option<PathBuf>,
+    /// Mix in so many conversations, made of the set's own questions and lines
+    #[arg(long, value_name = "COUNT", default_value_t = 0)]
+    conversations: usize,
     /// Search by words only
     #[arg(long)]
     words: bool,
@@ -40,10 +43,40 @@ fn places(reply: &Value) -> Vec<String> {
     hits.map(|hit| format!("{}:{}-{}", hit["path"].as_str().unwrap(), hit["lines"][0], hit["lines"][1])).collect()
 }
 
+/// The hardest kind: each prompt is one of the questions word for word, and its reply quotes the answer and other lines.
+fn keep_conversations(home: &Home, set: &Path, questions: &[Question], count: usize) {
+    if count == 0 {
+        return;
+    }
+    let mut files = files_below(&set.join("notes"));
+    files.sort();
+    let texts: Vec<String> = files.iter().filter_map(|file| fs::read_to_string(file).ok()).collect();
+    let lines: Vec<&str> = texts.iter().flat_map(|text| text.lines()).filter(|line| line.len() > 40).collect();
+    let questions: Vec<_> = questions.iter().filter(|question| question.kind != "absent").collect();
+    let (daemon, mut random) = (home.serve(), fastrand::Rng::with_seed(1));
+    for conversation in 0..count {
+        let mut messages = Vec::new();
+        for turn in 0..random.usize(1..=3) {
+            let (question, time) =
+                (random.choice(&questions).unwrap(), 1_780_000_000 + conversation * 9000 + turn * 60);
+            let answer = question.answers.first().map_or("Done.", |answer| &answer.text);
+            let reply = format!("{answer}\n\n{}", random.choice(&lines).unwrap());
+            for (speaker, text) in [("user", &question.question), ("claude", &reply)] {
+                let (id, time) = (format!("{time} {speaker}"), foundation::clock::at(time as i64));
+                messages.push(json!({"id": id, "time": time, "speaker": speaker, "text": text}));
+            }
+        }
+        let excerpt = json!({"conversation": conversation.to_string(), "messages": messages});
+        assert_eq!(daemon.send("POST", "/conversations", &[], &excerpt.to_string()).status, 200);
+    }
+    daemon.stop();
+}
+
 fn main() {
     let (arguments, home) = (Arguments::parse(), Home::new());
     let questions = home.take_labelled(&arguments.folder);
     arguments.beside.inspect(|folder| home.copy_in(folder, "reference"));
+    keep_conversations(&home, &arguments.folder, &questions, arguments.conversations);
     if let Some(kept) = arguments.vectors.as_ref().filter(|kept| kept.exists()) {
         fs::create_dir(&home.data).unwrap();
         fs::copy(kept, home.data.join("vectors.db")).unwrap();

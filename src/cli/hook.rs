@@ -18,7 +18,7 @@ pub fn run() -> Result<()> {
             let _ = writeln!(std::io::stderr(), "alexandria hook: {error:#}");
         }
     });
-    let _ = ended.recv_timeout(client::hook::TIME_LIMIT);
+    let _ = ended.recv_timeout(client::hook::time_limit());
     Ok(())
 }
 

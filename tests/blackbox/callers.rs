@@ -103,6 +103,7 @@ fn every_tool_answers_exactly_the_callers_that_it_should() {
 enum Needs {
     Nothing,
     Key,
+    WriteKey,
     UnlimitedKey,
     SignIn,
     Administrator,
@@ -113,6 +114,9 @@ const ROUTES: &[(&str, &str, Needs)] = &[
     ("POST", "/mcp", Key),
     ("POST", "/api/mcp", Key),
     ("GET", "/status", Key),
+    ("POST", "/brief", Key),
+    ("POST", "/recall", Key),
+    ("POST", "/conversations", WriteKey),
     ("GET", "/metrics", UnlimitedKey),
     ("GET", "/healthz", Nothing),
     ("POST", "/pair", Nothing),
@@ -185,7 +189,7 @@ fn every_route_answers_exactly_the_callers_that_it_should() {
                 (Nothing, _) => &[200, 400, 404, 410][..],
                 (SignIn | Administrator, _) => &[303],
                 (_, Nobody | Revoked | Expired) => &[401],
-                (UnlimitedKey, Limited) => &[403],
+                (UnlimitedKey, Limited) | (WriteKey, Read) => &[403],
                 _ => &[200],
             };
             assert!(
@@ -211,7 +215,7 @@ fn every_route_answers_exactly_the_callers_that_it_should() {
             };
             assert!(!reply.body.contains("zebrafish") && !reply.body.contains("/invite/alx"), "{method} {route}");
             assert!(
-                reply.status >= 400 || !matches!(needs, Key | UnlimitedKey | Administrator),
+                reply.status >= 400 || !matches!(needs, Key | WriteKey | UnlimitedKey | Administrator),
                 "{method} {route}: {}",
                 reply.status
             );

@@ -2,6 +2,8 @@
 
 mod agreement;
 mod claude_code;
+mod desk;
+mod memory;
 mod projects;
 
 use std::fs;

@@ -13,7 +13,7 @@ use text::markdown::segments::{Kind, plain};
 use text::wording::{own_things, speaks_of_own_things, tells_of_a_decision};
 use text::{fold, words};
 
-use crate::candidate::{Bond, Candidate, Ranking};
+use crate::candidate::{Bond, Candidate, Evidence, Ranking};
 use crate::reading::{Line, Reading};
 use crate::retrieve::retrieve;
 use crate::tuning::recall::*;
@@ -87,8 +87,7 @@ fn worth_telling(view: &View, question: &Question, mut ranking: Ranking) -> Resu
         }
     }
     let for_name = NAMED * f32::from(leaders.first().is_some_and(is_named));
-    let is_wanted =
-        !leaders.is_empty() && odds_of_helping(question, &leaders, evidence.unique_word_score) + for_name > 0.0;
+    let is_wanted = !leaders.is_empty() && odds_of_helping(question, &leaders, &evidence) + for_name > 0.0;
     Ok(if is_wanted { leaders } else { Vec::new() })
 }
 
@@ -109,13 +108,13 @@ fn named_after_own_things(view: &View, question: &Question) -> Result<Vec<u32>> 
     Ok(named)
 }
 
-fn odds_of_helping(question: &Question, leaders: &[Candidate], unique_word_score: f32) -> f32 {
+fn odds_of_helping(question: &Question, leaders: &[Candidate], evidence: &Evidence) -> f32 {
     let highest = |sign: fn(&Candidate) -> Option<f32>| leaders.iter().filter_map(sign).reduce(f32::max);
     let of_best_line = |candidate: &Candidate| {
         let of_line = candidate.reading.as_ref().and_then(|reading| reading.best_line()?.affinity);
         of_line.into_iter().chain(candidate.by_segment).reduce(f32::max).or(candidate.by_meaning)
     };
-    let rare_words = (highest(|one| Some(one.by_words)).unwrap_or(0.0) / unique_word_score).min(MOST_RARE_WORDS);
+    let rare_words = leaders.iter().map(|one| rare_words(one, evidence)).fold(0.0, f32::max).min(MOST_RARE_WORDS);
     let for_meaning = match highest(|one| one.by_meaning).zip(highest(of_best_line)) {
         Some((of_chunk, of_line)) => AFFINITY * ((of_chunk + of_line) / 2.0 - USUAL_AFFINITY),
         None => WITHOUT_MEANING + RARE_WORD_WITHOUT_MEANING * rare_words,
@@ -128,6 +127,14 @@ fn odds_of_helping(question: &Question, leaders: &[Candidate], unique_word_score
         + BREADTH * (question.query.breadth.min(MOST_BREADTH) as f32).ln()
         + OWN_THINGS * f32::from(is_about_own_things(question))
         + LENGTH * chunk_count.ln()
+}
+
+/// Its score by words, counted in words that no other chunk holds.
+fn rare_words(candidate: &Candidate, evidence: &Evidence) -> f32 {
+    // Among a handful of notes no word can be rare, so they are taken to stand among others that hold none.
+    let for_each_word = (FEWEST_CHUNKS / evidence.chunk_count as f32).ln().max(0.0);
+    let words_found = candidate.found.chunk_by(|one, next| one.typed_at == next.typed_at).count();
+    (candidate.by_words + for_each_word * words_found as f32) / (evidence.unique_word_score + for_each_word)
 }
 
 /// Without the headings above it, unless it is nothing else.

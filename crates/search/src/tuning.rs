@@ -278,6 +278,7 @@ pub mod recall {
     /// For each word that no other chunk holds, or as much in commoner words.
     pub const RARE_WORD: f32 = 1.05;
     pub const MOST_RARE_WORDS: f32 = 4.2;
+    pub const FEWEST_CHUNKS: f32 = 100.0;
     /// In the place of affinity.
     pub const WITHOUT_MEANING: f32 = -1.8;
     pub const RARE_WORD_WITHOUT_MEANING: f32 = 0.5;

@@ -99,7 +99,11 @@ impl<'a> Scores<'a> {
     /// Each question is sent as it was typed.
     pub fn of(client: &Client, questions: &'a [Question]) -> Self {
         let mut scores = Self::default();
-        for question in questions.iter().filter(|question| !["recall", "silent"].contains(&question.kind.as_str())) {
+        for question in questions {
+            if ["recall", "silent"].contains(&question.kind.as_str()) {
+                scores.mark_prompt(client, question);
+                continue;
+            }
             let limit = (question.kind == "beir").then_some(10);
             let begun = Instant::now();
             let text = client.attempt("search_knowledge", json!({"query": question.question, "limit": limit})).unwrap();
@@ -125,6 +129,19 @@ impl<'a> Scores<'a> {
 
     fn mark(&mut self, name: &str, value: impl Into<f64>) {
         self.marks.entry(name.into()).or_default().push(value.into());
+    }
+
+    /// As the first prompt of a conversation.
+    fn mark_prompt(&mut self, client: &Client, question: &'a Question) {
+        let pushed = client.send("POST", "/recall", &[], &json!({"prompt": question.question}).to_string()).json();
+        let paths = pushed["paths"].as_array().unwrap();
+        let is_right = match question.kind.as_str() {
+            "silent" => paths.is_empty(),
+            _ => question.answers.iter().any(|answer| paths.contains(&json!(answer.path))),
+        };
+        self.mark(if question.kind == "silent" { "silent" } else { "recalled" }, is_right);
+        let results: Vec<Value> = paths.iter().map(|path| json!({"path": path})).collect();
+        self.asked.push(Asked { question, reply: json!({"results": results}), is_right });
     }
 
     fn mark_answer(&mut self, question: &Question, hits: &[Value], is_weak: bool) -> bool {

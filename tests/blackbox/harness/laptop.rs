@@ -2,14 +2,17 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
+use ::client::hook::SLOWNESS_VARIABLE;
 use serde_json::Value;
 
-use super::BINARY;
+use super::{BINARY, Home};
 
 /// A scratch home with no daemon and no data folder.
 pub struct Laptop {
     _folder: tempfile::TempDir,
     pub home: PathBuf,
+    /// How many times its usual limit a hook may take. A debug build on a busy machine needs far more than that.
+    pub slowness: u32,
 }
 
 /// Both outputs of a command that must succeed, or must fail.
@@ -24,12 +27,13 @@ pub fn said(command: &mut Command, succeeds: bool) -> String {
 impl Laptop {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        Self { home: folder.path().canonicalize().unwrap(), _folder: folder }
+        Self { home: folder.path().canonicalize().unwrap(), _folder: folder, slowness: 100 }
     }
 
     /// `command`, in an environment that knows only this home.
     pub fn own(&self, mut command: Command) -> Command {
         command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", &self.home);
+        command.env(SLOWNESS_VARIABLE, self.slowness.to_string());
         command.current_dir(&self.home).stdin(std::process::Stdio::null());
         command
     }
@@ -48,6 +52,17 @@ impl Laptop {
     #[track_caller]
     pub fn fail(&self, arguments: &[&str]) -> String {
         said(&mut self.command(arguments), false)
+    }
+
+    /// Pairs it with the daemon of `home`. `key` and `options` are the arguments of `pair` and of `connect`.
+    #[track_caller]
+    pub fn connect(&self, home: &Home, key: &[&str], options: &[&str]) -> String {
+        self.run(&[&["connect", home.run(&[&["pair"], key].concat()).trim(), "--yes"], options].concat())
+    }
+
+    /// Moves the clock of its hooks, as a debug build allows.
+    pub fn set_clock_ahead(&self, offset: &str) {
+        self.write("clock", offset);
     }
 
     pub fn write(&self, path: &str, text: impl ToString) {

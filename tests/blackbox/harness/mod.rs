@@ -4,6 +4,7 @@ mod browser;
 mod client;
 mod labelled;
 mod laptop;
+mod talk;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,7 +16,7 @@ use serde_json::Value;
 
 pub use self::browser::{Browser, PASSWORD, between};
 pub use self::client::{Client, Reply, strings};
-pub use self::labelled::Scores;
+pub use self::labelled::{Question, Scores};
 pub use self::laptop::{Laptop, said};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_alexandria");

@@ -1,132 +1,23 @@
 //! Which key does the real Claude Code use in each folder? A scripted model makes it search, and repeats the result.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::fs::symlink;
-use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::Host;
 use super::claude_code::{CLAUDE, on};
-use crate::harness::{BINARY, Daemon, Home, Laptop, assert_contains, files_below, said, wait_until};
+use super::desk::{Desk, SEARCH};
+use crate::harness::{BINARY, Home, assert_contains, files_below, said};
 
-const SEARCH: &str = "mcp__alexandria__search_knowledge";
 const EVERYTHING: [&str; 3] = ["acme", "globex", "initech"];
 const NOTHING: [&str; 0] = [];
-
-/// Answers one request to the Messages API.
-fn play_the_model(mut stream: &UnixStream) {
-    let mut reader = BufReader::new(stream);
-    let headers: Vec<_> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let length = headers.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
-    let request: Value = serde_json::from_reader(reader.take(length.unwrap_or(0))).unwrap_or_default();
-
-    let messages = request["messages"].as_array().into_iter().flatten();
-    let mut blocks = messages.filter_map(|message| message["content"].as_array()).flatten();
-    let (start, delta, stop) = match blocks.find(|block| block["type"] == "tool_result") {
-        Some(result) => (
-            json!({"type": "text", "text": ""}),
-            json!({"type": "text_delta", "text": format!("The tool gave {}", result["content"])}),
-            "end_turn",
-        ),
-        None => (
-            json!({"type": "tool_use", "id": "toolu_1", "name": SEARCH, "input": {}}),
-            json!({"type": "input_json_delta", "partial_json": r#"{"query": "walrus"}"#}),
-            "tool_use",
-        ),
-    };
-    let usage = json!({"input_tokens": 1, "output_tokens": 1});
-    let message =
-        json!({"id": stop, "type": "message", "role": "assistant", "model": "m", "content": [], "usage": usage});
-    let events = [
-        json!({"type": "message_start", "message": message}),
-        json!({"type": "content_block_start", "index": 0, "content_block": start}),
-        json!({"type": "content_block_delta", "index": 0, "delta": delta}),
-        json!({"type": "content_block_stop", "index": 0}),
-        json!({"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage}),
-        json!({"type": "message_stop"}),
-    ];
-    let mut reply = String::from("HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n");
-    for event in events {
-        reply += &format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap());
-    }
-    let _ = stream.write_all(reply.as_bytes());
-}
 
 fn three_clients() -> Home {
     Home::with(&[("acme/a.md", "walrus"), ("globex/a.md", "walrus"), ("initech/a.md", "walrus")])
 }
 
-/// A server and a laptop, on one host.
-struct Desk<'a> {
-    _daemon: Daemon,
-    host: Host<'a>,
-    laptop: Laptop,
-}
-
-impl<'a> Desk<'a> {
-    fn new(home: &'a Home) -> Self {
-        let (host, laptop) = (Host::new(home), Laptop::new());
-        laptop.write("hosts", "127.0.0.1 localhost\n");
-        let daemon = host.serve();
-        wait_until("the index", || home.run(&["status"]).contains("ready: 3 documents"));
-        let model = UnixListener::bind(laptop.home.join("model.sock")).unwrap();
-        std::thread::spawn(move || model.incoming().flatten().for_each(|stream| play_the_model(&stream)));
-        Self { _daemon: daemon, host, laptop }
-    }
-
-    fn path(&self, folder: &str) -> PathBuf {
-        self.laptop.home.join(folder)
-    }
-
-    #[track_caller]
-    fn run(&self, program: &str, arguments: &str) -> String {
-        said(&mut on(&self.host, &self.laptop, program, arguments), true)
-    }
-
-    #[track_caller]
-    fn git(&self, arguments: &str) {
-        let settings = "-c user.name=a -c user.email=a@example.org -c protocol.file.allow=always";
-        self.run("/usr/bin/env", &format!("git {settings} {arguments}"));
-    }
-
-    fn repository(&self, folder: &str) {
-        self.git(&format!("init -q {folder}"));
-        self.git(&format!("-C {folder} commit -q --allow-empty -m first"));
-    }
-
-    fn link(&self, arguments: &[&str]) -> String {
-        self.host.home.run(&[&["pair", "--host", "localhost"], arguments].concat())
-    }
-
-    fn connect_globally(&self) {
-        self.run(BINARY, &format!("connect {} --yes", self.link(&["laptop"])));
-    }
-
-    /// Gives `folder` a key that is limited to `client`.
-    fn connect_project(&self, client: &str, folder: &str) -> String {
-        self.connect_project_with(BINARY, client, folder)
-    }
-
-    fn connect_project_with(&self, program: &str, client: &str, folder: &str) -> String {
-        fs::create_dir_all(self.path(folder)).unwrap();
-        let link = self.link(&[client, "--folder", client]);
-        self.run(program, &format!("connect {link} --project {folder} --yes"))
-    }
-
-    /// What `program` prints when a shell that has entered `folder` starts it.
-    #[track_caller]
-    fn run_in(&self, folder: &str, program: &str, arguments: &str) -> String {
-        let folder = self.path(folder);
-        fs::create_dir_all(&folder).unwrap();
-        let mut command = on(&self.host, &self.laptop, program, arguments);
-        command.current_dir(&folder).env("PWD", &folder);
-        command.env("ANTHROPIC_UNIX_SOCKET", self.path("model.sock")).env("ANTHROPIC_BASE_URL", "http://localhost");
-        said(command.env("ANTHROPIC_API_KEY", "none"), true)
-    }
-
+impl Desk<'_> {
     /// The clients whose notes Claude Code finds when it is started in `folder`.
     #[track_caller]
     fn claude_finds(&self, folder: &str) -> Vec<&'static str> {

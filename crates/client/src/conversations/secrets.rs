@@ -11,9 +11,9 @@ use regex::bytes::{Regex, RegexBuilder};
 use crate::mask::{MASK, SECRET_PREFIXES};
 
 /// Addresses, telephone and account numbers are what a consultant's conversations are about, and stay.
-const FORMATS: [Kind; 12] = [
+/// `UrlCredentials` is not among these: it panics on a text that ends in `://`, and a rule below does its work.
+const FORMATS: [Kind; 11] = [
     Kind::PrivateKey,
-    Kind::UrlCredentials,
     Kind::Jwt,
     Kind::AwsAccessKey,
     Kind::GitHubToken,
@@ -187,7 +187,8 @@ mod tests {
         for text in [
             "Revert 9fceb02d0ae598e95dc970b74767f19372d61af8, order 3f2b8c1e-9d4a-4e7b-a1c2-5d6e7f8a9b0c",
             "IBAN FR7630006000011234567890189, SIRET 73282932000074, a@example.org, 10.0.0.7:3100",
-            "The token expires hourly, so the password is stored in the vault; max_tokens=1024",
+            "The token expires hourly, so the password is stored in the vault",
+            "max_tokens=1024, and the primary key is id2_of_order",
             "src/billing/getUserAccountSettingsById2.test.ts in migrations/2027-01-04-AddUsersTable",
             "https://example.org:8443/@team/page, sk-learn, ssh -p 2222, basic arithmetic",
         ] {
@@ -198,7 +199,10 @@ mod tests {
     #[test]
     fn for_any_text_masking_keeps_whole_characters_and_a_cut_splits_no_secret() {
         let pieces = ["token", ":", " ", "é", "«", "»", "\"", "\n", "://", "@", "a1B2c3D4e5", "clé api", "-u "];
-        property::for_strings(&pieces, 2000, |text| assert!(masked(text).len() <= 4 * text.len()));
+        let starts = ["ghp_", "eyJ", "sk-", "xoxb-", "AKIA", "AIza", "AccountKey=", "-----BEGIN ", "123456789:", "."];
+        property::for_strings(&[&pieces[..], &starts].concat(), 4000, |text| {
+            assert!(masked(text).len() <= 4 * text.len())
+        });
         let long = "password=hunter ".repeat(4000);
         (100..116).for_each(|length| assert!(!masked_ends(&long, length).contains("ter")));
     }

@@ -12,7 +12,8 @@ use rusqlite::{Connection, OptionalExtension, Row, Transaction, TransactionBehav
 
 use crate::{Laptop, project_root};
 
-const WAIT_FOR_OTHERS: Duration = Duration::from_millis(200);
+/// A hook is ended long before; a command may wait.
+const WAIT_FOR_OTHERS: Duration = Duration::from_secs(5);
 /// In seconds after its last event. Claude Code keeps a transcript for 30 days, unless it is told otherwise.
 const REMEMBERED_FOR: i64 = 90 * 86_400;
 /// In bytes.

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use self::calls::Calls;
-pub use self::calls::TIME_LIMIT;
+pub use self::calls::{SLOWNESS_VARIABLE, time_limit};
 use self::ledger::{Briefing, Conversation, Ledger};
 use crate::choices::Choices;
 use crate::conversations::{self, secrets, transcript};
