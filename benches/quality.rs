@@ -78,7 +78,7 @@ fn main() {
     arguments.beside.inspect(|folder| home.copy_in(folder, "reference"));
     keep_conversations(&home, &arguments.folder, &questions, arguments.conversations);
     if let Some(kept) = arguments.vectors.as_ref().filter(|kept| kept.exists()) {
-        fs::create_dir(&home.data).unwrap();
+        fs::create_dir_all(&home.data).unwrap();
         fs::copy(kept, home.data.join("vectors.db")).unwrap();
     }
     let daemon = if arguments.words { home.serve() } else { home.serve_with_models() };

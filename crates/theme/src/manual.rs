@@ -15,6 +15,7 @@ const PAGES: &[(&str, &str)] = &[
     ("search", include_str!("../../../docs/search.md")),
     ("corpus", include_str!("../../../docs/corpus.md")),
     ("clients", include_str!("../../../docs/clients.md")),
+    ("memory", include_str!("../../../docs/memory.md")),
     ("tools", include_str!("../../../docs/tools.md")),
     ("security", include_str!("../../../docs/security.md")),
     ("configuration", include_str!("../../../docs/configuration.md")),
