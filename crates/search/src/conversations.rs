@@ -4,13 +4,13 @@
 use anyhow::Result;
 use index::{ChunkSet, View};
 
-use crate::Sort;
 use crate::candidate::{Ranking, Style, Tier};
 use crate::retrieve::{Retrieved, retrieve};
 use crate::tuning::conversations::*;
 use crate::tuning::lookup::{FULL_COVERAGE, SCALE};
 use crate::tuning::rerank::JUST_AHEAD;
 use crate::understand::Question;
+use crate::{Request, Sort};
 
 /// Takes the conversations out of `within`. `None` when there is nothing to set apart, or nothing else.
 pub fn retrieve_apart(view: &View, question: &Question, within: &mut ChunkSet) -> Result<Option<Retrieved>> {
@@ -27,27 +27,26 @@ pub fn retrieve_apart(view: &View, question: &Question, within: &mut ChunkSet) -
 }
 
 /// A conversation comes first only when it answers and the notes do not.
-pub fn join(notes: Ranking, conversations: Option<Ranking>) -> Ranking {
+pub fn join(request: &Request, notes: Ranking, conversations: Option<Ranking>) -> Ranking {
     let Some(mut conversations) = conversations.filter(|found| !found.candidates.is_empty()) else { return notes };
-    if notes.candidates.is_empty() {
-        return conversations;
-    }
-    if conversations.answer.doubt().is_some() {
-        // A name that only a conversation holds is mentioned all the same.
-        if conversations.unmentioned.len() < notes.unmentioned.len() && notes.answer.doubt().is_some() {
-            return followed_by(conversations, notes);
-        }
-        return notes;
-    }
     let [in_notes, in_conversations] = [&notes, &conversations].map(|ranking| ranking.evidence.coverage().min(1.0));
     let is_lookup = notes.style == Style::Lookup || notes.subject.is_none();
-    let alone_has_the_words = is_lookup && in_conversations > FULL_COVERAGE && in_notes < PARTIAL_COVERAGE;
-    if notes.answer.doubt().is_some() || alone_has_the_words {
+    let leads = match (notes.answer.doubt(), conversations.answer.doubt()) {
+        _ if notes.candidates.is_empty() => return conversations,
+        (None, Some(_)) => return notes,
+        // A name that only a conversation holds is mentioned all the same.
+        (Some(_), Some(_)) if conversations.unmentioned.len() >= notes.unmentioned.len() => return notes,
+        (Some(_), _) => true,
+        (None, None) => is_lookup && in_conversations > FULL_COVERAGE && in_notes < PARTIAL_COVERAGE,
+    };
+    if request.limit.is_none() {
+        conversations.candidates.truncate(if leads || is_lookup { MOST_SHOWN } else { MOST_BESIDE_AN_ANSWER });
+    }
+    if leads {
         return followed_by(conversations, notes);
     }
     // Each side's words were scored against its own best.
     let for_missing_words = if is_lookup { SCALE * (in_notes - in_conversations).max(0.0) } else { 0.0 };
-    conversations.candidates.truncate(MOST_BESIDE_NOTES);
     for candidate in &mut conversations.candidates {
         candidate.score -= COST + for_missing_words;
     }
@@ -83,7 +82,7 @@ mod tests {
     #[test]
     fn a_conversation_follows_a_note_that_answers_and_leads_one_that_does_not() {
         let order = |of_note, of_conversation| -> Vec<u32> {
-            let joined = join(ranking(1, 5.0, of_note), Some(ranking(2, 20.0, of_conversation)));
+            let joined = join(&Request::default(), ranking(1, 5.0, of_note), Some(ranking(2, 20.0, of_conversation)));
             joined.candidates.iter().map(|candidate| candidate.chunk).collect()
         };
         assert_eq!(order(None, None), [1, 2]);

@@ -44,7 +44,8 @@ pub fn search(index: &Index, access: &Access, request: &Request) -> Result<Answe
             // What follows reads a bounded number of chunks.
             documents.view.set_budget(None);
             let ranking = rank(&documents, &question, retrieved)?;
-            conversations::join(ranking, of_conversations.map(|found| rank(&documents, &question, found)).transpose()?)
+            let of_conversations = of_conversations.map(|found| rank(&documents, &question, found)).transpose()?;
+            conversations::join(request, ranking, of_conversations)
         }
     };
     present::present(&documents.view, request, ranking)

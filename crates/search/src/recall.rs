@@ -167,7 +167,8 @@ fn lasting_line(question: &Question, reading: &Reading) -> Option<String> {
         let new_words = words(&fold(&text)).filter(|word| !asked.contains(word.text)).count();
         let is_a_decision = tells_of_a_decision(&text);
         let is_news = new_words >= FEWEST_NEW_WORDS && (is_a_decision || !text.ends_with('?'));
-        let is_lasting = is_a_decision || is_about_a_name || tells_of_a_decision(&asked);
+        let is_on_the_subject = question.query.breadth >= LEAST_BREADTH_FOR_CONVERSATION && !line.found.is_empty();
+        let is_lasting = is_about_a_name || (is_on_the_subject && (is_a_decision || tells_of_a_decision(&asked)));
         (is_news && is_lasting && line.score > top - LINE_REACH)
             .then_some(line.score + DECISION * f32::from(is_a_decision))
     })

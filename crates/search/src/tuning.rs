@@ -258,7 +258,9 @@ pub mod doubt {
 pub mod conversations {
     /// What a conversation loses beside notes that answer.
     pub const COST: f32 = 2.0;
-    pub const MOST_BESIDE_NOTES: usize = 3;
+    /// Of their passages among notes, when the caller gives no limit.
+    pub const MOST_SHOWN: usize = 3;
+    pub const MOST_BESIDE_AN_ANSWER: usize = 1;
     /// Notes that hold less of the key words than this yield to a conversation that holds them together.
     pub const PARTIAL_COVERAGE: f32 = 0.5;
 }
@@ -296,6 +298,8 @@ pub mod recall {
     /// Times the logarithm of the number of chunks: a long document has a line that is close to anything.
     pub const LENGTH: f32 = -0.7;
     pub const MOST_CHUNKS: u32 = 50;
+    /// Without a name, a prompt needs so many telling words to bring a conversation.
+    pub const LEAST_BREADTH_FOR_CONVERSATION: usize = 3;
     /// A conversation's line must add so many words to the prompt's, and be this near its chunk's best.
     pub const FEWEST_NEW_WORDS: usize = 3;
     pub const LINE_REACH: f32 = 2.5;

@@ -5,6 +5,7 @@ mod table;
 
 use anyhow::Result;
 use foundation::clock;
+use foundation::conversations::is_conversation;
 use index::View;
 use text::markdown::chunks::SHORT_NOTE;
 use text::markdown::table::as_delimited;
@@ -29,18 +30,25 @@ struct Allowance {
     /// How far behind the best a candidate may be, and still have a whole passage, or be shown at all.
     whole_within: f32,
     shown_within: f32,
+    /// Whether a conversation that follows the first hit is cut short, and takes no note's room.
+    has_asides: bool,
 }
 
 impl Allowance {
     fn new(request: &Request, ranking: &Ranking) -> Self {
-        let all =
-            Self { hits: request.most_results(), room: usize::MAX, whole_within: f32::MAX, shown_within: f32::MAX };
+        let all = Self {
+            hits: request.most_results(),
+            room: usize::MAX,
+            whole_within: f32::MAX,
+            shown_within: f32::MAX,
+            has_asides: false,
+        };
         if request.limit.is_some() || request.sort == Sort::Newest || request.query.trim().is_empty() {
             all
         } else if ranking.answer.doubt().is_some() {
             Self { hits: WEAK_HITS, whole_within: 0.0, ..all }
         } else if ranking.style == Style::Question && ranking.subject.is_some() {
-            Self { room: ANSWER_ROOM, whole_within: WHOLE_WITHIN, shown_within: SHOWN_WITHIN, ..all }
+            Self { room: ANSWER_ROOM, whole_within: WHOLE_WITHIN, shown_within: SHOWN_WITHIN, has_asides: true, ..all }
         } else {
             Self { room: LOOKUP_ROOM, whole_within: WHOLE_WITHIN, ..all }
         }
@@ -65,12 +73,17 @@ pub fn present(view: &View, request: &Request, ranking: Ranking) -> Result<Answe
             break;
         }
         let is_whole = answer.hits.is_empty() || (behind < allowance.whole_within && allowance.room >= WHOLE_ROOM);
-        let longest = if is_whole { SHORT_NOTE } else { SHORT_PASSAGE };
+        let is_an_aside = allowance.has_asides && !answer.hits.is_empty() && is_conversation(&candidate.document.path);
+        let longest = if is_whole && !is_an_aside { SHORT_NOTE } else { SHORT_PASSAGE };
         let Some(passage) = passage(&mut tables, &mut candidate, longest)? else { continue };
         let hit = hit(view, candidate, passage)?;
         let size =
             hit.passage.len() + hit.path.as_str().len() + hit.title.len() + hit.heading.as_str().len() + HIT_FRAME;
-        let Some(room) = allowance.room.checked_sub(size).or(answer.hits.is_empty().then_some(0)) else { break };
+        let Some(room) =
+            allowance.room.checked_sub(if is_an_aside { 0 } else { size }).or(answer.hits.is_empty().then_some(0))
+        else {
+            break;
+        };
         allowance.room = room;
         answer.hits.push(hit);
     }
