@@ -52,7 +52,7 @@ pub fn run(Arguments { command }: Arguments) -> Result<()> {
         Command::LeaveOut { folder: Some(folder), undo, .. } => leave_out_folder(&laptop, choices, &folder, undo),
         Command::LeaveOut { id, .. } => {
             conversations::leave_out(&laptop, &id.unwrap_or_default())?;
-            eprintln!("It is left out, and the server no longer has it.");
+            eprintln!("It is left out, and its note is deleted, unless you had moved that out of the conversations.");
             Ok(())
         }
     }

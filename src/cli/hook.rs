@@ -9,6 +9,12 @@ use anyhow::Result;
 /// In bytes.
 const LONGEST_EVENT: u64 = 16 << 20;
 
+/// Whether it is the subcommand of a command line that is otherwise not understood.
+pub fn is_asked_for() -> bool {
+    let mut words = std::env::args_os().skip(1).filter(|word| !word.as_encoded_bytes().starts_with(b"-"));
+    words.next().is_some_and(|word| word == "hook")
+}
+
 /// It never fails, and never outlasts its limit, whatever its work waits for.
 pub fn run() -> Result<()> {
     let (begun, (working, ended)) = (Instant::now(), mpsc::channel::<()>());

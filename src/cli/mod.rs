@@ -135,9 +135,7 @@ impl Command {
 pub fn run() -> Result<()> {
     match Cli::try_parse() {
         Ok(cli) => dispatch(cli).map_err(output::printable_error),
-        Err(usage) if usage.use_stderr() && std::env::args_os().nth(1).is_some_and(|word| word == "hook") => {
-            hook::run()
-        }
+        Err(usage) if usage.use_stderr() && hook::is_asked_for() => hook::run(),
         Err(usage) => usage.exit(),
     }
 }

@@ -19,6 +19,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get, post};
 use axum::{Extension, Json, Router};
 use foundation::access::Access;
+use foundation::hook::{BRIEF_ROUTE, CONVERSATIONS_ROUTE, RECALL_ROUTE};
 use library::Library;
 use serde_json::json;
 
@@ -44,9 +45,9 @@ pub fn router(library: Arc<Library>, certificates: Arc<Certificates>) -> Router 
         .route("/api/mcp", any(call_mcp))
         .route("/status", get(status))
         .route("/metrics", get(metrics))
-        .route("/brief", post(hook::brief))
-        .route("/recall", post(hook::recall))
-        .route("/conversations", post(hook::keep))
+        .route(BRIEF_ROUTE, post(hook::brief))
+        .route(RECALL_ROUTE, post(hook::recall))
+        .route(CONVERSATIONS_ROUTE, post(hook::keep))
         .route_layer(from_fn_with_state(app.clone(), door::require_key))
         .route("/healthz", get(health))
         .route("/pair", post(pairing::redeem))

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Client, Daemon, Home, files_below, wait_until};
+use crate::harness::{Client, Daemon, Home, between, files_below, wait_until};
 
 const SECRET: &str = "clients/rival/memory/secret.md";
 const OTHER: &str = "other@example.org";
@@ -163,8 +163,13 @@ fn the_table_holds_every_route_of_the_daemon() {
         .filter(|file| file.extension().is_some_and(|end| end == "rs"))
         .map(|file| std::fs::read_to_string(file).unwrap())
         .collect();
-    let routes: BTreeSet<&str> = code.split(".route(").skip(1).map(|rest| rest.split('"').nth(1).unwrap()).collect();
-    assert_eq!(routes, ROUTES.iter().map(|(_, route, _)| *route).collect());
+    let constants = include_str!("../../crates/foundation/src/hook.rs");
+    let route = |rest: &'_ str| match rest.split_once(',').unwrap().0 {
+        name if name.ends_with("_ROUTE") => between(constants, &format!("{name}: &str = \""), "\"").to_owned(),
+        literal => between(literal, "\"", "\"").to_owned(),
+    };
+    let routes: BTreeSet<String> = code.split(".route(").skip(1).map(route).collect();
+    assert_eq!(routes, ROUTES.iter().map(|(_, route, _)| route.to_string()).collect());
 }
 
 #[test]

@@ -101,3 +101,19 @@ fn claude_code_on_the_server_connects_with_no_link() {
     assert_contains(&connect(true), &format!("https://localhost:{}", daemon.port));
     assert_contains(&laptop.talk("").start("startup"), "pnpm, jamais npm");
 }
+
+#[test]
+fn each_profile_of_claude_code_is_disconnected_by_itself() {
+    let (home, laptop) = (Home::new(), Laptop::new());
+    let _daemon = home.serve();
+    let settings = json!({"env": {"NODE_EXTRA_CA_CERTS": laptop.home.join("office.pem")}});
+    laptop.write("second/settings.json", &settings);
+    let in_second = |arguments: &[&str]| said(laptop.command(arguments).env("CLAUDE_CONFIG_DIR", "second"), true);
+    laptop.connect(&home, &["first"], &[]);
+    in_second(&["connect", home.run(&["pair", "second"]).trim(), "--yes"]);
+    assert_contains(&laptop.run(&["disconnect", "--yes"]), "still connected");
+    assert_contains(&in_second(&["status"]), "ready");
+    in_second(&["disconnect", "--yes"]);
+    assert_eq!(laptop.json("second/settings.json"), settings);
+    assert!(contents(&laptop).values().all(|text| !text.contains("alx_")));
+}

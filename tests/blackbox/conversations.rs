@@ -156,7 +156,7 @@ fn one_that_is_deleted_or_left_out_does_not_come_back_and_a_renamed_one_goes_on(
         .for_each(|(talk, text)| drop(talk.turn(text, "ok")));
     let notes = kept(&home);
     fs::remove_file(home.corpus.join(&notes[0].0)).unwrap();
-    daemon.call("move_note", json!({"path": notes[3].0, "to": "memory/conversations/good.md"}));
+    daemon.call("move_note", json!({"path": notes[3].0, "to": "memory/conversations/call @ Acme.md"}));
     marked.turn("#off-the-record what about my salary?", "ok");
     laptop.run(&["conversations", "leave-out", &named.id[..8]]);
     let mut private = laptop.talk("private/below");
@@ -167,15 +167,75 @@ fn one_that_is_deleted_or_left_out_does_not_come_back_and_a_renamed_one_goes_on(
     let fork = laptop.talk("");
     fs::copy(&marked.transcript, &fork.transcript).unwrap();
     fork.turn("forked", "ok");
+    let (unsent, its_fork) = (laptop.talk(""), laptop.talk(""));
+    unsent.write("user", "private matter");
+    laptop.run(&["conversations", "leave-out", &unsent.id]);
+    fs::copy(&unsent.transcript, &its_fork.transcript).unwrap();
+    its_fork.turn("forked", "ok");
     laptop.run(&["conversations", "import", "--yes"]);
     assert_eq!(
         kept(&home),
-        [("memory/conversations/good.md".into(), ["d", "ok", "more", "ok"].map(String::from).into())]
+        [("memory/conversations/call @ Acme.md".into(), ["d", "ok", "more", "ok"].map(String::from).into())]
     );
 
     laptop.run(&["connect", "--no-conversations", "--yes"]);
     renamed.turn("unkept", "ok");
     assert_eq!(said(&home), ["d ok more ok"]);
+    renamed.prompt("that was #off-the-record");
+    assert_eq!((said(&home).len(), daemon.history("memory/conversations/call @ Acme.md")), (0, json!([])));
+}
+
+#[test]
+fn nothing_is_kept_while_the_entry_is_disabled_in_a_project_that_opted_out_or_under_a_later_key() {
+    let home = Home::new();
+    let _daemon = home.serve();
+    let laptop = keeping(&home, "laptop");
+    let (talk, enabled) = (laptop.talk("work"), laptop.read(".claude.json"));
+    talk.turn("a1", "a2");
+    let mut config = laptop.json(".claude.json");
+    config["projects"][talk.cwd.to_str().unwrap()] = json!({"disabledMcpServers": ["alexandria"]});
+    laptop.write(".claude.json", config);
+    talk.prompt("interrupted");
+    talk.write("user", "interrupted");
+    laptop.talk("").start("startup");
+    laptop.write(".claude.json", enabled);
+    talk.turn("a3", "a4");
+    assert_eq!(said(&home), ["a1 a2 a3 a4"]);
+
+    laptop.connect(&home, &["acme", "--folder", "acme"], &["--project", "work"]);
+    talk.turn("begun with the global key", "ok");
+    laptop.run(&["connect", "--no-conversations", "--project", "work", "--yes"]);
+    ["--no-conversations", "--conversations"].iter().for_each(|wish| drop(laptop.run(&["connect", wish, "--yes"])));
+    laptop.talk("work").turn("opted out", "ok");
+    assert_eq!(said(&home), ["a1 a2 a3 a4"]);
+}
+
+#[test]
+fn a_note_that_was_away_is_completed_by_an_import_and_a_damaged_ledger_is_replaced() {
+    let home = Home::new();
+    let _daemon = home.serve();
+    let laptop = keeping(&home, "laptop");
+    let (talk, memory, away) = (laptop.talk(""), home.corpus.join("memory"), home.path().join("away"));
+    talk.turn("a1", "a2");
+    fs::rename(&memory, &away).unwrap();
+    talk.turn("a3", "a4");
+    fs::rename(&away, &memory).unwrap();
+    laptop.run(&["conversations", "import", "--yes"]);
+    assert_eq!(said(&home), ["a1 a2 a3 a4"]);
+    let ledger = files_below(&laptop.home).into_iter().filter(|file| file.to_str().unwrap().contains("hook.db"));
+    ledger.for_each(|file| fs::write(file, "damaged".repeat(1000)).unwrap());
+    talk.turn("a5", "a6");
+    assert_eq!(said(&home), ["a1 a2 a3 a4 a5 a6"]);
+}
+
+#[test]
+fn of_a_keys_several_folders_only_the_one_that_it_is_named_after_takes_conversations() {
+    let home = Home::new();
+    let daemon = home.serve();
+    let key = |name| daemon.with_key(Some(&home.key(name, &["--folder", "guides", "--folder", "projets/acme"])));
+    assert_contains(&key("laptop").send("POST", "/conversations", &[], "{}").body, "--read-folder");
+    keep(&key("Acme"), "1", "walrus");
+    assert!(kept(&home)[0].0.starts_with("projets/acme/memory/conversations/"));
 }
 
 fn keep(client: &Client, id: &str, text: &str) {

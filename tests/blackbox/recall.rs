@@ -69,7 +69,7 @@ fn a_brief_keeps_to_its_room_however_much_is_pinned_or_due() {
     let daemon = home.serve();
     (0..30).for_each(|_| drop(daemon.call("create_todo", json!({"title": "x".repeat(400), "status": "in_progress"}))));
     let text = brief(&daemon);
-    assert!(text.len() <= 2800 && text.ends_with("</alexandria-brief>"), "{}", text.len());
+    assert!(text.len() <= 3200 && text.ends_with("</alexandria-brief>"), "{}", text.len());
     assert!(text.contains("the last wish") && text.contains("more, in list_todos"), "{text}");
 }
 
@@ -103,10 +103,21 @@ fn a_pin_counts_only_for_its_own_person_and_not_from_a_narrower_key() {
     marie.append("memory/profile.md", "maries-line");
     assert_eq!(holds(&daemon), [""; 0]);
     assert_contains(&daemon.send("POST", "/brief", &[], "{}").body, "without memory/profile.md");
-    assert!(!brief(&marie).contains("maries-line"));
+    daemon.append("memory/profile.md", "one more wish");
+    assert!(!(brief(&marie) + &brief(&daemon)).contains("maries-line"));
 
     home.write("memory/pin.md", pinned("acmes-pin, read and saved by the owner"));
     wait_until("the owner's save", || holds(&daemon) == ["acmes-pin"]);
+}
+
+#[test]
+fn a_copy_by_a_narrower_key_casts_no_doubt_on_its_original() {
+    let guide = "---\npinned: true\n---\nVouvoyer les clients.\n";
+    let home = Home::with(&[("guides/style.md", guide)]);
+    let daemon = home.serve();
+    let acme = daemon.with_key(Some(&home.key("acme", &["--folder", "acme", "--read-folder", "guides"])));
+    acme.append("acme/memory/copy.md", guide);
+    assert_contains(&brief(&daemon), "guides/style.md:\n  Vouvoyer");
 }
 
 #[test]

@@ -69,6 +69,9 @@ fn a_data_folder_of_format_1_keeps_its_people_and_widens_no_key() {
     assert_eq!(["priority", "due", "note"].map(|field| &todo[field]), ["high", "2027-02-01", "memory/plan.md"]);
     assert_contains(&home.run(&["activity", "--misses"]), "narwhal");
 
+    let brief = daemon.send("POST", "/brief", &[], r#"{"project": "acme"}"#).body;
+    assert!(brief.contains("call.md (saved") && brief.matches("not quoted").count() == 1, "{brief}");
+
     let member = Browser::signed_in(&daemon, "member@example.org", PASSWORD);
     assert_eq!(member.get("/read/clients/globex/invoice.md").status, 404);
     let owner = Browser::signed_in(&daemon, "owner@example.org", PASSWORD);

@@ -17,7 +17,7 @@ pub(super) fn file(laptop: &Laptop) -> PathBuf {
 }
 
 /// Holds what the setting was before it named the bundle, as JSON.
-fn record(laptop: &Laptop) -> PathBuf {
+pub(super) fn record(laptop: &Laptop) -> PathBuf {
     laptop.folder.join(format!("ca-setting{}.json", laptop.profile_suffix()))
 }
 

@@ -36,7 +36,7 @@ enum Keeping {
     Since(Timestamp),
 }
 
-fn file(laptop: &Laptop) -> PathBuf {
+pub(super) fn file(laptop: &Laptop) -> PathBuf {
     laptop.folder.join(format!("choices{}.json", laptop.profile_suffix()))
 }
 
@@ -93,10 +93,10 @@ impl Choices {
         }
     }
 
-    /// Switching it off for the laptop switches it off in every project.
+    /// Switching it off for the laptop switches it off in every project. Switching it on leaves a project's refusal alone.
     pub fn set_recall(&mut self, project: Option<&Path>, is_on: bool) {
         if project.is_none() && !is_on {
-            self.projects.values_mut().for_each(|choice| choice.recall = None);
+            self.projects.values_mut().for_each(|choice| choice.recall = choice.recall.filter(|is_on| !is_on));
         }
         self.choice(project).recall = Some(is_on);
     }
@@ -104,7 +104,9 @@ impl Choices {
     /// The same holds here.
     pub fn set_conversations(&mut self, project: Option<&Path>, is_on: bool) {
         if project.is_none() && !is_on {
-            self.projects.values_mut().for_each(|choice| choice.conversations = None);
+            for choice in self.projects.values_mut() {
+                choice.conversations.take_if(|keeping| matches!(keeping, Keeping::Since(_)));
+            }
         }
         let since = self.keeps_since(project).unwrap_or_else(clock::precisely_now);
         self.choice(project).conversations = Some(if is_on { Keeping::Since(since) } else { Keeping::Off });

@@ -7,6 +7,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use crate::paths::DocPath;
 
 pub const FOLDER: &str = "conversations";
+/// A name that ends so is a note's, even if it holds an `@`.
+const NOTE_ENDING: &str = ".md";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'@').remove(b'.').remove(b'-').remove(b'_').remove(b'+');
 
 /// Whose conversations a folder holds.
@@ -20,6 +22,7 @@ pub enum Keeper {
 impl Keeper {
     pub fn with_email(email: &str) -> Self {
         let name = utf8_percent_encode(email, ESCAPED).to_string().to_ascii_lowercase();
+        let name = name.strip_suffix(NOTE_ENDING).map(|start| format!("{start}%2emd")).unwrap_or(name);
         // A folder that starts with a dot is neither indexed nor backed up.
         Self::Person(name.strip_prefix('.').map(|rest| format!("%2e{rest}")).unwrap_or(name))
     }
@@ -30,8 +33,11 @@ impl Keeper {
         loop {
             let name = names.next()?;
             if name.eq_ignore_ascii_case(FOLDER) && previous.eq_ignore_ascii_case("memory") {
-                let person = names.next().filter(|next| next.contains('@'));
-                return Some(person.map_or(Self::Owner, |name| Self::Person(name.to_ascii_lowercase())));
+                let person = names
+                    .next()
+                    .map(str::to_ascii_lowercase)
+                    .filter(|next| next.contains('@') && !next.ends_with(NOTE_ENDING));
+                return Some(person.map_or(Self::Owner, Self::Person));
             }
             previous = name;
         }
@@ -60,12 +66,12 @@ mod tests {
     #[test]
     fn for_any_email_its_folder_is_visible_and_names_that_person_alone() {
         property::for_strings(&["a", ".", "/", "é", "%2f", "..", "\\"], 2000, |name| {
-            let keeper = Keeper::with_email(&format!("{name}@example.org"));
+            let keeper = Keeper::with_email(&format!("{name}@example.md"));
             let folder = keeper.folder_in(&path("clients/acme/Memory"));
             assert_eq!(Keeper::of(&folder.child("a.md")), Some(keeper));
             assert!(folder.components().count() == 5 && !folder.file_name().starts_with('.'));
         });
-        assert_eq!(Keeper::of(&path("memory/conversations/a.md")), Some(Keeper::Owner));
+        assert_eq!(Keeper::of(&path("memory/conversations/call @ Acme.md")), Some(Keeper::Owner));
         assert_eq!(Keeper::of(&path("conversations/memory/a.md")), None);
     }
 }

@@ -26,7 +26,7 @@ use index::documents::Documents;
 
 pub use self::answer::{Answer, Doubt, Hit, Notice};
 use self::candidate::Ranking;
-pub use self::recall::{Pointer, recall};
+pub use self::recall::{Recalled, recall};
 pub use self::request::{LONGEST_QUERY, MOST_RESULTS, Mode, Request, Sort};
 use self::retrieve::Retrieved;
 use self::understand::{Intent, Question};

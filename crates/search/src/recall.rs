@@ -20,7 +20,7 @@ use crate::tuning::recall::*;
 use crate::understand::{Intent, Question, understand};
 use crate::{Request, conversations, rank, rerank};
 
-pub struct Pointer {
+pub struct Recalled {
     pub document: Arc<Entry>,
     pub date: Option<Date>,
     /// The one that matters, without its marks.
@@ -28,7 +28,7 @@ pub struct Pointer {
 }
 
 /// Best first, and a conversation last. `unwanted` are the notes of the conversation that is under way.
-pub fn recall(documents: &Documents, prompt: &str, unwanted: &[&Entry]) -> Result<Vec<Pointer>> {
+pub fn recall(documents: &Documents, prompt: &str, unwanted: &[&Entry]) -> Result<Vec<Recalled>> {
     let (view, query) = (&documents.view, as_query(prompt));
     let request = Request { is_tentative: true, ..Request::new(&query, Filter::default()) };
     let Intent::Find(question, mut within) = understand(view, &request)? else { return Ok(Vec::new()) };
@@ -41,7 +41,7 @@ pub fn recall(documents: &Documents, prompt: &str, unwanted: &[&Entry]) -> Resul
         retrieved.0.candidates.retain(|candidate| unwanted.iter().all(|entry| entry.id != candidate.document.id));
         for mut candidate in worth_telling(view, &question, rank(documents, &question, retrieved)?)? {
             let Some(reading) = candidate.reading.take() else { continue };
-            let pointer = |line| Pointer { document: candidate.document.clone(), date: candidate.date, line };
+            let pointer = |line| Recalled { document: candidate.document.clone(), date: candidate.date, line };
             if is_conversation(&candidate.document.path) {
                 of_conversation = of_conversation.or_else(|| lasting_line(&question, &reading).map(pointer));
             } else {

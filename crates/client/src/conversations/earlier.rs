@@ -54,7 +54,7 @@ pub(super) fn all_conversations(laptop: &Laptop, ledger: &Ledger) -> Result<Vec<
     for file in inside(&laptop.claude_folder.join("projects")).iter().flat_map(|folder| inside(folder)) {
         let Some(id) = file.file_name().and_then(|name| name.to_str()?.strip_suffix(".jsonl")) else { continue };
         if ledger.find(id)?.is_none()
-            && let Some(folder) = Transcript::open(&file)?.first_folder()?
+            && let Some(folder) = Transcript::open(&file)?.find(|line| line.cwd)?
         {
             conversations.push(Conversation { transcript: Some(file.clone()), ..Conversation::new(id, &folder) });
         }
@@ -68,7 +68,8 @@ pub fn plan(laptop: &Laptop, choices: &Choices) -> Result<Plan> {
     let mut conversations = all_conversations(laptop, &Ledger::open(laptop)?)?;
     conversations.retain(|conversation| conversation.transcript.as_ref().is_some_and(|file| file.exists()));
     for mut conversation in conversations {
-        let is_new_to_the_hook = conversation.last_event == 0;
+        // Its folder may have become a project since the hook met it, and the user is shown where it goes.
+        let is_new_to_the_hook = conversation.last_event.take().is_none();
         let pairing = key::of(laptop, &mut conversation)?;
         let is_unplaced =
             is_new_to_the_hook && has_projects && conversation.project.is_none() && !conversation.folder.exists();
@@ -107,11 +108,10 @@ impl Plan {
                 ledger.save(conversation)?;
                 collect(choices, &ledger, conversation, Reach::Everything)?;
                 send_patiently(&ledger, conversation, group.pairing.clone())?;
-                ledger
-                    .find(&conversation.id)?
-                    .filter(|_| conversation.last_event == 0)
-                    .iter()
-                    .try_for_each(|sent| ledger.close(sent))?;
+                // The hook opens it again at its next event.
+                if let Some(sent) = ledger.find(&conversation.id)? {
+                    ledger.close(&sent)?;
+                }
                 progress();
             }
         }

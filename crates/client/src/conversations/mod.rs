@@ -34,6 +34,16 @@ pub(crate) fn asks_to_be_left_out(prompt: &str) -> bool {
     [words.next(), words.next_back()].into_iter().flatten().any(|word| word.eq_ignore_ascii_case(OFF_THE_RECORD))
 }
 
+fn last_event(conversation: &Conversation) -> Timestamp {
+    clock::at(conversation.last_event.unwrap_or_default() / 1000)
+}
+
+pub(crate) fn mark_left_out(ledger: &Ledger, conversation: &Conversation) -> Result<()> {
+    let first_message =
+        || Transcript::open(conversation.transcript.as_ref()?).ok()?.find(|line| Some(line.message()?.id)).ok()?;
+    ledger.leave_out(&conversation.id, first_message().as_deref())
+}
+
 fn length_of_transcript(conversation: &Conversation) -> Option<u64> {
     Some(conversation.transcript.as_ref()?.metadata().ok()?.len())
 }
@@ -53,7 +63,7 @@ pub(crate) fn catch_up(laptop: &Laptop, choices: &Choices, ledger: &Ledger, call
         } else if has_unread || ledger.waiting(&conversation.id)? > 0 {
             let outcome = bring_up_to_date(laptop, choices, ledger, calls, &mut conversation);
             ledger.set_problem(&conversation.id, outcome.err().map(|error| format!("{error:#}")).as_deref())?;
-        } else if clock::now().as_second() - conversation.last_event / 1000 > OPEN_FOR {
+        } else if clock::now().as_second() - last_event(&conversation).as_second() > OPEN_FOR {
             ledger.close(&conversation)?;
         }
     }
@@ -69,6 +79,7 @@ fn bring_up_to_date(
 ) -> Result<()> {
     let pairing = key::of(laptop, conversation)?;
     match choices.keeps_since(conversation.project.as_deref()).filter(|_| !choices.leaves_out(&conversation.folder)) {
+        Some(_) if conversation.had_no_key => pass_over(ledger, conversation)?,
         Some(since) => collect(choices, ledger, conversation, Reach::Since(since, calls.end_of_reading()))?,
         None => {
             ledger.drop_waiting_messages(&conversation.id)?;
@@ -101,11 +112,13 @@ fn collect(choices: &Choices, ledger: &Ledger, conversation: &Conversation, reac
         }
         Reach::Everything => (Timestamp::MIN, None),
     };
-    let mut messages = Vec::new();
+    let (mut messages, left_out) = (Vec::new(), ledger.first_messages_left_out()?);
     while let Some(line) = transcript.next_line()? {
         if let Some(mut message) = line.message() {
-            if message.speaker == Speaker::User && asks_to_be_left_out(&message.text) {
-                return ledger.leave_out(&conversation.id);
+            if left_out.contains(&message.id)
+                || (message.speaker == Speaker::User && asks_to_be_left_out(&message.text))
+            {
+                return mark_left_out(ledger, conversation);
             }
             if message.time >= since && !line.cwd.as_ref().is_some_and(|cwd| choices.leaves_out(cwd)) {
                 message.text = secrets::masked_ends(&message.text, MESSAGE_END);
@@ -159,13 +172,13 @@ pub fn summaries(laptop: &Laptop, choices: &Choices) -> Result<Vec<Summary>> {
     }
     let ledger = Ledger::open(laptop)?;
     let summary = |conversation: Conversation| {
+        let last_event = last_event(&conversation);
         let standing = match ledger.waiting(&conversation.id)? {
             0 if conversation.is_left_out || choices.leaves_out(&conversation.folder) => Standing::LeftOut,
             0 if choices.keeps_since(conversation.project.as_deref()).is_none() => Standing::NotKept,
             0 => Standing::Sent,
             count => Standing::Waiting(count, conversation.problem),
         };
-        let last_event = clock::at(conversation.last_event / 1000);
         Ok(Summary { id: conversation.id, folder: conversation.folder, last_event, standing })
     };
     ledger.all_conversations()?.into_iter().map(summary).collect()
@@ -183,7 +196,7 @@ pub fn leave_out(laptop: &Laptop, start_of_id: &str) -> Result<()> {
     };
     let pairing = key::of(laptop, conversation)?;
     ledger.save(conversation)?;
-    ledger.leave_out(&conversation.id)?;
+    mark_left_out(&ledger, conversation)?;
     let sent =
         pairing.ok_or(anyhow::anyhow!(NO_KEY)).and_then(|pairing| send_patiently(&ledger, conversation, pairing));
     sent.map_err(|cause| cause.context("no more of it will be sent, but its note, if it has one, is not deleted yet"))

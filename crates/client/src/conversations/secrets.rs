@@ -26,28 +26,47 @@ const FORMATS: [Kind; 11] = [
     Kind::DiscordToken,
 ];
 
-/// How the name of a secret ends, in French and English.
-const NAME: &str = r"(?:password|passwd|passphrase|passcode|pwd|(?:\b|_)(?:pass|pw|pat|pin|mdp)|mots?[ _-]de[ _-]passe|jeton|token|secret|credentials?|authorization|cookie|(?:api|access|secret|private|auth|master|signing|encryption|license|ssh)[ -]?key|_key|cl(?:e|\xC3\xA9)[ _](?:d')?api)";
-/// In quotation marks, or up to the next space.
-const VALUE: &str = r#"(?:"([^"\n]+)"|'([^'\n]+)'|`([^`\n]+)`|\xC2\xAB([^\n]+?)\xC2\xBB|([^\s"'`*=>:][^\s]*))"#;
+/// The patterns run on bytes, which is much the quicker to set up, so these are spelt in UTF-8.
+const E_ACUTE: &str = r"(?:e|\xC3[\xA9\x89])";
+const APOSTROPHE: &str = r"(?:'|\xE2\x80\x99)";
 /// French puts a non-breaking space before a colon.
 const SPACE: &str = r"(?:[ \t]|\xC2\xA0|\xE2\x80\xAF)";
+/// In straight, French or curly quotation marks.
+const QUOTED: &str =
+    r#"(?:"((?:\\.|[^"\\\n])+)"|'([^'\n]+)'|`([^`\n]+)`|\xC2\xAB([^\n]+?)\xC2\xBB|\xE2\x80\x9C([^\n]+?)\xE2\x80\x9D)"#;
+const PASSWORD: &str = r"(?:password|passwd|passphrase|passcode|pwd|mdp|mots?[ _-]?de[ _-]?passe)";
+
+/// What a secret is called, in French and English.
+fn name() -> String {
+    let short = r"(?:_|\bdb|smtp|ftp|user|admin|root)(?:pass|pw)|_pat|_pin|(?-i:[a-z]Pass|\bPASS|\bPIN)";
+    let key = r"(?:api|access|secret|private|auth|master|signing|encryption|license|ssh)[ -]?key|_key";
+    format!(
+        "(?:{PASSWORD}|{short}|{key}|jeton|token|secret|credentials?|authorization|cl{E_ACUTE}[ _](?:d{APOSTROPHE})?api)"
+    )
+}
 
 /// In each, the one group that takes part is the secret.
 static RULES: LazyLock<Regex> = LazyLock::new(|| {
+    let value = format!(r#"(?:{QUOTED}|([^\s"'`]\S*))"#);
+    // With what may follow in one identifier, as in `TOKEN_GITLAB`, and the marks that close it.
+    let identifier = format!(r#"{}(?:[_-]\w+|(?-i:[A-Z][a-z]\w*))?["'`*\]]*"#, name());
+    let assigned = format!(r"{SPACE}*(?:=>|[:?]?=|\??:(?: *[\w&]+ *=| *\n *value:)?)(?:\*\*)?{SPACE}*");
     compiled(&[
         // A key that was pasted without its last line.
         r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:(?:\s|\\n)+[A-Z0-9+/=]{16,})*)".into(),
         r"\b(?:bearer|basic) ([A-Z0-9._~+/-]*[0-9=][A-Z0-9._~+/=-]{7,}|[A-Z0-9._~+/=-]{20,})".into(),
-        format!(r#"{NAME}["'`*\]]*{SPACE}*(?:=>|:=|=|:)\**{SPACE}*(?:bearer |basic |token )?{VALUE}"#),
-        format!(r"--[a-z-]*{NAME} +{VALUE}"),
-        format!(r"{NAME} (?:is|est|was) (?:\x22([^\x22\n]+)\x22|`([^`\n]+)`|\xC2\xAB([^\n]+?)\xC2\xBB)"),
-        r"://[^\s/:@]*:((?:[^\s0-9]|[0-9]+[^\s0-9/])\S*|[0-9]+)@".into(),
+        format!(r"(?:passphrase{SPACE}*:|\bcookie: *\w+=) *([^\n]+)"),
+        format!(r"(?:{identifier}(?:{assigned}|\n *value: *)|(?m:^) *pass: |\bpass=)(?:bearer |basic |token )?{value}"),
+        format!(r#"(?:{}["'], *|(?:{PASSWORD}|identified by) (?:is |est |was )?){QUOTED}"#, name()),
+        // As in "Mot de passe wifi :", perhaps with the value on the next line.
+        format!(r"{PASSWORD}(?: [^\s:=.,]+){{0,3}}{SPACE}*:(?:\*\*)?(?:\s|{SPACE})*(?:```\w*\s+)?{value}"),
+        format!(r"--[a-z-]*{} +{value}", name()),
+        r"://[^\s/:@]*:(\S*[^\s/])@".into(),
         r"(?:^|\s)(?:-u|--user) +[^\s:]+:(\S+)".into(),
         r"\b(?:mysql\w*|mariadb\w*|sshpass) (?:[^\n]*? )?(?-i:-p) ?([^\s-]\S*)".into(),
     ])
 });
-static NAMES: LazyLock<Regex> = LazyLock::new(|| compiled(&[format!(r"{NAME}\b")]));
+static NAMES: LazyLock<Regex> = LazyLock::new(|| compiled(&[format!(r"{}\b", name())]));
 
 /// After a secret's name, so many words of the same line are looked at.
 const WORDS_AFTER_A_NAME: usize = 8;
@@ -161,6 +180,12 @@ mod tests {
             "postgres://me:a/b#hunter@db/x and redis://:hunter@cache",
             "https://example.org/a?access_token=hunter&b=1",
             "curl -u me:hunter -H 'Authorization: Bearer hunter' --api-key hunter",
+            r#"const password: string = "hunter"; dbPass = "a\"hunter"; motDePasse = “my hunter”"#,
+            "DB_PASSWORD_PROD=*hunter SECRET_KEY_BASE=:hunter DBPASS=hunter PASSWORD ?= hunter",
+            "define('DB_PASSWORD', 'hunter'); CREATE USER a IDENTIFIED BY 'hunter' WITH PASSWORD 'hunter'",
+            "Mot de passe :\nhunter\npassword:\n```\nhunter\n```\n- name: DB_PASSWORD\n  value: hunter\n  pass: hunter",
+            "Mot de passe du wifi : hunter, clé d’API : hunter, CLÉ API : hunter",
+            "passphrase: correct hunter battery\nCookie: id=hunter\nhttps://bob:12/hunter@host",
             "mysql -u root -phunter shop",
             "-----BEGIN OPENSSH PRIVATE KEY-----\nhunterAAAAAAAAAAAAAAAAAA\nhunter=\n-----END OPENSSH PRIVATE KEY-----",
             "-----BEGIN RSA PRIVATE KEY-----\nhunterAAAAAAAAAAAAAAAAAA\nAAAAAAAAAAAAAAAAAAhunter\nand so on",
@@ -188,6 +213,7 @@ mod tests {
             "Revert 9fceb02d0ae598e95dc970b74767f19372d61af8, order 3f2b8c1e-9d4a-4e7b-a1c2-5d6e7f8a9b0c",
             "IBAN FR7630006000011234567890189, SIRET 73282932000074, a@example.org, 10.0.0.7:3100",
             "The token expires hourly, so the password is stored in the vault",
+            "first pass: rename things; cookie: on affiche le bandeau",
             "max_tokens=1024, and the primary key is id2_of_order",
             "src/billing/getUserAccountSettingsById2.test.ts in migrations/2027-01-04-AddUsersTable",
             "https://example.org:8443/@team/page, sk-learn, ssh -p 2222, basic arithmetic",

@@ -164,7 +164,7 @@ impl Transcript {
         while later.saturating_sub(earlier) > CLOSE_ENOUGH {
             let middle = earlier.midpoint(later);
             self.go_to(middle)?;
-            match self.next_time()? {
+            match self.find(|line| line.timestamp)? {
                 Some(time) if time < since => earlier = self.position,
                 _ => later = middle,
             }
@@ -172,19 +172,11 @@ impl Transcript {
         self.go_to(earlier)
     }
 
-    fn next_time(&mut self) -> Result<Option<Timestamp>> {
+    /// What `read` finds in the next line that has it.
+    pub fn find<T>(&mut self, read: impl Fn(Line) -> Option<T>) -> Result<Option<T>> {
         while let Some(line) = self.next_line()? {
-            if line.timestamp.is_some() {
-                return Ok(line.timestamp);
-            }
-        }
-        Ok(None)
-    }
-
-    pub fn first_folder(&mut self) -> Result<Option<PathBuf>> {
-        while let Some(line) = self.next_line()? {
-            if line.cwd.is_some() {
-                return Ok(line.cwd);
+            if let Some(found) = read(line) {
+                return Ok(Some(found));
             }
         }
         Ok(None)

@@ -8,8 +8,8 @@ use crate::pairing::Stored;
 use crate::program::NAME;
 use crate::{Laptop, Pairing, claude_code, projects};
 
-/// `None` when that entry is disabled or not one of ours. Once a conversation has been a project's it stays so, and
-/// then gets that project's key or none.
+/// `None` when that entry is disabled or not one of ours. A conversation's first event says whose it is, a project's or
+/// none's, and it never gets another's key.
 pub fn of(laptop: &Laptop, conversation: &mut Conversation) -> Result<Option<Pairing>> {
     let stored = Stored::read(&laptop.paired())?;
     // A worktree may be removed before its last messages are sent.
@@ -21,7 +21,7 @@ pub fn of(laptop: &Laptop, conversation: &mut Conversation) -> Result<Option<Pai
         InUse::Entry(_, entry) => claude_code::pairing_of(laptop, &entry, &folder, &stored),
         InUse::Disabled(_) | InUse::Absent => None,
     };
-    if conversation.project.is_none() {
+    if conversation.last_event.is_none() && conversation.project.is_none() {
         let around = projects::nearest(&stored.projects(), &folder).map(Into::into);
         conversation.project = around.or_else(|| pairing.as_ref()?.project.clone());
     }

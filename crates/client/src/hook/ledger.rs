@@ -1,14 +1,15 @@
 //! What the hook remembers between events, in a database that any number of hooks may use at once.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use foundation::hook::{Excerpt, Message};
 use foundation::paths::DocPath;
 use foundation::{clock, private_file};
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OptionalExtension, Row, Transaction, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, Transaction, TransactionBehavior};
 
 use crate::{Laptop, project_root};
 
@@ -18,7 +19,8 @@ const WAIT_FOR_OTHERS: Duration = Duration::from_secs(5);
 const REMEMBERED_FOR: i64 = 90 * 86_400;
 /// In bytes.
 const LONGEST_LOG: u64 = 256 << 10;
-const COLUMNS: &str = "id, folder, project, transcript, briefing, read_to, is_left_out, last_event, problem";
+const COLUMNS: &str =
+    "id, folder, project, transcript, briefing, read_to, had_no_key, is_left_out, last_event, problem";
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Briefing {
@@ -37,9 +39,11 @@ pub struct Conversation {
     pub briefing: Briefing,
     /// `None` until its transcript is first read.
     pub read_to: Option<u64>,
+    /// At its last event.
+    pub had_no_key: bool,
     pub is_left_out: bool,
-    /// In milliseconds since 1970.
-    pub last_event: i64,
+    /// In milliseconds since 1970; `None` until it is saved.
+    pub last_event: Option<i64>,
     pub problem: Option<String>,
 }
 
@@ -61,6 +65,7 @@ impl Conversation {
                 .find(|own| *own as i64 == briefing)
                 .unwrap_or_default(),
             read_to: row.get("read_to")?,
+            had_no_key: row.get("had_no_key")?,
             is_left_out: row.get("is_left_out")?,
             last_event: row.get("last_event")?,
             problem: row.get("problem")?,
@@ -80,6 +85,10 @@ impl Conversation {
 pub struct Batch {
     pub excerpt: Excerpt,
     last_number: i64,
+}
+
+fn log_of(file: &Path) -> PathBuf {
+    file.with_extension("db-wal")
 }
 
 pub struct Ledger(Connection);
@@ -105,13 +114,20 @@ impl Ledger {
             }
             Ok(Self(connection))
         };
-        open().with_context(|| format!("cannot open {}", file.display()))
+        let opened = open().or_else(|error| {
+            // What it held can be read from the transcripts again.
+            let code = error.downcast_ref().and_then(rusqlite::Error::sqlite_error_code);
+            ensure!(matches!(code, Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt)), error);
+            std::fs::rename(&file, file.with_added_extension("damaged"))?;
+            let _may_be_absent = std::fs::remove_file(log_of(&file));
+            open()
+        });
+        opened.with_context(|| format!("cannot open {}", file.display()))
     }
 
     /// Each process reads the whole log anew, so it is kept short.
     pub fn shorten_log(&self) -> Result<()> {
-        let log = PathBuf::from(format!("{}-wal", self.0.path().unwrap_or_default()));
-        if log.metadata().is_ok_and(|log| log.len() > LONGEST_LOG) {
+        if log_of(self.0.path().unwrap_or_default().as_ref()).metadata().is_ok_and(|log| log.len() > LONGEST_LOG) {
             foundation::sqlite::empty_log(&self.0)?;
         }
         Ok(())
@@ -148,10 +164,10 @@ impl Ledger {
         let Conversation { id, folder, project, transcript, .. } = conversation;
         let [project, transcript] = [project, transcript].map(|path| path.as_deref().map(Path::to_string_lossy));
         self.0.execute(
-            "INSERT INTO conversations (id, folder, project, transcript, last_event) VALUES (?1, ?2, ?3, ?4, ?5)
+            "INSERT INTO conversations (id, folder, project, transcript, last_event, had_no_key) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
              ON CONFLICT DO UPDATE SET folder = ?2, project = coalesce(project, ?3), transcript = ?4, last_event = ?5,
-                 is_open = 1, read_to = iif(transcript IS ?4, read_to, NULL)",
-            (id, folder.to_string_lossy(), project, transcript, clock::precisely_now().as_millisecond()),
+                 had_no_key = ?6, is_open = 1, read_to = iif(transcript IS ?4, read_to, NULL)",
+            (id, folder.to_string_lossy(), project, transcript, clock::precisely_now().as_millisecond(), conversation.had_no_key),
         )?;
         Ok(())
     }
@@ -216,16 +232,29 @@ impl Ledger {
     }
 
     /// Drops what waits, and has the server delete what it was sent.
-    pub fn leave_out(&self, id: &str) -> Result<()> {
+    pub fn leave_out(&self, id: &str, first_message: Option<&str>) -> Result<()> {
         let transaction = self.begin()?;
-        transaction.execute("UPDATE conversations SET is_left_out = 1, is_open = 1 WHERE id = ?", [id])?;
+        transaction.execute(
+            "UPDATE conversations SET is_left_out = 1, is_open = 1, first_message = ? WHERE id = ?",
+            (first_message, id),
+        )?;
         transaction.execute("DELETE FROM outbox WHERE conversation = ?", [id])?;
-        transaction.execute("INSERT INTO outbox (conversation, message) VALUES (?, 'null')", [id])?;
+        transaction.execute("INSERT INTO outbox (conversation, message) VALUES (?, NULL)", [id])?;
         Ok(transaction.commit()?)
     }
 
+    pub fn first_messages_left_out(&self) -> Result<HashSet<String>> {
+        let mut statement =
+            self.0.prepare_cached("SELECT first_message FROM conversations WHERE first_message NOTNULL")?;
+        Ok(statement.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    pub fn has_waiting(&self) -> Result<bool> {
+        Ok(self.0.prepare("SELECT 1 FROM outbox")?.exists([])?)
+    }
+
     pub fn drop_waiting_messages(&self, id: &str) -> Result<()> {
-        Ok(self.0.execute("DELETE FROM outbox WHERE conversation = ? AND message != 'null'", [id]).map(drop)?)
+        Ok(self.0.execute("DELETE FROM outbox WHERE conversation = ? AND message NOTNULL", [id]).map(drop)?)
     }
 
     pub fn waiting(&self, id: &str) -> Result<usize> {
@@ -244,12 +273,12 @@ impl Ledger {
         while bytes < most_bytes
             && let Some(row) = rows.next()?
         {
-            let json = row.get_ref("message")?.as_str()?;
-            match serde_json::from_str(json)? {
-                Some(message) => excerpt.messages.push(message),
+            let json = row.get_ref("message")?.as_str_or_null()?;
+            match json {
+                Some(json) => excerpt.messages.push(serde_json::from_str(json)?),
                 None => excerpt.is_left_out = true,
             }
-            (last_number, bytes) = (Some(row.get("number")?), bytes + json.len());
+            (last_number, bytes) = (Some(row.get("number")?), bytes + json.map_or(0, str::len));
         }
         let excerpt =
             Excerpt { conversation: conversation.id.clone(), project: conversation.project_name(), ..excerpt };

@@ -7,7 +7,9 @@ CREATE TABLE IF NOT EXISTS conversations (
     transcript TEXT,
     briefing INTEGER NOT NULL DEFAULT 0,
     read_to INTEGER,                    -- in bytes of the transcript
+    had_no_key INTEGER NOT NULL,        -- at its last event
     is_left_out INTEGER NOT NULL DEFAULT 0,
+    first_message TEXT,                 -- of one that is left out, by which its forks are known
     is_open INTEGER NOT NULL DEFAULT 1, -- its transcript may grow, or the server may not have all that it should
     last_event INTEGER NOT NULL,        -- in milliseconds since 1970
     problem TEXT                        -- why its messages could not be sent
@@ -24,7 +26,7 @@ CREATE TABLE IF NOT EXISTS shown (
 CREATE TABLE IF NOT EXISTS outbox (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
     conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
-    message TEXT NOT NULL               -- JSON; null asks the server to delete the conversation
+    message TEXT                        -- JSON; NULL asks the server to delete the conversation
 ) STRICT;
 CREATE INDEX IF NOT EXISTS outbox_by_conversation ON outbox (conversation);
 

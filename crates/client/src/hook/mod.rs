@@ -65,25 +65,28 @@ pub fn run(input: &[u8], begun: Instant, print: impl FnOnce(Value)) -> Result<()
     let mut conversation = meet(&ledger, &event)?;
     let pairing = key::of(&laptop, &mut conversation)?;
     let prompt = event.prompt.as_ref().map(|bytes| String::from_utf8_lossy(bytes)).unwrap_or_default();
+    let was_or_is_keyless = conversation.had_no_key || pairing.is_none();
+    conversation.had_no_key = pairing.is_none();
     ledger.save(&conversation)?;
-    if conversations::asks_to_be_left_out(&prompt) {
-        ledger.leave_out(&conversation.id)?;
+    if was_or_is_keyless {
+        conversations::pass_over(&ledger, &conversation)?;
+    }
+    let is_off_the_record = conversations::asks_to_be_left_out(&prompt);
+    if is_off_the_record {
+        conversations::mark_left_out(&ledger, &conversation)?;
     }
     let calls = Calls::new(&ledger, begun);
     let mut pushed = Ok(());
-    match &pairing {
-        Some(pairing) if choices.recalls(pairing.project.as_deref()) => {
-            let push = Push { ledger: &ledger, calls: &calls, pairing, conversation: &conversation };
-            match push.for_event(&event, &prompt) {
-                Ok(Some(output)) => print(output),
-                nothing => pushed = nothing.map(drop),
-            }
+    if let Some(pairing) = pairing.as_ref().filter(|pairing| choices.recalls(pairing.project.as_deref())) {
+        let push = Push { ledger: &ledger, calls: &calls, pairing, conversation: &conversation };
+        match push.for_event(&event, &prompt) {
+            Ok(Some(output)) => print(output),
+            nothing => pushed = nothing.map(drop),
         }
-        Some(_) => {}
-        None => conversations::pass_over(&ledger, &conversation)?,
     }
     // A prompt waits for its hook.
-    if event.hook_event_name != Kind::UserPromptSubmit && choices.keeps_any() {
+    let has_time = event.hook_event_name != Kind::UserPromptSubmit || is_off_the_record;
+    if has_time && (choices.keeps_any() || ledger.has_waiting()?) {
         conversations::catch_up(&laptop, &choices, &ledger, &calls)?;
     }
     if event.hook_event_name == Kind::SessionStart {

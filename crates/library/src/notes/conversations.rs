@@ -4,8 +4,8 @@
 
 mod layout;
 
-use anyhow::{Context, Result};
-use foundation::access::{Access, Scope};
+use anyhow::Result;
+use foundation::access::Access;
 use foundation::conversations::is_conversation;
 use foundation::hook::{Excerpt, Kept, Message};
 use foundation::paths::DocPath;
@@ -17,7 +17,7 @@ use sha2::{Digest, Sha256};
 
 use super::disk::{Disk, NewState, OnDisk};
 use super::writers::{self, Contribution};
-use super::{Changed, Notes, edit};
+use super::{Changed, Notes, edit, revisions};
 use crate::activity;
 
 /// Of a hash: in `state.db`, and as digits in a note.
@@ -65,10 +65,7 @@ impl<'a> Known<'a> {
 
 impl Notes {
     pub fn keep_conversation(&self, access: &Access, excerpt: &Excerpt) -> Result<Kept> {
-        access.require(Scope::Write)?;
-        let memory = self.writable_folders(access).into_iter().next();
-        let folder =
-            access.keeper.folder_in(&memory.context(refusal!(Forbidden, "this key has no folder to write in"))?);
+        let folder = access.keeper.folder_in(&self.own_memory(access)?);
         let id = stored_id([folder.as_str(), &excerpt.conversation]);
         let mut disk = self.disk.lock();
         let Known { file_name, new_messages } =
@@ -86,11 +83,16 @@ impl Notes {
         let is_deleted = excerpt.is_left_out || (had_note && current.is_none());
         match current {
             Some(current) if is_deleted => drop(disk.put(&path, Some(current), &NewState::Deleted)?),
-            None if is_deleted => {}
+            None if excerpt.is_left_out => {}
+            // Nothing is recorded, so if the note is put back, an import completes it.
+            None if is_deleted => return Ok(Kept { folder }),
             current => self.add_messages(&mut disk, access, &path, current, excerpt, &new_messages)?,
         }
         // Only now: after a crash, a row without its note would pass for a deletion.
         self.state.write(|transaction| {
+            if excerpt.is_left_out {
+                revisions::erase(transaction, &path, 0..=i64::MAX)?;
+            }
             transaction.execute("INSERT OR IGNORE INTO conversations VALUES (?, ?)", (&id, &file_name))?;
             let mut insert = transaction.prepare_cached("INSERT OR IGNORE INTO kept_messages VALUES (?)")?;
             Ok(new_messages.iter().try_for_each(|message| insert.execute([message_id(access, message)]).map(drop))?)

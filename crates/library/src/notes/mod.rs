@@ -16,7 +16,7 @@ pub mod writers;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
-use foundation::access::{Access, Caller};
+use foundation::access::{Access, Caller, OWNER};
 use foundation::config::{NotesConfig, Settings};
 use foundation::paths::DocPath;
 use foundation::refusal;
@@ -271,7 +271,14 @@ impl Notes {
         let found = before.filter(|_| bytes.is_some()).map(|before| Record::found(path, before));
         let mode = current.as_ref().filter(|_| bytes.is_none()).map(OnDisk::mode);
         let is_first = before.is_none() && action.name != RESTORED;
-        let (contribution, action) = (bytes.map(|_| action.contribution(before)), action.name);
+        let is_widest = access.user == OWNER && access.folders().is_none();
+        let is_a_copy =
+            |bytes| Ok::<_, anyhow::Error>(writers::is_a_copy(&self.index.view(access)?, path, content_hash(bytes)));
+        let contribution = match bytes {
+            Some(bytes) if is_widest || !is_a_copy(bytes)? => Some(action.contribution(before)),
+            _ => None,
+        };
+        let action = action.name;
         let written = bytes.or(before).map(|bytes| Record {
             path,
             action,

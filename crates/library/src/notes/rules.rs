@@ -5,7 +5,7 @@ use foundation::access::{Access, Caller, Scope};
 use foundation::paths::DocPath;
 use foundation::refusal;
 use index::format::Format;
-use text::fold;
+use text::{fold, name_key};
 
 use super::Notes;
 
@@ -34,9 +34,7 @@ impl Notes {
         }
         let everything = DocPath::default();
         let own = access.own_parts_of(&everything).into_iter();
-        let mut folders: Vec<_> = own
-            .map(|folder| if folder.components().any(|name| name == MEMORY) { folder } else { folder.child(MEMORY) })
-            .collect();
+        let mut folders: Vec<_> = own.map(memory_of).collect();
         // A person undoes changes wherever they can read.
         let widened = match access.caller {
             Caller::Key(_) => &self.config.writable[..],
@@ -44,6 +42,24 @@ impl Notes {
         };
         folders.extend(widened.iter().flat_map(|folder| access.own_parts_of(folder)));
         folders
+    }
+
+    /// The `memory/` for what concerns all of a key's work. Of several folders some may be shared with other clients' keys,
+    /// so only the one that the key is named after will do.
+    pub fn own_memory(&self, access: &Access) -> Result<DocPath> {
+        access.require(Scope::Write)?;
+        let mut folders = access.own_parts_of(&DocPath::default());
+        if folders.len() > 1 {
+            folders.retain(|folder| name_key(folder.file_name()) == name_key(&access.name));
+        }
+        let [folder] = &folders[..] else {
+            bail!(refusal!(
+                Forbidden,
+                "the key {:?} has no one folder of its own; pair with one --folder, and --read-folder for the shared ones",
+                access.name
+            ))
+        };
+        Ok(memory_of(folder.clone()))
     }
 
     pub fn describe_writable(&self, access: &Access) -> String {
@@ -63,11 +79,7 @@ impl Notes {
         } else if !access.owns(path) {
             "it is outside the writable folders"
         } else if !path.parent().is_in_any(&self.writable_folders(access)) {
-            &format!(
-                "it is outside the writable folders (the owner opens this one by adding {:?} to `writable` under \
-                 `[notes]` in the config, and restarting the daemon)",
-                path.parent().as_str()
-            )
+            &how_to_open(&path.parent())
         } else if path.components().any(|name| name.starts_with('.') || name == "node_modules") {
             "hidden files and folders are never written"
         } else if path.as_str().contains(invisible) {
@@ -86,6 +98,18 @@ impl Notes {
             self.describe_writable(access)
         ))
     }
+}
+
+fn how_to_open(folder: &DocPath) -> String {
+    let (what, name) = if folder.is_root() { ("the whole corpus", ".") } else { ("this one", folder.as_str()) };
+    format!(
+        "it is outside the writable folders (the owner opens {what} by adding {name:?} to `writable` under `[notes]` in \
+         the config, and restarting the daemon)"
+    )
+}
+
+fn memory_of(folder: DocPath) -> DocPath {
+    if folder.components().any(|name| name == MEMORY) { folder } else { folder.child(MEMORY) }
 }
 
 /// A note that is created past these limits could be neither indexed nor backed up.

@@ -2,7 +2,10 @@
 
 use anyhow::Result;
 use foundation::access::{Access, narrowest};
+use foundation::conversations::is_conversation;
 use foundation::paths::DocPath;
+use index::format::Format;
+use index::{Entry, View};
 use rusqlite::{Connection, OptionalExtension};
 
 use crate::state::Json;
@@ -44,6 +47,19 @@ impl Writer {
             reader.own_folders().is_none_or(|folders| !folders.iter().all(|folder| folder.is_in_any(limit)))
         })
     }
+}
+
+/// Whoever saved it, a stranger may have written it.
+pub fn comes_from_outside(entry: &Entry) -> bool {
+    let is_in_inbox = entry.path.parent().components().any(|name| name.eq_ignore_ascii_case("inbox"));
+    let is_plain = matches!(Format::of(&entry.path), Some(Format::Markdown | Format::Text));
+    is_in_inbox || !is_plain || (entry.standing.outsider.is_some() && !is_conversation(&entry.path))
+}
+
+/// Whether another note that the caller sees has these very bytes. A copy is its original's writers' text, and its maker
+/// must not be able to cast doubt on the original.
+pub fn is_a_copy(view: &View, path: &DocPath, content: i64) -> bool {
+    view.documents().iter().any(|entry| entry.hash == content && entry.path != *path && !comes_from_outside(entry))
 }
 
 /// Call it before the text is on the disk. Nobody is ever struck off a text.

@@ -33,7 +33,7 @@ const DAYS_AHEAD: i8 = 3;
 pub struct Brief {
     /// The profile comes first.
     pub pinned: Vec<Pinned>,
-    /// The profiles that do not count, since someone else wrote them last.
+    /// The profiles that are not given, since someone else wrote in them.
     pub doubtful_profiles: Vec<DocPath>,
     /// Newest first, each with its title.
     pub latest: Vec<Pointer>,
@@ -44,8 +44,10 @@ pub struct Brief {
 
 pub struct Pinned {
     pub path: DocPath,
-    /// Of a long note, its first chunk and its last. `None` when a narrower key wrote some of it.
+    /// `None` when a narrower key or another person wrote some of it.
     pub text: Option<String>,
+    /// Whether that is only its first chunk and its last.
+    pub is_cut: bool,
 }
 
 pub struct Reminder {
@@ -55,7 +57,7 @@ pub struct Reminder {
 
 /// Where this caller's agents keep lasting preferences. `memory/profile.md` is the owner's alone.
 pub fn profile_of(library: &Library, access: &Access) -> Option<DocPath> {
-    let memory = library.notes().writable_folders(access).into_iter().next()?;
+    let memory = library.notes().own_memory(access).ok()?;
     (access.user == OWNER || memory.as_str() != MEMORY).then(|| memory.child(PROFILE))
 }
 
@@ -68,9 +70,10 @@ pub fn brief(library: &Library, access: &Access, request: &BriefRequest) -> Resu
         }
         let trust = Trust::of(library, access, entry)?;
         if trust.is_the_callers {
-            let text = trust.may_be_quoted.then(|| ends_of(&view, entry)).transpose()?;
-            brief.pinned.push(Pinned { path: entry.path.clone(), text });
-        } else if profiles.iter().any(|profile| profile.id == entry.id) {
+            let text = trust.is_all_the_callers.then(|| ends_of(&view, entry)).transpose()?;
+            brief.pinned.push(Pinned { path: entry.path.clone(), text, is_cut: entry.chunk_count > 2 });
+        }
+        if !trust.is_all_the_callers && profiles.iter().any(|profile| profile.id == entry.id) {
             brief.doubtful_profiles.push(entry.path.clone());
         }
     }

@@ -2,39 +2,38 @@
 
 use anyhow::Result;
 use foundation::access::{Access, OWNER};
-use foundation::conversations::is_conversation;
 use index::Entry;
-use index::format::Format;
 
 use crate::Library;
-use crate::notes::writers::{self, Writer};
+use crate::notes::writers::{self, Writer, comes_from_outside};
 use crate::todos::Todo;
 
+#[derive(Default)]
 pub struct Trust {
     /// No outsider may have written any of it.
     pub may_be_quoted: bool,
     /// It was last written by the caller's own person, with no narrower a key. Only then does its pin count.
     pub is_the_callers: bool,
-}
-
-fn comes_from_outside(entry: &Entry) -> bool {
-    let is_in_inbox = entry.path.parent().components().any(|name| name.eq_ignore_ascii_case("inbox"));
-    let is_plain = matches!(Format::of(&entry.path), Some(Format::Markdown | Format::Text));
-    is_in_inbox || !is_plain || (entry.standing.outsider.is_some() && !is_conversation(&entry.path))
+    /// So was all of it. Only then does its text open a conversation.
+    pub is_all_the_callers: bool,
 }
 
 impl Trust {
     pub fn of(library: &Library, access: &Access, entry: &Entry) -> Result<Self> {
         if comes_from_outside(entry) {
-            return Ok(Self { may_be_quoted: false, is_the_callers: false });
+            return Ok(Self::default());
         }
         let writers = library.state.read(|connection| writers::of(connection, entry.hash))?;
-        let last: Vec<&Writer> = writers.iter().filter(|writer| writer.is_last).collect();
-        let is_the_callers = match last.is_empty() {
+        let is_own = |writer: &Writer| writer.user == access.user && !writer.is_narrower_than(access);
+        let is_the_callers = match writers.is_empty() {
             true => access.user == OWNER,
-            false => last.iter().all(|writer| writer.user == access.user && !writer.is_narrower_than(access)),
+            false => writers.iter().filter(|writer| writer.is_last).all(is_own),
         };
-        Ok(Self { may_be_quoted: !writers.iter().any(|writer| writer.is_narrower_than(access)), is_the_callers })
+        Ok(Self {
+            may_be_quoted: !writers.iter().any(|writer| writer.is_narrower_than(access)),
+            is_the_callers,
+            is_all_the_callers: is_the_callers && writers.iter().all(is_own),
+        })
     }
 }
 

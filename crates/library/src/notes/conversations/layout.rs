@@ -73,7 +73,7 @@ fn push_message(note: &mut String, message: &Message) {
     let label = match message.speaker {
         Speaker::User => {
             let time = message.time.to_zoned_datetime(TimeZone::system());
-            *note += &format!("{TURN}{}\n\n", time.strftime("%F %T%:z"));
+            *note += &format!("{TURN}{}\n\n", time.strftime("%F %T%.3f%:z"));
             "**User:**"
         }
         Speaker::Claude => "**Claude:**",
