@@ -39,6 +39,19 @@ fn a_changed_fact_comes_ahead_of_the_old_one_unless_an_earlier_time_is_named() {
 }
 
 #[test]
+fn the_one_dated_note_of_a_large_folder_is_no_update_of_its_undated_articles() {
+    let home = Home::with(&[
+        ("wiki/parking.md", "# Parking\nLe tarif du parking est de 40 € par mois."),
+        (
+            "wiki/cantine.md",
+            "---\ndate: 2026-03-12\n---\n# Cantine\nLe tarif de la cantine passe désormais à 90 € par mois.",
+        ),
+    ]);
+    (0..60).for_each(|number| home.write(&format!("wiki/article {number}.md"), "Un autre sujet."));
+    assert_eq!(home.serve().find("Quel est le tarif du parking ?")[0], "wiki/parking.md");
+}
+
+#[test]
 fn a_passage_takes_its_date_from_a_heading_front_matter_or_a_name() {
     let notes = [
         ("2026-03-12.md", "alpha", "2026-03-12"),

@@ -185,6 +185,8 @@ pub mod updates {
     pub const MOST_EARLIER: usize = 3;
     pub const MOST_LATER: usize = 30;
     pub const MOST_NEIGHBOURS: usize = 10;
+    /// A folder with more documents than this is a collection, rather than one subject.
+    pub const MOST_IN_A_FOLDER: usize = 50;
     pub const PRIOR: f32 = -5.1;
     /// The question says "now", or is in a past tense.
     pub const SAYS_NOW: f32 = 0.85;

@@ -52,7 +52,13 @@ fn raise_updates(view: &View, question: &Question, ranking: &mut Ranking, count:
     let Ranking { candidates, subject, .. } = ranking;
     let mut raised = Vec::new();
     for rank in 0..candidates.len().min(count) {
-        let is_later = |other: &Candidate| other.date > candidates[rank].date && other.date <= Some(question.horizon());
+        let is_an_article = is_an_article(view, &candidates[rank]);
+        let is_later = |other: &Candidate| {
+            let is_about_its_names = other.bonds.iter().any(|bond| *bond != Bond::None);
+            other.date > candidates[rank].date
+                && other.date <= Some(question.horizon())
+                && (!is_an_article || is_about_its_names)
+        };
         if candidates[rank].score == UNRANKED {
             break;
         }
@@ -83,6 +89,15 @@ fn raise_updates(view: &View, question: &Question, ranking: &mut Ranking, count:
         }
     }
     Ok(())
+}
+
+/// An undated note among very many in one folder. Nothing tells that another of them is later, or that it has to do with
+/// this one, so whichever had a date would pass for an update of all the rest.
+fn is_an_article(view: &View, candidate: &Candidate) -> bool {
+    let folder = candidate.document.path.parent();
+    let is_crowded =
+        || view.within(&folder).iter().filter(|entry| entry.path.parent() == folder).nth(MOST_IN_A_FOLDER).is_some();
+    candidate.date.is_none() && is_crowded()
 }
 
 /// The score of a neighbour, which stays only if it turns out to be an update.
