@@ -15,7 +15,7 @@ use std::sync::Arc;
 use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::{from_fn, from_fn_with_state};
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use axum::routing::{any, get, post};
 use axum::{Extension, Json, Router};
 use foundation::access::Access;
@@ -68,7 +68,7 @@ async fn nothing_here(headers: HeaderMap) -> Response {
 async fn call_mcp(State(app): State<Arc<App>>, mut request: Request) -> Response {
     // Replies are always JSON, so `*/*`, as curl sends it, is as good as what the specification asks for.
     request.headers_mut().insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-    mcp::with_short_error(app.mcp.handle(request).await.into_response()).await
+    mcp::answer(&app.mcp, request).await
 }
 
 async fn health(State(app): State<Arc<App>>) -> Response {

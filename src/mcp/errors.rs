@@ -48,7 +48,7 @@ fn shortened(message: &str) -> String {
 }
 
 /// Shortens the errors that the protocol's library makes before any tool is called.
-pub async fn with_short_error(response: Response) -> Response {
+pub(super) async fn with_short_error(response: Response) -> Response {
     if response.body().size_hint().exact().is_none_or(|length| length <= LONGEST_ERROR as u64) {
         return response;
     }

@@ -15,15 +15,42 @@ const OPERATORS: [&str; 4] = [" OR ", " AND ", " #", " +"];
 /// In bytes, of what the caller typed.
 const LONGEST_QUOTE: usize = 200;
 
-/// The `properties` argument: each key has a value, or a list of values of which one must match.
-pub fn properties(given: Option<Map<String, Value>>) -> Result<BTreeMap<String, Vec<String>>> {
+/// The `properties` argument: `key=value` pairs, or an object. Of a key's values, one must match.
+///
+/// The schema offers only the pairs, since Gemini refuses an object whose keys are not declared.
+pub fn properties(given: Option<Value>) -> Result<BTreeMap<String, Vec<String>>> {
+    match given {
+        None => Ok(BTreeMap::new()),
+        Some(Value::Object(object)) => of_object(object),
+        Some(Value::Array(pairs)) => of_pairs(&pairs),
+        Some(pair) => of_pairs(&[pair]),
+    }
+}
+
+fn of_pairs(pairs: &[Value]) -> Result<BTreeMap<String, Vec<String>>> {
+    let is_key = |key: &str| !key.is_empty() && !key.ends_with(['<', '>', '!']);
+    let mut properties = BTreeMap::<_, Vec<_>>::new();
+    for pair in pairs.iter().filter(|pair| *pair != "") {
+        let Some((key, value)) =
+            pair.as_str().and_then(|pair| pair.split_once('=')).filter(|(key, _)| is_key(key.trim()))
+        else {
+            bail!(
+                "{pair} in properties is not supported: give exact values, as [\"status=active\"]; for dates, use after and before"
+            )
+        };
+        properties.entry(key.trim().into()).or_default().push(value.trim().into());
+    }
+    Ok(properties)
+}
+
+fn of_object(object: Map<String, Value>) -> Result<BTreeMap<String, Vec<String>>> {
     let plain = |value: &Value| match value {
         Value::String(text) => Some(text.clone()),
         Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
         Value::Null | Value::Array(_) | Value::Object(_) => None,
     };
     let mut properties = BTreeMap::new();
-    for (key, value) in given.into_iter().flatten() {
+    for (key, value) in object {
         let values = match &value {
             Value::Array(items) if !items.is_empty() => items.iter().map(plain).collect(),
             _ => plain(&value).map(|value| vec![value]),

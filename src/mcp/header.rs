@@ -11,6 +11,10 @@ use index::documents::{Documents, Page};
 const LONGEST_SECTION_NAME: usize = 300;
 /// What the keys, the version, the dates and the advice take.
 const FIXED_BYTES: usize = 500;
+/// A shorter page is not worth a call.
+pub const SHORTEST_PAGE: usize = 1000;
+
+pub const PATH_TOO_LONG: &str = "the path of this document is too long to serve";
 
 pub struct Header<'a> {
     pub entry: &'a Entry,
@@ -26,6 +30,11 @@ impl Header<'_> {
         let Entry { path, title, problem, .. } = self.entry;
         let texts = path.as_str().len() + title.len() + problem.as_deref().map_or(0, str::len);
         FIXED_BYTES + texts + self.section.map_or(0, |_| LONGEST_SECTION_NAME) + 3 * self.longest_list
+    }
+
+    /// What it leaves of `room` bytes, if that is enough for a page.
+    pub fn room_for_text(&self, room: usize) -> Option<usize> {
+        room.checked_sub(self.longest()).filter(|left| *left >= SHORTEST_PAGE)
     }
 
     pub fn written(&self, documents: &Documents, page: &Page) -> Result<String> {

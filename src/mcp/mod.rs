@@ -1,6 +1,7 @@
 //! How is the core offered to an agent? One file for each group of tools.
 
 mod arguments;
+mod batch;
 mod errors;
 mod filters;
 mod header;
@@ -14,6 +15,7 @@ mod tasks;
 mod todos;
 mod tool;
 
+use foundation::reply_limit::{self, ReplyLimit};
 use std::sync::{Arc, LazyLock};
 
 use foundation::access::Access;
@@ -28,7 +30,7 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
-pub use self::errors::with_short_error;
+pub use self::batch::answer;
 pub use self::searching::SearchReply;
 use self::tool::Tool;
 use crate::lanes::Lane;
@@ -58,6 +60,15 @@ fn caller(context: &RequestContext<RoleServer>) -> Result<&Access, ErrorData> {
     parts
         .and_then(|parts| parts.extensions.get())
         .ok_or_else(|| ErrorData::invalid_request("the caller is unknown", None))
+}
+
+fn asked_limit(context: &RequestContext<RoleServer>) -> Result<ReplyLimit, ErrorData> {
+    let parts = context.extensions.get::<axum::http::request::Parts>();
+    let Some(asked) = parts.and_then(|parts| parts.headers.get(reply_limit::HEADER)) else {
+        return Ok(ReplyLimit::default());
+    };
+    let refusal = |cause| ErrorData::invalid_request(format!("in the header {}, {cause}", reply_limit::HEADER), None);
+    asked.to_str().unwrap_or_default().parse().map_err(refusal)
 }
 
 fn find(name: &str) -> Option<&'static Tool> {
@@ -144,8 +155,8 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = find(&request.name)
             .ok_or_else(|| ErrorData::invalid_params("there is no such tool; see tools/list", None))?;
-        let arguments = request.arguments.unwrap_or_default();
+        let (arguments, limit) = (tool.given(request.arguments.unwrap_or_default()), asked_limit(&context)?);
         let lane = if tool.only_reads(&arguments) { Lane::reads } else { Lane::writes };
-        Ok(self.run(&context, lane, move |library, access| tool.call(library, access, arguments)).await?.into())
+        Ok(self.run(&context, lane, move |library, access| tool.call(library, access, arguments, limit)).await?.into())
     }
 }

@@ -3,6 +3,7 @@
 use anyhow::{Result, anyhow};
 use foundation::access::Access;
 use foundation::paths::DocPath;
+use foundation::reply_limit::ReplyLimit;
 use library::Library;
 use library::notes::{Changed, Warning, Write, WriteMode, unread_version};
 use library::repeats::{Repeat, repeats};
@@ -12,28 +13,30 @@ use serde::{Deserialize, Serialize};
 use super::arguments::{Count, given};
 use super::tool::{Effect, Reply, Tool, json};
 
-/// A page of revisions stays within one reply, escapes included.
+/// In bytes. Twenty revisions then fit the longest reply, unless they are full of escapes.
 const LONGEST_DIFF: usize = 800;
+/// In bytes, of each list of notes whose links a move concerns.
+const LONGEST_LIST: usize = 14_000;
 
 pub fn tools() -> Vec<Tool> {
     vec![
         Tool::new(
             "write_note",
-            Effect::Changes,
+            Effect::Revises,
             "Save something worth remembering as a Markdown note under memory/. Search for an existing note first.",
             write_note,
         ),
-        Tool::new("edit_note", Effect::Changes, "Replace one exact piece of text in a note.", edit_note),
-        Tool::new(
+        Tool::new("edit_note", Effect::Revises, "Replace one exact piece of text in a note.", edit_note),
+        Tool::fitting(
             "move_note",
-            Effect::Changes,
+            Effect::Revises,
             "Move or rename a note and update the links to it. Never overwrites.",
             move_note,
         ),
         Tool::new("delete_note", Effect::Changes, "Delete a note. note_history can bring it back.", delete_note),
-        Tool::new(
+        Tool::fitting(
             "note_history",
-            Effect::Changes,
+            Effect::Revises,
             "List a note's revisions with diffs, or restore one, also after a deletion.",
             note_history,
         )
@@ -126,10 +129,11 @@ struct MoveArguments {
     to: String,
 }
 
-fn move_note(library: &Library, access: &Access, arguments: MoveArguments) -> Result<Reply> {
+fn move_note(library: &Library, access: &Access, arguments: MoveArguments, limit: ReplyLimit) -> Result<Reply> {
     let (from, to) = (parse(library, access, &arguments.path)?, parse(library, access, &arguments.to)?);
-    let moved = library.notes().move_note(access, &from, &to)?;
+    let mut moved = library.notes().move_note(access, &from, &to)?;
     library.follow_moves();
+    moved.cut_lists_to(limit.scaled(LONGEST_LIST));
     changed(moved)
 }
 
@@ -153,7 +157,7 @@ struct HistoryArguments {
     before: Option<Count>,
 }
 
-fn note_history(library: &Library, access: &Access, arguments: HistoryArguments) -> Result<Reply> {
+fn note_history(library: &Library, access: &Access, arguments: HistoryArguments, limit: ReplyLimit) -> Result<Reply> {
     let path = parse(library, access, &arguments.path)?;
     if let Some(id) = arguments.restore {
         return changed(library.notes().restore(access, &path, id.0 as i64)?);
@@ -163,5 +167,12 @@ fn note_history(library: &Library, access: &Access, arguments: HistoryArguments)
     for revision in &mut history.revisions {
         revision.version = unread_version(&revision.version);
     }
-    json(history)
+    loop {
+        let reply = json(&history)?;
+        if reply.fits(limit) || history.revisions.len() <= 1 {
+            return Ok(reply);
+        }
+        history.revisions.pop();
+        history.next_before = history.revisions.last().map(|revision| revision.id);
+    }
 }

@@ -1,32 +1,32 @@
 //! Reading and browsing.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use foundation::access::Access;
 use foundation::paths::DocPath;
-use index::documents::{Documents, Named, PAGE_CHARS, Topics, TopicsRequest};
+use foundation::reply_limit::ReplyLimit;
+use index::documents::{Documents, Named, Topics, TopicsRequest};
 use library::Library;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::arguments::{Count, filter, given};
 use super::filters::{checked, nothing_passes};
-use super::header::Header;
+use super::header::{Header, PATH_TOO_LONG};
 use super::several::{self, MOST_DOCUMENTS};
-use super::tool::{Effect, LONGEST_REPLY, Reply, Tool, json};
+use super::tool::{Effect, Reply, Tool, json};
 
 /// In bytes.
-const LONGEST_HEADER: usize = LONGEST_REPLY - PAGE_CHARS;
 const LONGEST_LIST: usize = 1500;
 
 pub fn tools() -> Vec<Tool> {
     vec![
-        Tool::new(
+        Tool::fitting(
             "get_document",
             Effect::Reads,
             "Read the user's documents: one, a section, several or a folder, with version, tags, links and backlinks.",
             get_document,
         ),
-        Tool::new(
+        Tool::fitting(
             "list_topics",
             Effect::Reads,
             "See what the user's knowledge base holds: folders, tags, titles, headings.",
@@ -50,8 +50,8 @@ struct GetArguments {
     offset: Option<Count>,
 }
 
-fn get_document(library: &Library, access: &Access, arguments: GetArguments) -> Result<Reply> {
-    let listed = arguments.names.iter().flatten().map(String::as_str);
+fn get_document(library: &Library, access: &Access, arguments: GetArguments, limit: ReplyLimit) -> Result<Reply> {
+    let listed = arguments.names.iter().flatten().map(String::as_str).filter(|name| !name.trim().is_empty());
     let names: Vec<&str> = given(&arguments.name).into_iter().chain(listed).collect();
     ensure!(!names.is_empty(), "the name is empty; give a path, a file name, a title or a folder, or several as names");
     ensure!(names.len() <= MOST_DOCUMENTS, "give at most {MOST_DOCUMENTS} names in one call, or their folder");
@@ -62,14 +62,14 @@ fn get_document(library: &Library, access: &Access, arguments: GetArguments) -> 
         named.remove(0)?;
     }
     let [Ok(Named::Document(entry, linked_section))] = named[..] else {
-        return Ok(Reply::text(several::read(library, &documents, named, section, offset)?));
+        return Ok(Reply::text(several::read(library, &documents, named, section, offset, limit)?));
     };
     let section = section.or(linked_section);
+    let header = Header { entry, section, offset, longest_list: limit.scaled(LONGEST_LIST) };
+    let room = header.room_for_text(limit.bytes()).context(PATH_TOO_LONG)?;
     // It is on the record even if the page is refused: that refusal tells the headings or the length.
-    let page = library.read(&documents, entry)?.page(section, offset, PAGE_CHARS)?;
-    let header = Header { entry, section, offset, longest_list: LONGEST_LIST }.written(&documents, &page)?;
-    ensure!(header.len() <= LONGEST_HEADER, "the path of this document is too long to serve");
-    Ok(Reply::text([&header, "\n", &page.text].concat()))
+    let page = library.read(&documents, entry)?.page(section, offset, room)?;
+    Ok(Reply::text([&header.written(&documents, &page)?, "\n", &page.text].concat()))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -81,10 +81,11 @@ struct TopicsArguments {
     cursor: Option<String>,
 }
 
-fn list_topics(library: &Library, access: &Access, arguments: TopicsArguments) -> Result<Reply> {
+fn list_topics(library: &Library, access: &Access, arguments: TopicsArguments, limit: ReplyLimit) -> Result<Reply> {
     let request = TopicsRequest {
         filter: checked(library, access, filter(&arguments.folder, &arguments.tag)?)?,
         cursor: given(&arguments.cursor).map(DocPath::parse).transpose()?,
+        limit,
     };
     let topics = library.topics(access, &request)?;
     let Topics { total_documents, folders_left_out, tags_left_out, .. } = topics;

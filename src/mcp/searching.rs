@@ -1,5 +1,6 @@
 //! Searching, and the wording of its answers.
 
+use foundation::reply_limit::ReplyLimit;
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
@@ -9,10 +10,9 @@ use library::Library;
 use schemars::JsonSchema;
 use search::{Answer, Doubt, Hit, Mode, Notice, Sort};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::arguments::{Count, filter, given};
-use super::tool::{Effect, LONGEST_REPLY, Reply, Tool, json};
+use super::tool::{Effect, Reply, Tool, json};
 use super::{filters, tasks};
 
 /// In bytes.
@@ -21,7 +21,7 @@ const SHORTEST_CUT_PASSAGE: usize = 200;
 
 pub fn tools() -> Vec<Tool> {
     vec![
-        Tool::new(
+        Tool::fitting(
             "search_knowledge",
             Effect::Reads,
             "Search the user's own notes and documents (clients, projects, machines, decisions, style; French and English) by \
@@ -44,8 +44,9 @@ struct SearchArguments {
     tag: Option<String>,
     /// A date (2027-01-31) or an age (7d)
     modified_after: Option<String>,
-    /// Front matter values, such as {"status":"active"}
-    properties: Option<serde_json::Map<String, Value>>,
+    /// Front matter values, such as ["status=active"]; repeat a key for any of its values
+    #[schemars(with = "Option<Vec<String>>")]
+    properties: Option<serde_json::Value>,
     mode: Option<Mode>,
     /// By a passage's own date, inclusive: 2027-01-31, 2027-01, 7d
     after: Option<String>,
@@ -57,7 +58,12 @@ struct SearchArguments {
     cursor: Option<String>,
 }
 
-fn search_knowledge(library: &Library, access: &Access, arguments: SearchArguments) -> Result<Reply> {
+fn search_knowledge(
+    library: &Library,
+    access: &Access,
+    arguments: SearchArguments,
+    reply_limit: ReplyLimit,
+) -> Result<Reply> {
     let day = |typed: &Option<String>, bound| given(typed).map(|typed| parse_day(typed, bound)).transpose();
     let filter = Filter {
         modified_after: given(&arguments.modified_after).map(parse_moment).transpose()?,
@@ -69,7 +75,14 @@ fn search_knowledge(library: &Library, access: &Access, arguments: SearchArgumen
     let filter = filters::checked(library, access, filter)?;
     if let Some(state) = arguments.tasks {
         let (cursor, limit) = (given(&arguments.cursor), arguments.limit.map(|limit| limit.0));
-        return tasks::list_tasks(library, access, &filter, &arguments.query, state, cursor, limit);
+        return tasks::list_tasks(
+            library,
+            access,
+            &filter,
+            &arguments.query,
+            state,
+            tasks::Paging { cursor, limit, reply_limit },
+        );
     }
     ensure!(given(&arguments.cursor).is_none(), "cursor goes with tasks; to see more passages, raise limit");
     let request = search::Request {
@@ -78,7 +91,7 @@ fn search_knowledge(library: &Library, access: &Access, arguments: SearchArgumen
         mode: arguments.mode.unwrap_or_default(),
         ..search::Request::new(&arguments.query, filter)
     };
-    fitted(library.search(access, &request)?)
+    fitted(library.search(access, &request)?, reply_limit)
 }
 
 #[derive(Serialize, Deserialize)]
@@ -123,12 +136,12 @@ fn worded(notice: &Notice) -> String {
 }
 
 /// Shortens the passages, then the list, until the reply is within its limit.
-fn fitted(mut answer: Answer) -> Result<Reply> {
+fn fitted(mut answer: Answer, limit: ReplyLimit) -> Result<Reply> {
     let highlighter = std::mem::take(&mut answer.highlighter);
     let (mut worded, mut longest) = (SearchReply::from(answer), LONGEST_CUT_PASSAGE);
     loop {
         let reply = json(&worded)?;
-        if reply.fits() || worded.results.is_empty() {
+        if reply.fits(limit) || worded.results.is_empty() {
             return Ok(reply);
         }
         if longest == LONGEST_CUT_PASSAGE {
@@ -139,7 +152,7 @@ fn fitted(mut answer: Answer) -> Result<Reply> {
             worded.results.pop();
         } else {
             worded.results.iter_mut().for_each(|hit| hit.passage = highlighter.excerpt(&hit.passage, longest));
-            longest = longest.min(LONGEST_REPLY / worded.results.len()) * 3 / 4;
+            longest = longest.min(limit.bytes() / worded.results.len()) * 3 / 4;
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Several documents in one reply: those that are named, or those of a folder.
 
+use foundation::reply_limit::ReplyLimit;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
@@ -9,17 +10,14 @@ use index::documents::{Documents, Named};
 use library::Library;
 
 use super::errors::worded;
-use super::header::{Header, listed, push_line};
-use super::tool::LONGEST_REPLY;
+use super::header::{Header, PATH_TOO_LONG, SHORTEST_PAGE, listed, push_line};
 
 /// In one reply. It also bounds the files that one call reads.
 pub const MOST_DOCUMENTS: usize = 50;
-/// In characters. However many wait behind it, a document may take this much.
+/// In bytes. However many wait behind it, a document may take this much.
 const LEAST_SHARE: usize = 5000;
-/// With less room than this, a document is left for the next call.
-const SHORTEST_PAGE: usize = 1000;
 /// To tell a document's length before it is read.
-const CHARS_PER_WORD: usize = 7;
+const BYTES_PER_WORD: usize = 7;
 const USUAL_HEADER: usize = 250;
 /// In bytes.
 const LONGEST_LIST: usize = 300;
@@ -35,30 +33,37 @@ pub fn read(
     named: Vec<Result<Named>>,
     section: Option<&str>,
     offset: usize,
+    limit: ReplyLimit,
 ) -> Result<String> {
     let is_folder = matches!(named[..], [Ok(Named::Folder(_))]);
-    let (wanted, mut failures) = expanded(documents, named, section);
+    // Were every name to fail, half of the reply would still be left.
+    let longest_failure = LONGEST_FAILURE.min(limit.bytes() / 2 / named.len().max(1));
+    let (wanted, errors) = expanded(documents, named, section, limit.scaled(LONGEST_LIST));
+    let mut failures = String::new();
+    errors.iter().for_each(|error| push_failure(&mut failures, error, longest_failure));
     if wanted.is_empty() {
         bail!(if failures.is_empty() { "no document is indexed yet".into() } else { failures });
     }
     ensure!(offset < wanted.len(), "offset {offset} is past the end: there are {} documents", wanted.len());
 
-    let mut room = LONGEST_REPLY - FRAME_BYTES - LONGEST_LEFT_OUT - failures.len();
+    let longest_left_out = limit.scaled(LONGEST_LEFT_OUT);
+    let mut room = limit.bytes() - FRAME_BYTES - longest_left_out - failures.len();
     let (mut parts, mut next) = (Vec::new(), offset);
     for header in wanted[offset..].iter().take(MOST_DOCUMENTS) {
-        let Some(for_text) = room.checked_sub(header.longest()).filter(|left| *left >= SHORTEST_PAGE) else { break };
+        let Some(for_text) = header.room_for_text(room) else { break };
         next += 1;
         match part(library, documents, header, share(for_text, &wanted[next..])) {
             Ok(text) => {
-                room = room.saturating_sub(text.chars().count());
+                room = room.saturating_sub(text.len());
                 parts.push((header.entry, text));
             }
             Err(error) => {
-                push_failure(&mut failures, &error.context(header.entry.path.clone()));
-                room -= LONGEST_FAILURE;
+                push_failure(&mut failures, &error.context(header.entry.path.clone()), longest_failure);
+                room -= longest_failure;
             }
         }
     }
+    ensure!(next > offset, PATH_TOO_LONG);
     if is_folder {
         parts.sort_by_cached_key(|(entry, _)| Reverse(documents.date(entry)));
     }
@@ -69,7 +74,7 @@ pub fn read(
     reply += &failures;
     if next < wanted.len() {
         let left_out = wanted[next..].iter().map(|header| header.entry.path.as_str());
-        push_line(&mut reply, "left out", &listed(left_out, LONGEST_LEFT_OUT));
+        push_line(&mut reply, "left out", &listed(left_out, longest_left_out));
         push_line(&mut reply, "more", &format!("call again with offset={next}, or give some of these as names"));
     }
     for (number, (_, text)) in (1..).zip(&parts) {
@@ -79,16 +84,17 @@ pub fn read(
     Ok(reply)
 }
 
-/// Each document once, and an `error` line for each name that means none.
+/// Each document once, and the error for each name that means none.
 fn expanded<'a>(
     documents: &'a Documents,
     named: Vec<Result<Named<'a, 'a>>>,
     section: Option<&'a str>,
-) -> (Vec<Header<'a>>, String) {
-    let (mut wanted, mut seen, mut failures) = (Vec::new(), HashSet::new(), String::new());
+    longest_list: usize,
+) -> (Vec<Header<'a>>, Vec<anyhow::Error>) {
+    let (mut wanted, mut seen, mut errors) = (Vec::new(), HashSet::new(), Vec::new());
     let mut want = |entry: &'a Entry, section| {
         if seen.insert((entry.id, section)) {
-            wanted.push(Header { entry, section, offset: 0, longest_list: LONGEST_LIST });
+            wanted.push(Header { entry, section, offset: 0, longest_list });
         }
     };
     for one in named {
@@ -97,21 +103,21 @@ fn expanded<'a>(
             Ok(Named::Folder(folder)) => {
                 documents.in_reading_order(&folder).into_iter().for_each(|entry| want(entry, section));
             }
-            Err(error) => push_failure(&mut failures, &error),
+            Err(error) => errors.push(error),
         }
     }
-    (wanted, failures)
+    (wanted, errors)
 }
 
-fn push_failure(failures: &mut String, error: &anyhow::Error) {
+fn push_failure(failures: &mut String, error: &anyhow::Error, longest: usize) {
     let cause = worded(error);
-    push_line(failures, "error", &cause[..cause.floor_char_boundary(LONGEST_FAILURE - "error: \n".len())]);
+    push_line(failures, "error", &cause[..cause.floor_char_boundary(longest - "error: \n".len())]);
 }
 
 /// How much of `room` a document may take: an equal share, and what those that wait behind it will not need.
 fn share(room: usize, waiting: &[Header]) -> usize {
     let equal = (room / (waiting.len() + 1)).max(LEAST_SHARE);
-    let need = |header: &Header| (header.entry.word_count as usize * CHARS_PER_WORD + USUAL_HEADER).min(equal);
+    let need = |header: &Header| (header.entry.word_count as usize * BYTES_PER_WORD + USUAL_HEADER).min(equal);
     let needed: usize = waiting.iter().take(MOST_DOCUMENTS).map(need).sum();
     // The last of them is read only if there is room for its longest header and a page.
     let margin = waiting.last().map_or(0, |last| last.longest() + SHORTEST_PAGE);

@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use foundation::access::Access;
 use foundation::clock;
 use foundation::paths::DocPath;
+use foundation::reply_limit::ReplyLimit;
 use index::documents::{Filter, Task, TasksRequest};
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -13,10 +14,10 @@ use serde::{Deserialize, Serialize};
 use text::markdown::{TaskState, Trail};
 
 use super::filters::nothing_passes;
-use super::tool::{LONGEST_REPLY, Reply, json};
+use super::tool::{Reply, json};
 
 /// In bytes. The rest of a reply is for the cursor, which holds a path.
-const LONGEST_PAGE: usize = LONGEST_REPLY - 5000;
+const LONGEST_PAGE: usize = 35_000;
 const LONGEST_QUERY: usize = 2000;
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -62,15 +63,20 @@ impl<'a> From<&'a Task> for Listed<'a> {
     }
 }
 
-/// Without a `limit`, a page holds as many as fit one reply.
+pub struct Paging<'a> {
+    pub cursor: Option<&'a str>,
+    /// Without one, a page holds as many tasks as fit the reply.
+    pub limit: Option<usize>,
+    pub reply_limit: ReplyLimit,
+}
+
 pub fn list_tasks(
     library: &Library,
     access: &Access,
     filter: &Filter,
     query: &str,
     state: State,
-    cursor: Option<&str>,
-    limit: Option<usize>,
+    Paging { cursor, limit, reply_limit }: Paging,
 ) -> Result<Reply> {
     ensure!(limit != Some(0), "limit must be at least 1");
     ensure!(query.chars().count() <= LONGEST_QUERY, "the query is longer than {LONGEST_QUERY} characters");
@@ -82,7 +88,7 @@ pub fn list_tasks(
         query,
         cursor: cursor.map(str::parse).transpose()?,
         limit: limit.unwrap_or(usize::MAX),
-        most_bytes: LONGEST_PAGE,
+        most_bytes: reply_limit.scaled(LONGEST_PAGE),
     };
     let tasks = library.tasks(access, filter, &request)?;
     json(TasksReply {

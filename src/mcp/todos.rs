@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use foundation::access::Access;
+use foundation::reply_limit::ReplyLimit;
 use index::documents::{Bound, parse_day};
 use library::Library;
 use library::repeats::repeats;
@@ -11,15 +12,20 @@ use serde::{Deserialize, Serialize};
 
 use super::arguments::given;
 use super::notes::WithRepeats;
-use super::tool::{Effect, LONGEST_REPLY, Reply, Tool, json};
+use super::tool::{Effect, Reply, Tool, json};
 
 const PAGE: usize = 100;
 
 pub fn tools() -> Vec<Tool> {
     vec![
-        Tool::new("list_todos", Effect::Reads, "List the todos on the user's Kanban board, in its order.", list_todos),
+        Tool::fitting(
+            "list_todos",
+            Effect::Reads,
+            "List the todos on the user's Kanban board, in its order.",
+            list_todos,
+        ),
         Tool::new("create_todo", Effect::Adds, "Add a todo to the user's board.", create_todo),
-        Tool::new("move_todo", Effect::Changes, "Move a todo to another column.", move_todo),
+        Tool::new("move_todo", Effect::Revises, "Move a todo to another column.", move_todo),
         Tool::new("update_todo", Effect::Changes, "Change the given fields of a todo; \"\" clears one.", update_todo),
         Tool::new("delete_todo", Effect::Changes, "Delete a todo. Move a finished one to done instead.", delete_todo),
     ]
@@ -48,7 +54,7 @@ struct Page {
     next_cursor: Option<String>,
 }
 
-fn list_todos(library: &Library, access: &Access, arguments: ListArguments) -> Result<Reply> {
+fn list_todos(library: &Library, access: &Access, arguments: ListArguments, limit: ReplyLimit) -> Result<Reply> {
     let ListArguments { status, priority, search, due_after, due_before, cursor } = arguments;
     let day = |typed, bound| given(typed).map(|typed| parse_day(typed, bound)).transpose();
     let (due_after, due_before) = (day(&due_after, Bound::After)?, day(&due_before, Bound::Before)?);
@@ -57,10 +63,11 @@ fn list_todos(library: &Library, access: &Access, arguments: ListArguments) -> R
     library.activity.record(access, "todos listed", "", []);
     let mut size = 100;
     let overflows = |todo: &Todo| {
-        size += serde_json::to_string(todo).map_or(0, |text| text.chars().count() + 1);
-        size > LONGEST_REPLY
+        size += serde_json::to_string(todo).map_or(0, |text| text.len() + 1);
+        size > limit.bytes()
     };
-    let left_out = todos.split_off(todos.iter().position(overflows).unwrap_or(todos.len()));
+    // Paging must go on, however long one todo is.
+    let left_out = todos.split_off(todos.iter().position(overflows).map_or(todos.len(), |first| first.max(1)));
     let next_cursor = left_out.first().or(next.as_ref()).map(Todo::cursor);
     json(Page { todos, total, next_cursor })
 }

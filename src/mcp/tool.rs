@@ -2,6 +2,7 @@
 
 use anyhow::{Result, anyhow};
 use foundation::access::{Access, Scope};
+use foundation::reply_limit::ReplyLimit;
 use library::Library;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, ToolAnnotations};
 use schemars::JsonSchema;
@@ -13,14 +14,13 @@ use serde_json::Value;
 
 use super::errors::worded;
 
-/// In characters. Claude Code turns a longer tool result into a file.
-pub const LONGEST_REPLY: usize = 40_000;
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effect {
     Reads,
     Adds,
-    /// May overwrite or remove.
+    /// Changes what exists, and loses nothing: the earlier state can be put back.
+    Revises,
+    /// May overwrite or remove. Clients ask before each such call, so one that runs unattended cannot make it.
     Changes,
 }
 
@@ -35,8 +35,8 @@ impl Reply {
         Self { text, structured: None }
     }
 
-    pub fn fits(&self) -> bool {
-        self.text.len() <= LONGEST_REPLY || self.text.chars().count() <= LONGEST_REPLY
+    pub fn fits(&self, limit: ReplyLimit) -> bool {
+        self.text.len() <= limit.bytes()
     }
 }
 
@@ -44,7 +44,7 @@ pub fn json(value: impl Serialize) -> Result<Reply> {
     Ok(Reply { text: serde_json::to_string(&value)?, structured: Some(serde_json::to_value(value)?) })
 }
 
-type Run = Box<dyn Fn(&Library, &Access, Value) -> Result<Reply> + Send + Sync>;
+type Run = Box<dyn Fn(&Library, &Access, Value, ReplyLimit) -> Result<Reply> + Send + Sync>;
 
 pub struct Tool {
     pub definition: rmcp::model::Tool,
@@ -62,16 +62,26 @@ impl Tool {
         description: &'static str,
         run: fn(&Library, &Access, A) -> Result<Reply>,
     ) -> Self {
+        Self::fitting(name, effect, description, move |library, access, arguments, _| run(library, access, arguments))
+    }
+
+    /// As `new`, for a tool that has more to say than one reply may hold.
+    pub fn fitting<A: DeserializeOwned + JsonSchema + 'static>(
+        name: &'static str,
+        effect: Effect,
+        description: &'static str,
+        run: impl Fn(&Library, &Access, A, ReplyLimit) -> Result<Reply> + Send + Sync + 'static,
+    ) -> Self {
         let mut annotations = ToolAnnotations::new().read_only(effect == Effect::Reads).open_world(false);
         annotations.destructive_hint = (effect != Effect::Reads).then_some(effect == Effect::Changes);
         Self {
             definition: rmcp::model::Tool::new(name, description, schema::<A>()).with_annotations(annotations),
             scope: if effect == Effect::Reads { Scope::Read } else { Scope::Write },
             changing_argument: None,
-            run: Box::new(move |library, access, arguments| {
+            run: Box::new(move |library, access, arguments, limit| {
                 let arguments = serde_path_to_error::deserialize(arguments)
                     .map_err(|error| anyhow!("bad arguments for {name}: {error}"))?;
-                run(library, access, arguments)
+                run(library, access, arguments, limit)
             }),
         }
     }
@@ -86,15 +96,25 @@ impl Tool {
         Self { changing_argument: Some(argument), ..self }
     }
 
+    /// Agents send `null` or `""` for an argument that they mean to leave out. Only free text can be empty.
+    pub fn given(&self, mut arguments: JsonObject) -> JsonObject {
+        let schema_of = |name: &str| self.definition.input_schema.get("properties")?.get(name);
+        let is_free_text = |schema: &Value| schema["type"] == "string" && schema.get("enum").is_none();
+        arguments.retain(|name, value| match value {
+            Value::Null => false,
+            Value::String(text) if text.trim().is_empty() => schema_of(name).is_none_or(is_free_text),
+            _ => true,
+        });
+        arguments
+    }
+
     pub fn only_reads(&self, arguments: &JsonObject) -> bool {
-        let is_left_out = |name| arguments.get(name).is_none_or(Value::is_null);
-        self.scope == Scope::Read || self.changing_argument.is_some_and(is_left_out)
+        self.scope == Scope::Read || self.changing_argument.is_some_and(|name| !arguments.contains_key(name))
     }
 
     /// A tool that is hidden from the list can still be named, so the scope is checked here.
-    pub fn call(&self, library: &Library, access: &Access, mut arguments: JsonObject) -> CallToolResult {
-        arguments.retain(|_, value| !value.is_null());
-        match access.require(self.scope).and_then(|()| (self.run)(library, access, arguments.into())) {
+    pub fn call(&self, library: &Library, access: &Access, arguments: JsonObject, limit: ReplyLimit) -> CallToolResult {
+        match access.require(self.scope).and_then(|()| (self.run)(library, access, arguments.into(), limit)) {
             Ok(Reply { text, structured }) => {
                 let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
                 result.structured_content = structured;

@@ -8,6 +8,7 @@ mod backup;
 mod browsing;
 mod callers;
 mod changes;
+mod clients;
 mod connecting;
 mod conversations;
 mod crashes;

@@ -1,5 +1,6 @@
 //! Relays MCP between a client's pipes and the paired server. It holds no session, so a restart costs nothing.
 
+use foundation::reply_limit::ReplyLimit;
 use std::io::{BufRead, Write};
 use std::path::Path;
 use std::sync::{Arc, mpsc};
@@ -19,12 +20,13 @@ const INTERNAL_ERROR: i32 = -32603;
 
 struct Bridge<'a> {
     file: &'a Path,
+    reply_limit: Option<ReplyLimit>,
     server: Mutex<Arc<Server>>,
     negotiated: Mutex<Option<String>>,
 }
 
-fn open(pairing: Pairing) -> Arc<Server> {
-    Server::new(pairing).waiting_for_restarts(RESTART).into()
+fn open(pairing: Pairing, reply_limit: Option<ReplyLimit>) -> Arc<Server> {
+    Server::new(pairing).waiting_for_restarts(RESTART).asking_for(reply_limit).into()
 }
 
 fn failure(id: &Value, code: i32, message: &str) -> Value {
@@ -36,7 +38,7 @@ impl Bridge<'_> {
     fn server(&self) -> Arc<Server> {
         let mut server = self.server.lock();
         if let Some(newer) = Pairing::load(self.file).ok().filter(|pairing| pairing.key != server.pairing.key) {
-            *server = open(newer);
+            *server = open(newer, self.reply_limit);
         }
         server.clone()
     }
@@ -64,8 +66,9 @@ impl Bridge<'_> {
 }
 
 /// Returns when standard input has ended and every request has its reply.
-pub fn run(file: &Path) -> Result<()> {
-    let bridge = Bridge { file, server: Mutex::new(open(Pairing::load(file)?)), negotiated: Mutex::default() };
+pub fn run(file: &Path, reply_limit: Option<ReplyLimit>) -> Result<()> {
+    let server = Mutex::new(open(Pairing::load(file)?, reply_limit));
+    let bridge = Bridge { file, reply_limit, server, negotiated: Mutex::default() };
     serve(&|message| bridge.answer(message))
 }
 

@@ -35,10 +35,11 @@ pub fn plan(laptop: &Laptop) -> Result<Vec<Change>> {
         };
     }
     let mut changes = vec![entries, settings];
-    for client in Client::value_variants().iter().filter(|_| !has_other_profiles(laptop)) {
-        if let Some((file, syntax, block)) = client.config(laptop).filter(|_| client.is_paired(laptop).unwrap_or(true))
-        {
-            changes.push(without_entry(ConfigFile::read(&file, syntax)?.change(), &[block, NAME])?);
+    let goes = |client: &&Client| !has_other_profiles(laptop) && client.is_paired(laptop).unwrap_or(true);
+    for client in Client::value_variants().iter().filter(goes) {
+        client.check_is_changeable()?;
+        for place in client.places(laptop) {
+            changes.push(without_entry(ConfigFile::read(&place.file, place.syntax)?.change(), &[place.block, NAME])?);
         }
     }
     Ok(changes)

@@ -3,6 +3,7 @@
 pub mod address;
 pub mod approvals;
 pub mod bridge;
+mod bridged;
 mod ca_bundle;
 pub mod check;
 pub mod choices;

@@ -1,5 +1,6 @@
 //! The paired server.
 
+use foundation::reply_limit::{self, ReplyLimit};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
@@ -27,6 +28,7 @@ pub struct Server {
     https: Https,
     /// How long to wait for a daemon that is starting again.
     restart: Duration,
+    reply_limit: Option<ReplyLimit>,
 }
 
 impl Server {
@@ -38,11 +40,15 @@ impl Server {
     /// Each request is given up after `patience`.
     pub(super) fn within(pairing: Pairing, patience: Duration) -> Self {
         let https = Https::new(&https::certificates(pairing.ca.as_bytes()), true, None, patience);
-        Self { pairing, https, restart: Duration::ZERO }
+        Self { pairing, https, restart: Duration::ZERO, reply_limit: None }
     }
 
     pub(super) fn waiting_for_restarts(self, restart: Duration) -> Self {
         Self { restart, ..self }
+    }
+
+    pub(super) fn asking_for(self, reply_limit: Option<ReplyLimit>) -> Self {
+        Self { reply_limit, ..self }
     }
 
     fn send(&self, request: ureq::http::request::Builder, body: impl AsSendBody + Clone) -> Result<Value> {
@@ -72,6 +78,9 @@ impl Server {
             if let Some(value) = value {
                 request = request.header(header, header_value(value));
             }
+        }
+        if let Some(limit) = self.reply_limit {
+            request = request.header(reply_limit::HEADER, limit.bytes());
         }
         self.send(request, message.to_string())
     }

@@ -2,13 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use serde_json::json;
+use anyhow::{Result, ensure};
 
+use super::bridged::{self, Place};
 use super::choices::Choices;
-use super::config::{Change, ConfigFile, Syntax};
-use super::laptop::path_variable;
-use super::program::{NAME, path_text, program};
+use super::config::Change;
 use super::{Laptop, Pairing, claude_code};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -51,32 +49,33 @@ impl Client {
         }
     }
 
-    /// Its file, and the block there that lists servers. `None` for Claude Code, which has several.
-    pub(super) fn config(self, laptop: &Laptop) -> Option<(PathBuf, Syntax, &'static str)> {
-        Some(match self {
-            Self::ClaudeCode => return None,
-            Self::ClaudeDesktop => {
-                (laptop.config_home.join("Claude/claude_desktop_config.json"), Syntax::Jsonc, "mcpServers")
-            }
-            Self::Cursor => (laptop.home.join(".cursor/mcp.json"), Syntax::Jsonc, "mcpServers"),
-            Self::Vscode => (laptop.config_home.join("Code/User/mcp.json"), Syntax::Jsonc, "servers"),
-            Self::Codex => {
-                let folder = path_variable("CODEX_HOME").unwrap_or_else(|| laptop.home.join(".codex"));
-                (folder.join("config.toml"), Syntax::Toml, "mcp_servers")
-            }
-        })
+    /// Where its entry for the bridge goes. Claude Code's entries are planned by its own module.
+    pub(super) fn places(self, laptop: &Laptop) -> Vec<Place> {
+        match self {
+            Self::ClaudeCode => Vec::new(),
+            Self::ClaudeDesktop => vec![bridged::claude_desktop(laptop)],
+            Self::Cursor => vec![bridged::cursor(laptop)],
+            Self::Vscode => bridged::vscode(laptop).into(),
+            Self::Codex => vec![bridged::codex(laptop)],
+        }
+    }
+
+    /// Fails while the client would undo a change to its files.
+    pub(super) fn check_is_changeable(self) -> Result<()> {
+        ensure!(
+            self != Self::ClaudeDesktop || !bridged::claude_desktop_is_running(),
+            "quit Claude Desktop first: while it runs, it writes its own settings back over any change"
+        );
+        Ok(())
     }
 
     /// The changes that give the client the stored pairings, and `new` if there is one.
     pub fn plan(self, laptop: &Laptop, new: Option<&Pairing>, choices: &Choices) -> Result<Vec<Change>> {
-        let Some((file, syntax, block)) = self.config(laptop) else { return claude_code::plan(laptop, new, choices) };
-        let (program, pairing_file) = (program()?, self.pairing_file(laptop, None));
-        let mut entry =
-            json!({"command": path_text(&program)?, "args": ["bridge", "--pairing", path_text(&pairing_file)?]});
-        if self == Self::Vscode {
-            entry["type"] = "stdio".into();
+        if self == Self::ClaudeCode {
+            return claude_code::plan(laptop, new, choices);
         }
-        Ok(vec![ConfigFile::read(&file, syntax)?.change().set(&[block, NAME], Some(entry))?])
+        self.check_is_changeable()?;
+        self.places(laptop).iter().map(|place| place.plan(&self.pairing_file(laptop, None))).collect()
     }
 
     /// Writes the files of our own that the planned changes refer to.

@@ -11,6 +11,7 @@ pub mod hook;
 pub mod paths;
 pub mod private_file;
 pub mod refusal;
+pub mod reply_limit;
 pub mod secret;
 pub mod shell;
 pub mod sqlite;

@@ -106,7 +106,7 @@ impl Client {
     pub fn attempt(&self, tool: &str, arguments: Value) -> Result<String, String> {
         let result = self.rpc("tools/call", json!({"name": tool, "arguments": arguments}));
         let text = result["content"][0]["text"].as_str().unwrap().to_owned();
-        assert!(text.chars().count() <= 40_000, "{tool} gave {} characters", text.chars().count());
+        assert!(text.len() <= 40_000, "{tool} gave {} bytes", text.len());
         if let Some(structured) = result.get("structuredContent") {
             assert_eq!(*structured, serde_json::from_str::<Value>(&text).unwrap());
         }

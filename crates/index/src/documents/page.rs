@@ -25,8 +25,8 @@ fn byte_at(text: &str, chars: usize) -> usize {
 }
 
 impl Content {
-    /// `offset` and `most` count characters, within the section when one is named.
-    pub fn page(&self, section: Option<&str>, offset: usize, most: usize) -> Result<Page> {
+    /// `offset` counts characters, within the section when one is named.
+    pub fn page(&self, section: Option<&str>, offset: usize, most_bytes: usize) -> Result<Page> {
         let shown = without_blobs(&self.text);
         let place = match section {
             Some(section) => Outline::read(&shown).section(section)?.1,
@@ -39,7 +39,7 @@ impl Content {
             refusal!(Invalid, "offset {offset} is past the end: there are {total} characters")
         );
         let rest = &part[byte_at(part, offset)..];
-        let mut text = &rest[..byte_at(rest, most)];
+        let mut text = &rest[..byte_at(rest, PAGE_CHARS).min(rest.floor_char_boundary(most_bytes))];
         let is_cut = text.len() < rest.len();
         if is_cut && let Some(line_end) = text.rfind('\n').filter(|end| *end > text.len() / 2) {
             text = &text[..=line_end];

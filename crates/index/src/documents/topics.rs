@@ -1,5 +1,6 @@
 //! An overview of what a caller's documents are about.
 
+use foundation::reply_limit::ReplyLimit;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -19,7 +20,13 @@ struct Sizes {
     page: usize,
 }
 
-/// With no argument. It leaves room for the field names and a note within 6,000 characters.
+impl Sizes {
+    fn scaled(self, limit: ReplyLimit) -> Self {
+        Self { folders: limit.scaled(self.folders), tags: limit.scaled(self.tags), page: limit.scaled(self.page) }
+    }
+}
+
+/// With no argument. It leaves room for the field names and a note within 6,000 bytes, which any reply may hold.
 const OVERVIEW: Sizes = Sizes { folders: 2400, tags: 1200, page: 5700 };
 const DETAIL: Sizes = Sizes { folders: 6000, tags: 3000, page: 24_000 };
 const TOP_FOLDERS_BYTES: usize = 1500;
@@ -33,6 +40,7 @@ pub struct TopicsRequest {
     pub filter: Filter,
     /// The last path of the page before.
     pub cursor: Option<DocPath>,
+    pub limit: ReplyLimit,
 }
 
 #[derive(Debug, Serialize)]
@@ -140,7 +148,7 @@ impl Documents<'_> {
     pub fn topics(&self, request: &TopicsRequest) -> Result<Topics> {
         let entries = request.filter.documents(&self.view)?;
         let is_overview = request.filter.is_empty() && request.cursor.is_none();
-        let sizes = if is_overview { OVERVIEW } else { DETAIL };
+        let sizes = if is_overview { OVERVIEW } else { DETAIL.scaled(request.limit) };
         let counted = if request.cursor.is_none() { &entries[..] } else { &[] };
         let depth = request.filter.folder.components().count();
         let folders = (depth..depth + FOLDER_LEVELS).flat_map(|depth| subfolders(counted, depth));

@@ -84,12 +84,6 @@ impl Notes {
         }
         self.reindex(changed.links_updated.iter().chain([&to]).cloned().collect(), &mut changed);
         changed.warnings.dedup();
-        for list in [&mut changed.links_updated, &mut changed.links_not_updated] {
-            if list.len() > MOST_LISTED {
-                changed.warnings.push(Warning::ListCut { total: list.len(), kept: MOST_LISTED });
-                list.truncate(MOST_LISTED);
-            }
-        }
         Ok(changed)
     }
 
@@ -103,6 +97,24 @@ impl Notes {
         }
         self.check_writable(access, source)?;
         self.commit(disk, access, source, Action::part(RELINKED), current, &NewState::text(mended)).map(Some)
+    }
+}
+
+impl Changed {
+    /// Leaves each list of links as many paths as fit `most_bytes`, and warns of the cut.
+    pub fn cut_lists_to(&mut self, most_bytes: usize) {
+        for list in [&mut self.links_updated, &mut self.links_not_updated] {
+            let mut bytes = 0;
+            let fits = |path: &&DocPath| {
+                bytes += path.as_str().len() + r#""","#.len();
+                bytes <= most_bytes
+            };
+            let kept = list.iter().take(MOST_LISTED).take_while(fits).count();
+            if kept < list.len() {
+                self.warnings.push(Warning::ListCut { total: list.len(), kept });
+                list.truncate(kept);
+            }
+        }
     }
 }
 
