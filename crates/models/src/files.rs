@@ -13,7 +13,7 @@ pub const WEIGHTS: &str = "model.safetensors";
 
 pub const EMBEDDER: PinnedModel = PinnedModel {
     repository: "ibm-granite/granite-embedding-97m-multilingual-r2",
-    revision: "d0638e6c9b1f30388df3fd3187951b547c422883",
+    revision: "835ad14087e140460703cf0fae09f97d469d65c2",
     files: &[
         PinnedFile {
             name: TOKENIZER,

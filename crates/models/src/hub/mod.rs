@@ -47,6 +47,9 @@ impl Hub {
     /// The folder that holds the model's files. When they are already sound, nothing is sent or written.
     pub fn fetch(&self, model: &PinnedModel, progress: &dyn Fn(u64, u64)) -> Result<PathBuf> {
         let snapshot = self.repository(model).join("snapshots").join(model.revision);
+        if let Some(filled) = self.filled_snapshot(model, &snapshot) {
+            return Ok(filled);
+        }
         let total = model.files.iter().map(|file| file.bytes).sum();
         let mut done = 0;
         for file in model.files {
@@ -62,6 +65,13 @@ impl Hub {
             done += file.bytes;
         }
         Ok(snapshot)
+    }
+
+    /// A folder that holds every file: the `pinned` revision's, or else another's. It is the checksums that count.
+    fn filled_snapshot(&self, model: &PinnedModel, pinned: &Path) -> Option<PathBuf> {
+        let others = pinned.parent()?.read_dir().ok()?.flatten().map(|entry| entry.path());
+        let mut snapshots = [pinned.to_owned()].into_iter().chain(others.filter(|other| other != pinned));
+        snapshots.find(|snapshot| model.check_folder(snapshot).is_ok())
     }
 
     /// Makes the folders, and waits until nobody else is fetching `file`.

@@ -96,6 +96,19 @@ fn a_cut_download_carries_on_whether_or_not_the_mirror_knows_ranges() {
 }
 
 #[test]
+fn the_same_file_under_another_revision_is_used_where_it_is() {
+    let home = TempDir::new().unwrap();
+    let hub = configured(home.path(), &[("HF_HUB_OFFLINE", "1")]);
+    let snapshots = hub.repository(&MODEL).join("snapshots");
+    for (revision, text) in [("a", "9876543210"), ("b", "0123456789")] {
+        fs::create_dir_all(snapshots.join(revision)).unwrap();
+        fs::write(snapshots.join(revision).join(FILE.name), text).unwrap();
+    }
+    assert_eq!(hub.fetch(&MODEL, &|_, _| ()).unwrap(), snapshots.join("b"));
+    assert!(!snapshots.join(REVISION).exists());
+}
+
+#[test]
 fn a_damaged_cache_is_mended() {
     let (hub, _home) = hub_at(&mirror(&[WHOLE, WHOLE]).0);
     fetched(&hub);
