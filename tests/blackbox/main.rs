@@ -7,6 +7,7 @@ mod answers;
 mod backup;
 mod browsing;
 mod callers;
+mod cases;
 mod changes;
 mod clients;
 mod connecting;

@@ -10,6 +10,7 @@ use foundation::paths::DocPath;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use text::{clean, decode, is_binary};
 
+use super::spelling::folds_case;
 use super::{Corpus, check_size, explain, listing};
 
 pub const IGNORE_FILE: &str = ".alexandriaignore";
@@ -21,8 +22,13 @@ pub const SET_ASIDE_PREFIX: &str = ".before-restore-";
 /// In bytes: the cause quotes the line.
 const LONGEST_CAUSE: usize = 200;
 
-pub(super) fn is_ignore_file(name: &std::ffi::OsStr) -> bool {
-    name == IGNORE_FILE || name == EVICTED_IGNORE_FILE
+/// In some case, which may or may not count on this disk.
+pub(super) fn may_be_ignore_file(name: &std::ffi::OsStr) -> bool {
+    name.eq_ignore_ascii_case(IGNORE_FILE) || name.eq_ignore_ascii_case(EVICTED_IGNORE_FILE)
+}
+
+pub(super) fn has_ignore_file(dir: &Path) -> bool {
+    [IGNORE_FILE, EVICTED_IGNORE_FILE].iter().any(|name| dir.join(name).symlink_metadata().is_ok())
 }
 
 /// Where a system or a program keeps deleted notes and old copies.
@@ -44,6 +50,8 @@ pub fn is_clutter(folder: &DocPath, name: &str) -> bool {
 pub struct Rules {
     /// `None` when the file cannot be read. It may name anything, so it hides its whole folder.
     patterns: Option<Gitignore>,
+    /// As in git: where `Private` and `private` are one folder, a rule names it in either way.
+    folds_case: bool,
     depth: usize,
     above: Option<Arc<Rules>>,
     pub problem: Option<String>,
@@ -51,25 +59,31 @@ pub struct Rules {
 
 impl Rules {
     pub fn read(dir: &Path, folder: &DocPath, above: Option<Arc<Rules>>) -> Arc<Self> {
-        let (patterns, problem) = match read_patterns(dir) {
+        let folds_case = folds_case(dir, IGNORE_FILE);
+        let (patterns, problem) = match read_patterns(dir, folds_case) {
             Ok((patterns, problem)) => (Some(patterns), problem),
             Err(error) => (None, Some(format!("{}. Until then its whole folder is hidden", explain(&error)))),
         };
-        Arc::new(Self { patterns, depth: folder.components().count(), above, problem })
+        Arc::new(Self { patterns, folds_case, depth: folder.components().count(), above, problem })
     }
 
     pub fn ignores(&self, path: &DocPath, is_folder: bool) -> bool {
         let Some(patterns) = &self.patterns else { return true };
         let below = path.components().skip(self.depth).collect::<Vec<_>>().join("/");
-        match patterns.matched(&*clean(&below), is_folder) {
+        match patterns.matched(comparable(&below, self.folds_case), is_folder) {
             ignore::Match::None => self.above.as_ref().is_some_and(|above| above.ignores(path, is_folder)),
             matched => matched.is_ignore(),
         }
     }
 }
 
+/// The patterns' own option for case leaves accented letters out.
+fn comparable(text: &str, folds_case: bool) -> String {
+    if folds_case { clean(text).to_lowercase() } else { clean(text).into_owned() }
+}
+
 /// The valid patterns, and what is wrong with the others.
-fn read_patterns(dir: &Path) -> io::Result<(Gitignore, Option<String>)> {
+fn read_patterns(dir: &Path, folds_case: bool) -> io::Result<(Gitignore, Option<String>)> {
     let file = dir.join(IGNORE_FILE);
     if dir.join(EVICTED_IGNORE_FILE).exists() && !file.exists() {
         return Err(io::Error::other(listing::EVICTED));
@@ -86,7 +100,7 @@ fn read_patterns(dir: &Path) -> io::Result<(Gitignore, Option<String>)> {
     }
     let mut builder = GitignoreBuilder::new(".");
     let mut bad_lines = Vec::new();
-    for (number, line) in (1..).zip(clean(&text).lines()) {
+    for (number, line) in (1..).zip(comparable(&text, folds_case).lines()) {
         if let Err(error) = builder.add_line(None, line) {
             let cause = error.to_string();
             let cause = &cause[..cause.floor_char_boundary(LONGEST_CAUSE)];
@@ -163,8 +177,7 @@ impl Ignoring<'_> {
         let is_root = self.corpus.root_of(folder).name == *folder;
         let above = if is_root { None } else { self.rules_in(&folder.parent()) };
         let dir = self.corpus.on_disk(folder);
-        let has_own = [IGNORE_FILE, EVICTED_IGNORE_FILE].iter().any(|name| dir.join(name).symlink_metadata().is_ok());
-        let rules = if has_own { Some(Rules::read(&dir, folder, above)) } else { above };
+        let rules = if has_ignore_file(&dir) { Some(Rules::read(&dir, folder, above)) } else { above };
         self.rules.insert(folder.clone(), rules.clone());
         rules
     }

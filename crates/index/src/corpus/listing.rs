@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use foundation::paths::DocPath;
 
-use super::ignore::{IGNORE_FILE, Rules, is_clutter, is_ignore_file};
+use super::ignore::{IGNORE_FILE, Rules, has_ignore_file, is_clutter, may_be_ignore_file};
 use super::{Corpus, Root, Scopes, Stamp, explain};
 
 pub(super) const EVICTED: &str = "it is evicted to iCloud; choose Keep Downloaded for its folder in the Finder";
@@ -42,8 +42,9 @@ impl Listing<'_> {
     /// `device` is the one that `folder` lies on.
     pub fn judge(&self, folder: &Folder, device: u64, entries: &[DirEntry], scan: &mut Scan) {
         let mut rules = folder.rules.clone();
-        if entries.iter().any(|entry| is_ignore_file(&entry.file_name())) {
-            let own = Rules::read(&self.corpus.on_disk(&folder.path), &folder.path, rules);
+        let dir = self.corpus.on_disk(&folder.path);
+        if entries.iter().any(|entry| may_be_ignore_file(&entry.file_name())) && has_ignore_file(&dir) {
+            let own = Rules::read(&dir, &folder.path, rules);
             scan.problems.extend(own.problem.clone().map(|problem| (folder.path.child(IGNORE_FILE), problem)));
             rules = Some(own);
         }

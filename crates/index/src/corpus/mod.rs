@@ -5,6 +5,7 @@ mod known;
 mod listing;
 mod scan;
 mod scopes;
+mod spelling;
 mod stamp;
 mod watch;
 
@@ -119,8 +120,8 @@ pub fn check_size(size: u64, limit: u64) -> io::Result<()> {
 pub fn explain(error: &io::Error) -> String {
     match rustix::io::Errno::from_io_error(error) {
         Some(rustix::io::Errno::PERM) if cfg!(target_os = "macos") => {
-            "macOS privacy settings block it; grant Full Disk Access to alexandria, or move it out of Documents, \
-             Desktop and iCloud Drive"
+            "macOS privacy settings block it; grant Full Disk Access to alexandria, or move it to the startup \
+             disk, outside Documents, Desktop, Downloads and iCloud Drive"
                 .into()
         }
         Some(rustix::io::Errno::DEADLK) => listing::EVICTED.into(),

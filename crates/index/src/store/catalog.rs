@@ -1,6 +1,7 @@
 //! What ranking and listing need of every document, in memory. Each commit makes a new catalog, which shares all that
 //! did not change with the one before.
 
+use std::ops::Bound;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -156,6 +157,21 @@ impl Catalog {
     /// As `within`, for a folder that is spelt byte for byte as it is on the disk.
     pub(super) fn exactly_within<'a>(&'a self, folder: &DocPath) -> impl Iterator<Item = &'a Arc<Entry>> + use<'a> {
         self.by_path.get(folder).into_iter().chain(self.by_path.range(folder.descendants()).map(|(_, entry)| entry))
+    }
+
+    /// The documents directly in `folder`, and the folders in it that hold some. It skips what lies deeper.
+    pub(super) fn children(&self, folder: &DocPath) -> Vec<DocPath> {
+        let (depth, (mut start, end)) = (folder.components().count(), folder.descendants());
+        let mut children = Vec::new();
+        while let Some((path, _)) = self.by_path.range((start, end.clone())).next() {
+            let child = folder.child(path.components().nth(depth).unwrap_or_default());
+            start = match child.descendants().1 {
+                Bound::Excluded(past) if child != *path => Bound::Included(past),
+                _ => Bound::Excluded(path.clone()),
+            };
+            children.push(child);
+        }
+        children
     }
 
     pub(super) fn insert(&mut self, mut entry: Entry, records: &[ChunkRecord]) {

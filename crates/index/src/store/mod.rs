@@ -22,6 +22,7 @@ mod process;
 mod reading;
 mod reconcile;
 mod report;
+mod respelling;
 mod restless;
 mod snapshot;
 mod spelling;

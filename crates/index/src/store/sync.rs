@@ -12,6 +12,7 @@ use foundation::sqlite;
 use super::extraction::Extracted;
 use super::reconcile::Reconciler;
 use super::report::BULK_FILES;
+use super::respelling::add_indexed_spellings;
 use super::restless::Restless;
 use super::{database, process};
 use crate::corpus::Scopes;
@@ -170,6 +171,7 @@ impl SyncLoop {
         if self.reconciler.scanner.roots_changed() {
             work.scan = true;
         }
+        add_indexed_spellings(&mut work.hints, &self.reconciler.shared.catalog());
         self.restless.hold_back(&mut work.hints, &self.reconciler.shared.catalog());
         work.hints.0.extend(work.awaited.drain(..));
         self.damaged = self.damaged || self.was_tampered_with();

@@ -11,14 +11,10 @@ use foundation::paths::DocPath;
 use index::corpus::{Corpus, IGNORE_FILE, Root, explain};
 use rustix::fs::{AtFlags, Dir, FileType};
 
-use crate::notes::MEMORY;
+use crate::notes::{MEMORY, is_in_memory};
 
 fn is_skipped(name: &str) -> bool {
     name.starts_with('.') || matches!(name, "node_modules" | "lost+found")
-}
-
-fn is_in_memory(folder: &DocPath) -> bool {
-    folder.components().any(|name| name == MEMORY)
 }
 
 pub(super) fn is_ignore_file(path: &DocPath) -> bool {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use text::decode;
 
 use super::target::Target;
-use crate::notes::{MEMORY, revisions};
+use crate::notes::{is_in_memory, revisions};
 use crate::todos::Summary;
 use crate::{Library, todos};
 
@@ -109,7 +109,7 @@ fn notes_that_name_it(
 ) -> Result<BTreeSet<DocPath>> {
     let mut paths = BTreeSet::new();
     for entry in view.documents() {
-        if entry.path.components().any(|name| name == MEMORY) {
+        if is_in_memory(&entry.path) {
             let mut is_named = target.may_be_named_in(entry.path.as_str());
             for chunk in entry.chunks() {
                 is_named = is_named || target.may_be_named_in(&view.chunk(chunk)?.text);

@@ -20,12 +20,12 @@ impl Name {
         let (parent, own) = (folder.parent(), folder.file_name());
         let is_part =
             parent.components().count() >= 2 && view.within(&parent).iter().any(|entry| entry.path.parent() == parent);
-        if is_part || own == MEMORY || Format::of(folder).is_some() {
+        if is_part || own.eq_ignore_ascii_case(MEMORY) || Format::of(folder).is_some() {
             return None;
         }
         let is_in_use = |name: &str| {
             let mut folders = view.documents().into_iter().map(|entry| entry.path.parent());
-            name == MEMORY || folders.any(|folder| folder.components().any(|other| other == name))
+            name.eq_ignore_ascii_case(MEMORY) || folders.any(|folder| folder.components().any(|other| other == name))
         };
         // A folder at the top that went with it, such as `clients`, only sorted its contents.
         let above = parent.components().skip(1).filter(|name| !is_in_use(name));

@@ -108,12 +108,13 @@ impl Notes {
         usual: &DocPath,
         conversation: &str,
     ) -> Result<(DocPath, Option<OnDisk>)> {
+        let usual = &self.as_on_disk(access, usual)?;
         let view = self.index.view(access)?;
         let renamed = notes_of(&view, conversation)?.into_iter().find(|entry| entry.path.is_within(&usual.parent()));
         let path = renamed.filter(|_| view.at(usual).is_none()).map_or(usual, |entry| &entry.path).clone();
         drop(view);
-        self.check_writable(access, &path)?;
-        self.open_checked(disk, &path)
+        self.check_writable(access, &path, &path)?;
+        self.open_checked(disk, path.clone(), &path)
     }
 
     fn add_messages(

@@ -124,6 +124,14 @@ fn rename_to_new(from: &OwnedFd, name: &str, to: &OwnedFd, new_name: &str) -> io
     }
 }
 
+/// Between two spellings of one name, some file systems refuse a rename and others do nothing. So it goes by way of a
+/// third name, under which a crash would leave the note in plain sight.
+fn respell(folder: &OwnedFd, name: &str, new_name: &str) -> io::Result<()> {
+    let between = format!("renaming-{}.md", version_of(name.as_bytes()));
+    rename_to_new(folder, name, folder, &between)?;
+    rename_to_new(folder, &between, folder, new_name).inspect_err(|_| _ = rename_to_new(folder, &between, folder, name))
+}
+
 /// The file takes the owner and mode of the one that it is `like`, or else `mode`, or else the system's default.
 fn write_new(folder: &OwnedFd, name: &str, bytes: &[u8], like: Option<&Metadata>, mode: Option<u32>) -> io::Result<()> {
     let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
@@ -210,7 +218,12 @@ impl Disk {
     pub fn rename(&self, from: &DocPath, to: &DocPath) -> Result<()> {
         let source = self.corpus.open_folder(&from.parent(), false).map_err(|error| failure(from, error))?;
         let target = self.corpus.open_folder(&to.parent(), true).map_err(|error| failure(to, error))?;
-        match rename_to_new(&source, from.file_name(), &target, to.file_name()) {
+        let renamed = if self.corpus.spelling(to) == *from {
+            respell(&source, from.file_name(), to.file_name())
+        } else {
+            rename_to_new(&source, from.file_name(), &target, to.file_name())
+        };
+        match renamed {
             Err(error) if error.kind() == ErrorKind::CrossesDevices => {
                 bail!(refusal!(Invalid, "{to} is on another volume; write it there, then delete {from}"))
             }

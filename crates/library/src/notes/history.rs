@@ -67,6 +67,14 @@ impl Notes {
             && (!self.is_unavailable(path) || self.is_indexed(path).unwrap_or(false))
     }
 
+    /// A spelling that has revisions keeps them, though the disk may now take it for another: `a.md` once it is `A.md`.
+    fn path_of_history(&self, access: &Access, typed: &DocPath) -> Result<DocPath> {
+        let on_disk = self.as_on_disk(access, typed)?;
+        let is_shown = on_disk != *typed && self.shows_history(access, &on_disk);
+        let is_meant = is_shown && self.state.read(|connection| revisions::latest(connection, typed))?.is_none();
+        Ok(if is_meant { on_disk } else { typed.clone() })
+    }
+
     /// A page of the revisions of `path` with an id below `before`. Each diff is cut at `longest_diff` bytes.
     pub fn history(
         &self,
@@ -75,7 +83,7 @@ impl Notes {
         before: Option<i64>,
         longest_diff: usize,
     ) -> Result<History> {
-        let path = if access.sees(path) { self.as_on_disk(path)? } else { path.clone() };
+        let path = self.path_of_history(access, path)?;
         let mut history = History { path, revisions: Vec::new(), next_before: None };
         if !self.shows_history(access, &history.path) {
             return Ok(history);
@@ -132,8 +140,9 @@ impl Notes {
     }
 
     /// Puts a revision's bytes back. What is there now becomes a revision in turn.
-    pub fn restore(&self, access: &Access, path: &DocPath, number: i64) -> Result<Changed> {
-        self.change(access, path, Action::whole(RESTORED), |path, _| {
+    pub fn restore(&self, access: &Access, typed: &DocPath, number: i64) -> Result<Changed> {
+        self.change(access, typed, Action::whole(RESTORED), |_, _| {
+            let path = &self.path_of_history(access, typed)?;
             let last_hidden = self.last_hidden_revision(path)?;
             self.state.read(|connection| {
                 let is_wanted = |revision: &Stored| revision.number == number && revision.id > last_hidden;

@@ -32,7 +32,7 @@ use self::disk::{Disk, NewState, OnDisk};
 use self::edit::NO_LINES;
 pub use self::history::{History, Revision};
 use self::revisions::{DELETED, RELINKED, RESTORED, Record};
-pub use self::rules::MEMORY;
+pub use self::rules::{MEMORY, is_in_memory};
 use self::writers::Contribution;
 use crate::activity::Activity;
 use crate::state::State;
@@ -188,14 +188,14 @@ impl Notes {
     }
 
     /// Checks that the caller may write there, and reads what is there now. Returns the path as the disk spells it.
-    fn open(&self, disk: &mut Disk, access: &Access, path: &DocPath) -> Result<(DocPath, Option<OnDisk>)> {
-        self.check_writable(access, path)?;
+    fn open(&self, disk: &mut Disk, access: &Access, typed: &DocPath) -> Result<(DocPath, Option<OnDisk>)> {
+        let path = self.as_on_disk(access, typed)?;
+        self.check_writable(access, &path, typed)?;
         self.check_room_for_history(access)?;
-        self.open_checked(disk, path)
+        self.open_checked(disk, path, typed)
     }
 
-    fn open_checked(&self, disk: &mut Disk, path: &DocPath) -> Result<(DocPath, Option<OnDisk>)> {
-        let path = self.as_on_disk(path)?;
+    fn open_checked(&self, disk: &mut Disk, path: DocPath, typed: &DocPath) -> Result<(DocPath, Option<OnDisk>)> {
         let is_too_long = rules::check_length(&path).is_err();
         if is_too_long && self.index.corpus().open(&path).is_err() {
             rules::check_length(&path)?;
@@ -207,9 +207,7 @@ impl Notes {
                 "the folder of {path} is unavailable, so nothing is written; try again once its volume is back"
             ));
         }
-        // What the owner keeps out of the index must not come out through an edit, a move or the history.
-        let is_ignored = self.index.corpus().ignoring().covers(&path);
-        ensure!(!is_ignored, refusal!(Forbidden, "the owner's ignore rules cover {path}; choose another path"));
+        self.check_not_ignored(&path, typed)?;
         let current = disk.read(&path)?;
         match (&current, self.is_indexed(&path)?) {
             // One that is too deep to be indexed must still be able to move or go.
@@ -227,6 +225,13 @@ impl Notes {
             (Some(_), _) => {}
         }
         Ok((path, current))
+    }
+
+    /// What the owner keeps out of the index must not come out through an edit, a move or the history.
+    fn check_not_ignored(&self, path: &DocPath, typed: &DocPath) -> Result<()> {
+        let is_ignored = self.index.corpus().ignoring().covers(path);
+        ensure!(!is_ignored, refusal!(Forbidden, "the owner's ignore rules cover {typed}; choose another path"));
+        Ok(())
     }
 
     fn check_room_for_history(&self, access: &Access) -> Result<()> {
@@ -310,8 +315,16 @@ impl Notes {
         Ok(self.index.view(&Access::operator())?.at(path).is_some())
     }
 
-    /// Spells the accents of existing folders and files as the disk does, so that no twin is created.
-    fn as_on_disk(&self, path: &DocPath) -> Result<DocPath> {
+    /// Spells existing folders and files as the disk does. What the caller does not see is not looked at.
+    fn as_on_disk(&self, access: &Access, typed: &DocPath) -> Result<DocPath> {
+        if !access.sees(typed) {
+            return Ok(typed.clone());
+        }
+        Ok(self.index.corpus().spelling(&self.with_indexed_accents(typed)?))
+    }
+
+    /// On a disk that tells the two encodings of an accent apart, the other one would create a twin.
+    fn with_indexed_accents(&self, path: &DocPath) -> Result<DocPath> {
         // A folder above the caller's own may be known only from other people's documents.
         let operator = Access::operator();
         let view = self.index.view(&operator)?;

@@ -37,9 +37,7 @@ impl Notes {
         let (from, current) = self.open(&mut disk, access, from)?;
         let current = existing(&from, current.as_ref())?;
         current.check_unlocked(&from)?;
-        let (to, None) = self.open(&mut disk, access, to)? else {
-            bail!(refusal!(Conflict, "{to} exists, and is never overwritten; choose another name"))
-        };
+        let to = self.destination(&mut disk, access, &from, to)?;
         let before = Documents::open(&self.index, access)?;
         let mut sources = linking_to(&before, &from)?;
 
@@ -87,6 +85,22 @@ impl Notes {
         Ok(changed)
     }
 
+    /// A free path, or the note's own with its name spelled in another way.
+    fn destination(&self, disk: &mut Disk, access: &Access, from: &DocPath, typed: &DocPath) -> Result<DocPath> {
+        match self.open(disk, access, typed)? {
+            (to, None) => Ok(to),
+            (to, Some(_)) if to == *from && typed.file_name() != from.file_name() => {
+                let respelled = from.parent().child(typed.file_name());
+                self.check_not_ignored(&respelled, typed)?;
+                Ok(respelled)
+            }
+            (to, Some(_)) if to == *from && typed != from => {
+                bail!(refusal!(Conflict, "it is there already, as {from}; only the owner can respell a folder's name"))
+            }
+            (to, Some(_)) => bail!(refusal!(Conflict, "{to} exists, and is never overwritten; choose another name")),
+        }
+    }
+
     /// `None` when its links still lead where they did.
     fn mend_links(&self, disk: &mut Disk, access: &Access, moved: &Move, source: &DocPath) -> Result<Option<Changed>> {
         let current = disk.read(source)?;
@@ -95,7 +109,7 @@ impl Notes {
         if mended == text {
             return Ok(None);
         }
-        self.check_writable(access, source)?;
+        self.check_writable(access, source, source)?;
         self.commit(disk, access, source, Action::part(RELINKED), current, &NewState::text(mended)).map(Some)
     }
 }

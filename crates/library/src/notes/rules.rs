@@ -26,6 +26,11 @@ const INSTRUCTIONS: [&str; 8] = [
     "copilot-instructions.md",
 ];
 
+/// In any case: on a Mac, the notes for `memory/` land in a `Memory/` that was there first.
+pub fn is_in_memory(path: &DocPath) -> bool {
+    path.components().any(|name| name.eq_ignore_ascii_case(MEMORY))
+}
+
 impl Notes {
     /// The first is where a new note belongs. An empty path stands for the whole corpus.
     pub fn writable_folders(&self, access: &Access) -> Vec<DocPath> {
@@ -67,7 +72,14 @@ impl Notes {
         self.writable_folders(access).iter().map(describe).collect::<Vec<_>>().join(", ")
     }
 
-    pub(super) fn check_writable(&self, access: &Access, path: &DocPath) -> Result<()> {
+    fn is_in_writable_folder(&self, access: &Access, path: &DocPath) -> bool {
+        let (parent, folders) = (path.parent(), self.writable_folders(access));
+        let is_in_respelled = || folders.iter().any(|folder| parent.is_within(&self.index.corpus().spelling(folder)));
+        parent.is_in_any(&folders) || is_in_respelled()
+    }
+
+    /// `path` is spelled as on the disk. A refusal quotes what was `typed`, and so tells nothing of what is there.
+    pub(super) fn check_writable(&self, access: &Access, path: &DocPath, typed: &DocPath) -> Result<()> {
         access.require(Scope::Write)?;
         // Some file systems ignore invisible characters when they compare names.
         let invisible = |c: char| {
@@ -78,8 +90,8 @@ impl Notes {
             "its folder is shared with this key for reading only"
         } else if !access.owns(path) {
             "it is outside the writable folders"
-        } else if !path.parent().is_in_any(&self.writable_folders(access)) {
-            &how_to_open(&path.parent())
+        } else if !self.is_in_writable_folder(access, path) {
+            &how_to_open(&typed.parent())
         } else if path.components().any(|name| name.starts_with('.') || name == "node_modules") {
             "hidden files and folders are never written"
         } else if path.as_str().contains(invisible) {
@@ -94,7 +106,7 @@ impl Notes {
         bail!(refusal!(
             Forbidden,
             "{:?} cannot be written: {cause}. Markdown notes may be written under {}",
-            path.as_str(),
+            typed.as_str(),
             self.describe_writable(access)
         ))
     }

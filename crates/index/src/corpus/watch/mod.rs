@@ -10,7 +10,7 @@ use std::sync::Arc;
 use foundation::paths::DocPath;
 
 pub use self::system::Watch;
-use super::ignore::{IGNORE_FILE, is_clutter};
+use super::ignore::{is_clutter, may_be_ignore_file};
 
 pub enum Hint {
     Changed(Vec<DocPath>),
@@ -25,7 +25,8 @@ fn hinted<'a>(folder: &DocPath, names: impl IntoIterator<Item = &'a OsStr>) -> O
     let mut path = folder.clone();
     for name in names {
         match name.to_str() {
-            Some(IGNORE_FILE) | None => break,
+            None => break,
+            Some(_) if may_be_ignore_file(name) => break,
             Some(name) if is_clutter(&path, name) => return None,
             Some(name) => path = path.child(name),
         }

@@ -39,7 +39,9 @@ impl GoneFolders {
             }
         }
         for (folder, documents) in by_folder {
-            if matches!(around.corpus.on_disk(&folder).try_exists(), Ok(false)) {
+            let is_missing = matches!(around.corpus.on_disk(&folder).try_exists(), Ok(false));
+            // On a Mac, `acme` still opens once it is called `Acme`.
+            if is_missing || around.corpus.spelling(&folder) != folder {
                 self.0.insert(folder, GoneFolder { documents, found: 0, new_name: None, seen: Instant::now() });
             }
         }
