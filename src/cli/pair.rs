@@ -28,15 +28,19 @@ impl Operation for Pair {
     type Reply = (String, Vec<String>);
 
     fn run(self, library: &Library) -> Result<Self::Reply> {
-        let (tls, mut notes) = (library.status(&Access::operator()).tls, Vec::new());
-        let best = tls.remote_url().or(tls.urls.first().map(String::as_str));
-        let (best, (best_host, own_port)) =
-            best.zip(best.and_then(host_and_port)).context("the daemon has no address; see `alexandria doctor`")?;
-        let url = self.host.as_ref().map_or(Ok(best.into()), |typed| url_of(typed, own_port))?;
+        let (tls, mut notes) = (crate::tls::status_for_a_link(library), Vec::new());
+        let own = tls.urls.first().and_then(|url| host_and_port(url));
+        let (best, (best_host, own_port)) = tls
+            .remote_url()
+            .or(tls.best_url())
+            .zip(own)
+            .context("the daemon has no address; see `alexandria doctor`")?;
+        let url = url_of(self.host.as_deref().unwrap_or(best), own_port)?;
         let (host, port) = host_and_port(&url).context("the address has no host")?;
         // On another port, a tailnet name is `tailscale serve`, which shows Tailscale's certificate.
         let public = library.settings.config.tls.cert.is_some()
             || (tls.source == "tailscale" && host == best_host)
+            || tls.proxy_url.as_deref().and_then(host_and_port) == Some((host.clone(), port))
             || (host.ends_with(".ts.net") && port != own_port);
         if !public && !tls.names.contains(&host) {
             bail!("the certificate does not cover {host}; use one of {}, or add it to tls.names", tls.names.join(", "));

@@ -74,6 +74,9 @@ fn describe(Status { version, uptime_s, faults, index, semantic, tls }: &Status)
         semantic.embedded,
         semantic.total
     ))?;
+    if let Some(url) = &tls.proxy_url {
+        line(format!("Address   {url}/mcp (through tailscale serve)"))?;
+    }
     if let Some(url) = tls.urls.first() {
         line(format!("Address   {url}/mcp ({} certificate until {})", tls.source, output::time(tls.expires)))?;
     }

@@ -82,7 +82,7 @@ impl Operation for InviteUser {
             accounts.add_user(&operator, &NewUser { email: self.email.clone(), ..NewUser::default() })?;
         }
         let token = accounts.invite(&operator, &self.email)?.reveal();
-        let tls = library.tls.read();
+        let tls = crate::tls::status_for_a_link(library);
         let mut origins: Vec<_> = tls.remote_url().map(str::to_owned).into_iter().chain(tls.local_url()).collect();
         if origins.is_empty() {
             let port = library.settings.config.listen.map_or(DEFAULT_PORT, |address| address.port());

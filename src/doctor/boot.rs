@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::{Finding, Installation};
+use super::{Finding, Installation, volumes};
 use crate::service::{Invocation, homebrew_job};
 use crate::tailscale::Tailscale;
+use crate::tailscale::mac::Setup;
 
 const INSTALL: &str = "sudo alexandria service install";
 
@@ -12,8 +13,13 @@ pub(super) fn check(installation: &Installation) -> Vec<Finding> {
     let mut findings = service(installation);
     if cfg!(target_os = "macos") {
         let output = |words: &[&str]| Invocation::new(words.iter().copied()).output().unwrap_or_default();
-        let app = Tailscale::find().is_some_and(|tailscale| tailscale.is_mac_app());
-        findings.extend(mac(&output(&["fdesetup", "status"]), &output(&["pmset", "-g", "custom"]), app));
+        let tailscale = Tailscale::find().and_then(|_| Setup::of_this_machine());
+        findings.extend(mac(
+            &output(&["fdesetup", "status"]),
+            &output(&["pmset", "-g", "custom"]),
+            tailscale,
+            volumes::check(installation),
+        ));
     }
     findings
 }
@@ -46,7 +52,7 @@ fn service(installation: &Installation) -> Vec<Finding> {
 }
 
 /// From what `fdesetup status` and `pmset -g custom` print. They are warnings: on a laptop each is a fair choice.
-fn mac(file_vault: &str, power: &str, tailscale_app: bool) -> Vec<Finding> {
+fn mac(file_vault: &str, power: &str, tailscale: Option<Setup>, of_volumes: Vec<Finding>) -> Vec<Finding> {
     let on_mains = power.split_once("AC Power:").map_or(power, |(_, rest)| rest);
     let setting = |name: &str| {
         on_mains
@@ -64,13 +70,19 @@ fn mac(file_vault: &str, power: &str, tailscale_app: bool) -> Vec<Finding> {
         (setting("sleep").is_some_and(|minutes| minutes != "0"), "the Mac sleeps when idle", "sudo pmset -c sleep 0"),
         (setting("autorestart") == Some("0"), "the Mac stays off after a power cut", "sudo pmset -a autorestart 1"),
         (
-            tailscale_app,
+            tailscale == Some(Setup::App),
             "the Tailscale app waits for a login; remove it, and run Tailscale's daemon instead",
             "brew install tailscale && sudo brew services start tailscale && sudo tailscale up",
         ),
+        (
+            tailscale == Some(Setup::ProgramAlone),
+            "nothing starts Tailscale's daemon at boot",
+            "sudo brew services start tailscale && sudo tailscale up",
+        ),
     ];
     let found = obstacles.into_iter().filter(|(holds, ..)| *holds);
-    let findings: Vec<_> = found.map(|(_, message, cure)| Finding::warning("boot", message, cure)).collect();
+    let findings: Vec<_> =
+        found.map(|(_, message, cure)| Finding::warning("boot", message, cure)).chain(of_volumes).collect();
     match findings.is_empty() {
         true if file_vault.is_empty() || power.is_empty() => {
             vec![Finding::warning("boot", "the power settings cannot be read", "fdesetup status; pmset -g custom")]
@@ -82,13 +94,16 @@ fn mac(file_vault: &str, power: &str, tailscale_app: bool) -> Vec<Finding> {
 
 #[cfg(test)]
 mod tests {
-    use super::mac;
+    use super::{Setup, mac};
 
     #[test]
     fn each_obstacle_to_an_unattended_boot_has_its_command() {
         let power =
             "AC Power:\n Sleep On Power Button 1\n autorestart          0\n disksleep 10\n sleep                1\n";
-        let cures: Vec<_> = mac("FileVault is On.\n", power, true).into_iter().filter_map(|found| found.cure).collect();
+        let cures: Vec<_> = mac("FileVault is On.\n", power, Some(Setup::App), Vec::new())
+            .into_iter()
+            .filter_map(|found| found.cure)
+            .collect();
         assert_eq!(cures.len(), 4);
         assert_eq!(cures[1..3], ["sudo pmset -c sleep 0", "sudo pmset -a autorestart 1"]);
     }
@@ -96,6 +111,8 @@ mod tests {
     #[test]
     fn sleep_on_battery_and_of_the_display_are_no_obstacle() {
         let power = "Battery Power:\n sleep 1\nAC Power:\n displaysleep 10\n sleep 0\n";
-        assert_eq!(mac("FileVault is Off.\n", power, false)[0].cure, None);
+        let cure = |tailscale| mac("FileVault is Off.\n", power, tailscale, Vec::new()).remove(0).cure;
+        assert_eq!([None, Some(Setup::Daemon { label: "any" })].map(cure), [None, None]);
+        assert!(cure(Some(Setup::ProgramAlone)).unwrap().starts_with("sudo brew services start"));
     }
 }

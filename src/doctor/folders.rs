@@ -72,7 +72,8 @@ pub(super) fn check(installation: &Installation) -> Vec<Finding> {
     findings
 }
 
-const PRIVACY_SETTINGS: &str = "open 'x-apple.systempreferences:com.apple.preference.security?Privacy_AllFiles'";
+pub(super) const PRIVACY_SETTINGS: &str =
+    "open 'x-apple.systempreferences:com.apple.preference.security?Privacy_AllFiles'";
 
 /// The folders that need a watch each. Gives up when a read, at any depth, does not return.
 fn count_folders(dir: PathBuf) -> Result<io::Result<usize>, RecvTimeoutError> {

@@ -6,6 +6,7 @@ mod folders;
 mod installation;
 mod network;
 mod storage;
+mod volumes;
 
 use foundation::config::Settings;
 use foundation::health::{SemanticState, Status};

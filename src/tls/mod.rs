@@ -6,6 +6,8 @@ mod machine;
 mod names;
 mod tailnet;
 
+use client::link::host_and_port;
+use library::Library;
 use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::Arc;
@@ -25,6 +27,7 @@ use self::leaf::Leaf;
 pub use self::machine::interface_addresses;
 pub use self::names::{Name, is_private};
 pub use self::tailnet::{Tailnet, TailnetFollower};
+use crate::tailscale::{Proxies, Tailscale};
 
 const RENEW_BEFORE: SignedDuration = SignedDuration::from_hours(30 * 24);
 
@@ -63,6 +66,21 @@ pub struct Certificates {
 /// Whether `DATA/tls` holds a CA with its key.
 pub fn check_authority(data_dir: &Path) -> Result<()> {
     Authority::existing(data_dir).map(drop)
+}
+
+fn proxy_url(status: &TlsStatus, proxies: &Proxies) -> Option<String> {
+    let (_, port) = host_and_port(&status.local_url()?)?;
+    proxies.url_for(port)
+}
+
+/// The daemon's status, for an address that is about to be handed out. Nothing announces a new `tailscale serve`, so
+/// Tailscale is asked now.
+pub fn status_for_a_link(library: &Library) -> TlsStatus {
+    let mut status = library.tls.read().clone();
+    if let Some(tailscale) = Tailscale::find().filter(|_| status.tailscale == TailscaleState::Up) {
+        status.proxy_url = proxy_url(&status, &tailscale.proxies());
+    }
+    status
 }
 
 impl Certificates {
@@ -158,15 +176,18 @@ impl Certificates {
             _ if current.own.is_some() => "files",
             _ => "private-ca",
         };
-        TlsStatus {
+        let mut status = TlsStatus {
             source: source.into(),
             needs_ca: source == "private-ca",
             tailscale: tailnet.state,
             names: names.iter().map(ToString::to_string).collect(),
             expires: current.public.iter().chain([usual]).map(|leaf| leaf.valid.end).min(),
             urls: best.iter().map(|name| name.url(port)).collect(),
+            proxy_url: None,
             problems: current.problems.clone(),
-        }
+        };
+        status.proxy_url = proxy_url(&status, &tailnet.proxies);
+        status
     }
 }
 

@@ -11,7 +11,7 @@ use foundation::private_file;
 use jiff::SignedDuration;
 
 use super::{Leaf, Name};
-use crate::tailscale::{HTTPS_IS_OFF, Node, Tailscale};
+use crate::tailscale::{HTTPS_IS_OFF, Node, Proxies, Tailscale};
 
 const NODE_FILE: &str = "node.json";
 const CERTIFICATE_FILE: &str = "certificate.pem";
@@ -31,6 +31,7 @@ pub struct Tailnet {
     /// As last seen, so that the certificate does not lose a name while Tailscale restarts.
     pub(super) node: Option<Node>,
     pub(super) leaf: Option<Leaf>,
+    pub(super) proxies: Proxies,
     /// Why the certificate could not be had or renewed.
     pub(super) problem: Option<String>,
 }
@@ -91,7 +92,8 @@ impl TailnetFollower {
 
     pub fn ask_for_node(&mut self) {
         self.pause = (self.pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
-        let (state, why) = match Tailscale::find().map(|tailscale| tailscale.node()) {
+        let tailscale = Tailscale::find();
+        let (state, why) = match tailscale.as_ref().map(Tailscale::node) {
             None => (TailscaleState::Absent, "the tailscale program is not installed".into()),
             Some(Err(error)) => (TailscaleState::Down, format!("{error:#}")),
             Some(Ok(node)) => {
@@ -115,6 +117,8 @@ impl TailnetFollower {
         if state != TailscaleState::Up {
             self.known.problem = Some(why);
         }
+        let running = tailscale.filter(|_| state == TailscaleState::Up);
+        self.known.proxies = running.map(|tailscale| tailscale.proxies()).unwrap_or_default();
         self.known.state = state;
     }
 

@@ -98,11 +98,13 @@ pub fn claude_code_command(origin: &str, key: &str) -> Result<String> {
 impl Connection {
     fn new(visit: &Visit, key: String) -> Result<Self> {
         let command = |origin: &str| claude_code_command(origin, &key);
-        let (client, tls) = (&visit.client, visit.library().tls.read().clone());
+        let (client, tls) = (&visit.client, crate::tls::status_for_a_link(visit.library()));
         let remote = tls.remote_url().filter(|_| !client.secure);
         // Tailscale's certificate covers the best address alone.
         let public_origin = tls.urls.first().filter(|_| !tls.needs_ca);
-        let is_private = |origin: &str| tls.source != "files" && public_origin.is_none_or(|public| public != origin);
+        let is_private = |origin: &str| {
+            tls.source != "files" && public_origin.into_iter().chain(&tls.proxy_url).all(|public| public != origin)
+        };
         let direct = client.secure && !client.proxied;
         Ok(Self {
             command: command(&client.origin())?,
@@ -256,7 +258,8 @@ fn require_admin(visit: &Visit) -> Result<()> {
 fn invite(visit: &Visit, email: &str) -> Result<Outcome> {
     let token = visit.library().accounts.invite(&visit.access, email)?.reveal();
     // An address that is good on this machine only is of no use to someone else.
-    let remote = visit.library().tls.read().remote_url().filter(|_| !visit.client.secure).map(str::to_owned);
+    let tls = crate::tls::status_for_a_link(visit.library());
+    let remote = tls.remote_url().filter(|_| !visit.client.secure).map(str::to_owned);
     Ok(Outcome::Invitation(format!("{}/invite/{token}", remote.unwrap_or_else(|| visit.client.origin()))))
 }
 

@@ -241,7 +241,8 @@ fn tailscales_certificate_is_chosen_by_name_and_outlives_failed_renewals() {
     assert_contains(&String::from_utf8(findings.stdout).unwrap(), "$ echo TS_PERMIT_CERT_UID=");
 
     tailscale.set("cached", &tailscale.issue(NAME, 20));
-    tailscale.set("error", "500 Internal Server Error: acme: rate limited\n");
+    let progress = format!("Fetching TLS certificate via ACME for: {NAME}");
+    tailscale.set("error", &format!("{progress}\n500 Internal Server Error: acme: rate limited\n"));
     daemon.signal(Signal::SIGHUP);
     let old = wait_for_problem(&home, "cannot be renewed: `tailscale cert` failed: 500 Internal Server Error");
     assert_eq!((&old["source"], &old["needs_ca"]), (&json!("tailscale"), &json!(false)));
@@ -282,6 +283,28 @@ fn a_tailscale_that_hangs_is_given_up_on() {
     let _daemon = host.serve();
     assert!(host.trusts(PRIVATE_CA, "localhost"));
     wait_for_problem(&home, "gave no answer");
+}
+
+#[test]
+fn links_name_the_address_of_tailscale_serve_as_soon_as_it_is_set_up() {
+    let home = Home::new();
+    let tailscale = StandIn::new(&home);
+    tailscale.running(true, true);
+    let daemon = home.serve();
+    tls_once(&home, "the tailnet", |tls| tls["tailscale"] == "up");
+    assert_contains(&home.run(&["pair", "before"]), "localhost");
+
+    let site = json!({"Handlers": {"/": {"Proxy": format!("http://127.0.0.1:{}", daemon.port)}}});
+    tailscale.set("serve", &json!({"TCP": {"443": {"HTTPS": true}}, "Web": {format!("{NAME}:443"): site}}).to_string());
+    let link = client::link::Link::parse(&home.run(&["pair", "laptop"])).unwrap();
+    assert_eq!((link.url, link.fingerprint), (format!("https://{NAME}:443"), None));
+    assert_contains(&home.run(&["user", "invite", "a@example.org"]), &format!("https://{NAME}/invite/"));
+    let direct = client::link::Link::parse(&home.run(&["pair", "direct", "--host", NAME])).unwrap();
+    assert!(direct.url.ends_with(&format!(":{}", daemon.port)) && direct.fingerprint.is_some());
+
+    daemon.signal(Signal::SIGHUP);
+    tls_once(&home, "the proxy", |tls| tls["proxy_url"] == format!("https://{NAME}"));
+    assert_contains(&home.run(&["status"]), "through tailscale serve");
 }
 
 /// `tailscale serve` ends TLS, connects from loopback, keeps the Host and adds these headers.

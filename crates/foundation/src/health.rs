@@ -76,13 +76,20 @@ pub struct TlsStatus {
     pub expires: Option<Timestamp>,
     /// Where clients reach the daemon, best first.
     pub urls: Vec<String>,
+    /// Where `tailscale serve` relays to the daemon from, with Tailscale's certificate.
+    #[serde(default)]
+    pub proxy_url: Option<String>,
     pub problems: Vec<String>,
 }
 
 impl TlsStatus {
     /// The best address for another machine.
     pub fn remote_url(&self) -> Option<&str> {
-        self.urls.iter().map(String::as_str).find(|url| !is_loopback(url))
+        self.proxy_url.iter().chain(&self.urls).map(String::as_str).find(|url| !is_loopback(url))
+    }
+
+    pub fn best_url(&self) -> Option<&str> {
+        self.proxy_url.as_ref().or(self.urls.first()).map(String::as_str)
     }
 
     /// An address for this machine, which needs no certificate.

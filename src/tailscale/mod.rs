@@ -1,8 +1,12 @@
 //! What is this machine on its tailnet? Asked of the `tailscale` program, which knows how to reach its own daemon.
 
+mod failure;
+pub mod mac;
+mod serve;
+
 use std::io::Read;
 use std::net::IpAddr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
@@ -11,15 +15,14 @@ use anyhow::{Context, Result, anyhow, bail};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-const MAC_APP: &str = "/Applications/Tailscale.app/Contents/MacOS/Tailscale";
+pub use self::serve::Proxies;
+
 /// A service's PATH lacks these.
-const USUAL_PLACES: [&str; 3] = ["/opt/homebrew/bin/tailscale", "/usr/local/bin/tailscale", MAC_APP];
+const USUAL_PLACES: [&str; 3] = ["/opt/homebrew/bin/tailscale", "/usr/local/bin/tailscale", mac::APP_PROGRAM];
 const STATUS_PATIENCE: Duration = Duration::from_secs(10);
 /// Issuing waits for a DNS record to spread.
 const CERTIFICATE_PATIENCE: Duration = Duration::from_secs(300);
 const EXIT_PAUSE: Duration = Duration::from_millis(5);
-/// In characters, of what the program says when it fails.
-const LONGEST_CAUSE: usize = 300;
 
 pub const HTTPS_IS_OFF: &str = "turn on MagicDNS and HTTPS Certificates on the DNS page of Tailscale's admin console";
 
@@ -99,6 +102,12 @@ impl Tailscale {
         Ok(Node { name, addresses: status.addresses.unwrap_or_default(), certifiable, key_expiry })
     }
 
+    /// What `tailscale serve` relays to this machine. Nothing, if it does not say.
+    pub fn proxies(&self) -> Proxies {
+        let config = self.run(&["serve", "status", "--json"], STATUS_PATIENCE);
+        config.map(|config| Proxies::parse(&config)).unwrap_or_default()
+    }
+
     /// The chain, then the key, as PEM. Only a `min_validity` makes Tailscale renew before it answers.
     pub fn certificate(&self, name: &str, min_validity: Option<SignedDuration>) -> Result<Vec<u8>> {
         let hours = min_validity.map(|validity| format!("{}h", validity.as_hours().max(1)));
@@ -110,16 +119,8 @@ impl Tailscale {
                 return error;
             }
             let user = rustix::process::geteuid().as_raw();
-            anyhow!(
-                "{error}; allow it with `echo TS_PERMIT_CERT_UID={user} | sudo tee -a /etc/default/tailscaled && \
-                 sudo systemctl restart tailscaled`"
-            )
+            anyhow!("{error}; allow it with `{}`", failure::permit_certificates(user, mac::Setup::of_this_machine()))
         })
-    }
-
-    /// Whether this is the Mac app, which runs only while someone is logged in.
-    pub fn is_mac_app(&self) -> bool {
-        Path::new(MAC_APP).exists() && !self.program.with_file_name("tailscaled").exists()
     }
 
     fn run(&self, arguments: &[&str], patience: Duration) -> Result<Vec<u8>> {
@@ -143,9 +144,7 @@ impl Tailscale {
         if exit.success() {
             return Ok(stdout);
         }
-        let said = String::from_utf8_lossy(&stderr);
-        let cause = said.lines().find(|line| !line.trim().is_empty()).map_or(exit.to_string(), str::to_owned);
-        let cause: String = cause.chars().filter(|character| !character.is_control()).take(LONGEST_CAUSE).collect();
+        let cause = failure::cause(&String::from_utf8_lossy(&stderr)).unwrap_or_else(|| exit.to_string());
         bail!("`tailscale {}` failed: {cause}", arguments[0])
     }
 }
