@@ -1,5 +1,4 @@
 use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -103,6 +102,7 @@ pub fn run(named: Named, command: Command) -> Result<()> {
         Command::Restart(whose) => {
             let (owner, job) = existing(whose)?;
             let settings = owner.act(|| named.settings_of(&owner))?;
+            job.check_manager()?;
             change(&*job, "restart", &job.restart())?;
             wait_until_healthy(&*job, &settings)?;
             eprintln!("{} is running.", job.name());
@@ -159,10 +159,7 @@ fn install(named: Named, Install { overrides, whose, dry_run, platform, scope }:
         bail!(rival);
     }
     check_rights(&*job, "install")?;
-    ensure!(
-        platform != Platform::Systemd || Path::new("/run/systemd/system").exists(),
-        "this machine does not run systemd; have its own service manager run `alexandria serve`"
-    );
+    job.check_manager()?;
     ensure!(
         !control::is_running(&settings.data_dir) || job.is_running(),
         "an Alexandria that is not this service is running on {}; stop it first",
@@ -235,6 +232,6 @@ fn welcome(job: &dyn Job, named: Named, settings: &Settings, status: &Status) ->
     line(format!(
         "\n  Address         {}\n  Pair a laptop   alexandria pair laptop{flags}\n  \
          Sign in         alexandria user invite EMAIL --owner{flags}\n  Check it        alexandria doctor{flags}",
-        status.tls.urls.first().map_or("see `alexandria status`", String::as_str)
+        status.tls.best_url().unwrap_or("see `alexandria status`")
     ))
 }

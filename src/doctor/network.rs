@@ -1,7 +1,7 @@
 //! The port, the certificates and Tailscale.
 
 use std::io::ErrorKind;
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::net::{Ipv4Addr, SocketAddr};
 
 use foundation::clock::now;
 use foundation::config::DEFAULT_PORT;
@@ -32,7 +32,7 @@ fn port(installation: &Installation, address: SocketAddr) -> Option<Finding> {
         return Some(Finding::ok("port", format!("listening at {url}")));
     }
     let port = address.port();
-    Some(match TcpListener::bind(address) {
+    Some(match crate::http::port::take(installation.settings.config.listen) {
         Ok(_) => Finding::ok("port", format!("{port} is free")),
         Err(error) if error.kind() == ErrorKind::AddrInUse => {
             let who = match cfg!(target_os = "linux") {

@@ -1,7 +1,7 @@
 //! One port for TLS and plain HTTP, told apart by the first byte.
 
 use std::io::ErrorKind;
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use foundation::config::DEFAULT_PORT;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
@@ -33,7 +33,7 @@ const OPEN_FILES: u64 = 4 * MOST_CONNECTIONS as u64;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(20);
 const DRAIN_PAUSE: Duration = Duration::from_millis(5);
 
-/// Without an address, every interface: IPv6 and IPv4 together where the system has both.
+/// Without an address, on every interface.
 pub fn bind(address: Option<SocketAddr>) -> Result<TcpListener> {
     // launchd allows 256 open files, and systemd 1,024.
     let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
@@ -41,17 +41,7 @@ pub fn bind(address: Option<SocketAddr>) -> Result<TcpListener> {
     if current.is_some_and(|current| current < wanted) {
         setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum })?;
     }
-    let listen = |address: SocketAddr| {
-        let socket = if address.is_ipv6() { TcpSocket::new_v6() } else { TcpSocket::new_v4() }?;
-        socket.set_reuseaddr(true)?;
-        socket.bind(address)?;
-        socket.listen(MOST_CONNECTIONS as u32)
-    };
-    let outcome = match address {
-        Some(address) => listen(address),
-        None => listen((Ipv6Addr::UNSPECIFIED, DEFAULT_PORT).into())
-            .or_else(|_| listen((Ipv4Addr::UNSPECIFIED, DEFAULT_PORT).into())),
-    };
+    let outcome = super::port::take(address).and_then(|socket| socket.listen(MOST_CONNECTIONS as u32));
     let port = address.map_or(DEFAULT_PORT, |address| address.port());
     outcome.map_err(|error| match error.kind() {
         ErrorKind::AddrInUse => anyhow!(

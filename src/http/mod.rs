@@ -8,6 +8,7 @@ mod listener;
 mod metrics;
 mod pages;
 mod pairing;
+pub mod port;
 mod reply;
 
 use std::sync::Arc;

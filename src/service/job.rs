@@ -16,11 +16,14 @@ pub trait Job: Sync {
     fn is_installed(&self) -> bool;
     fn starts_by_itself(&self) -> bool;
     fn is_running(&self) -> bool;
+    /// Fails, with the cure, when there is no service manager to start it. Nothing should be written then.
+    fn check_manager(&self) -> Result<()>;
     /// Also starts it, or restarts it.
     fn install(&self, launch: &Launch) -> Result<Vec<Step>>;
     fn uninstall(&self) -> Vec<Step>;
     /// Starts it if it is stopped.
     fn restart(&self) -> Vec<Step>;
+    /// The last step ends once the daemon has.
     fn stop(&self) -> Vec<Step>;
     fn status(&self) -> Invocation;
     fn logs(&self, lines: u32, follow: bool) -> Invocation;

@@ -1,5 +1,6 @@
 //! How does it live under systemd and launchd?
 
+mod groups;
 mod job;
 mod launchd;
 mod log;

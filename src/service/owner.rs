@@ -8,6 +8,8 @@ use anyhow::{Context, Result};
 use foundation::config::{Places, Settings};
 use nix::unistd::{self, Gid, Uid, User};
 
+use super::groups;
+
 #[derive(Clone, Debug)]
 pub struct Owner {
     pub name: String,
@@ -44,11 +46,8 @@ impl Owner {
         outcome
     }
 
-    /// macOS works a user's groups out by itself.
     fn join_groups(&self) -> Result<()> {
-        #[cfg(target_os = "linux")]
-        unistd::initgroups(&std::ffi::CString::new(self.name.as_str())?, self.gid)?;
-        Ok(())
+        groups::take_those_of(&self.name, self.gid).with_context(|| format!("cannot take the groups of {}", self.name))
     }
 }
 

@@ -4,14 +4,14 @@ use std::fmt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use foundation::shell::quote;
 
-/// For `Step::Insist`.
-const RETRIES: usize = 50;
-const RETRY_PAUSE: Duration = Duration::from_millis(500);
+/// For `Step::WaitWhile`. Longer than a service manager gives the daemon to stop.
+const PATIENCE: Duration = Duration::from_secs(40);
+const RETRY_PAUSE: Duration = Duration::from_millis(100);
 
 pub enum Step {
     Write(PathBuf, String),
@@ -19,8 +19,8 @@ pub enum Step {
     Run(Invocation),
     /// A command whose failure is no loss, such as stopping what is not running.
     Try(Invocation),
-    /// launchd refuses to load a job while the one that it replaces is still stopping.
-    Insist(Invocation),
+    /// Waits for as long as this succeeds.
+    WaitWhile(Invocation),
 }
 
 #[derive(Clone)]
@@ -78,14 +78,13 @@ impl Step {
                 let _ = invocation.output();
                 Ok(())
             }
-            Self::Insist(invocation) => {
-                for _ in 0..RETRIES {
-                    if invocation.output().is_ok() {
-                        return Ok(());
-                    }
+            Self::WaitWhile(invocation) => {
+                let begun = Instant::now();
+                while invocation.output().is_ok() {
+                    ensure!(begun.elapsed() < PATIENCE, "`{invocation}` still finds it after {PATIENCE:?}");
                     std::thread::sleep(RETRY_PAUSE);
                 }
-                invocation.output().map(drop)
+                Ok(())
             }
         }
     }
@@ -96,9 +95,8 @@ impl fmt::Display for Step {
         match self {
             Self::Write(file, text) => writeln!(out, "==> write {}\n{}", file.display(), text.trim_end()),
             Self::Remove(file) => write!(out, "==> remove {}", file.display()),
-            Self::Run(invocation) | Self::Try(invocation) | Self::Insist(invocation) => {
-                write!(out, "==> run {invocation}")
-            }
+            Self::Run(invocation) | Self::Try(invocation) => write!(out, "==> run {invocation}"),
+            Self::WaitWhile(invocation) => write!(out, "==> wait until {invocation} fails"),
         }
     }
 }

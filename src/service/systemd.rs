@@ -100,6 +100,19 @@ impl Job for Systemd {
         self.is_installed() && self.systemctl("is-active").output().is_ok()
     }
 
+    fn check_manager(&self) -> Result<()> {
+        ensure!(
+            Path::new("/run/systemd/system").exists(),
+            "this machine does not run systemd; have its own service manager run `alexandria serve`"
+        );
+        ensure!(
+            self.system || self.call("systemctl", &["show-environment"]).output().is_ok(),
+            "{} has no session of systemd here, as under `su`; log in as that user, or run `sudo alexandria service install`",
+            self.owner
+        );
+        Ok(())
+    }
+
     fn install(&self, launch: &Launch) -> Result<Vec<Step>> {
         let (shipped, packaged) = match self.system {
             true => (TEMPLATE, "/lib/systemd/system/alexandria@.service"),

@@ -63,7 +63,9 @@ fn the_property_lists_parse_back_to_the_expected_keys() {
         assert_contains(&plan, folder);
         let [job, shipped] = [written(&plan, ".plist"), shipped]
             .map(|xml| plist::from_bytes::<serde_json::Value>(xml.as_bytes()).unwrap());
-        for key in ["RunAtLoad", "KeepAlive", "ThrottleInterval", "ProcessType", "MaterializeDatalessFiles"] {
+        for key in
+            ["RunAtLoad", "KeepAlive", "ThrottleInterval", "ExitTimeOut", "ProcessType", "MaterializeDatalessFiles"]
+        {
             assert!(job[key] == shipped[key] && !job[key].is_null(), "{key}");
         }
         assert!(job["KeepAlive"] == true && job["RunAtLoad"] == true);
