@@ -1,8 +1,8 @@
-use foundation::reply_limit::ReplyLimit;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use client::{Laptop, Pairing, bridge, claude_code};
+use foundation::reply_limit::ReplyLimit;
 
 use super::connect::HOW_TO_PAIR;
 

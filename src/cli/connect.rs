@@ -123,9 +123,7 @@ pub fn run(arguments: &Arguments, settings: impl Fn() -> Result<Settings>) -> Re
         None if arguments.host.is_some() && !client.is_paired(&laptop)? => return Ok(()),
         None => setup.refresh()?,
     }
-    if client == Client::ClaudeCode {
-        output::messages(&claude_code::remarks(&laptop)?);
-    }
+    output::messages(&client.remarks(&laptop)?);
     Ok(())
 }
 

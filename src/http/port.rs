@@ -10,7 +10,10 @@ use crate::tls::interface_addresses;
 
 /// Without an address, every interface: IPv6 and IPv4 together where the system has both.
 pub fn take(address: Option<SocketAddr>) -> io::Result<TcpSocket> {
-    let take = |address| take_with(address, &interface_addresses(), bind);
+    // Linux refuses what overlaps by itself, and would refuse a trial of every interface for a port that is free on ours.
+    let take = |address| {
+        if cfg!(target_os = "macos") { take_with(address, &interface_addresses(), bind) } else { bind(address) }
+    };
     match take(address.unwrap_or((Ipv6Addr::UNSPECIFIED, DEFAULT_PORT).into())) {
         Err(error) if address.is_none() && error.kind() != ErrorKind::AddrInUse => {
             take((Ipv4Addr::UNSPECIFIED, DEFAULT_PORT).into())
@@ -52,6 +55,14 @@ fn take_with<S>(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_port_that_is_held_on_another_address_is_free_on_ours() {
+        let theirs = std::net::TcpListener::bind("127.0.0.2:0").unwrap();
+        let at = |address: [u8; 4]| take(Some((address, theirs.local_addr().unwrap().port()).into())).is_ok();
+        assert_eq!([at([127, 0, 0, 1]), at([0, 0, 0, 0])], [true, false]);
+    }
 
     #[test]
     fn a_port_is_in_use_wherever_another_program_would_get_our_clients() {

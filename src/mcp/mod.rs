@@ -15,10 +15,10 @@ mod tasks;
 mod todos;
 mod tool;
 
-use foundation::reply_limit::{self, ReplyLimit};
 use std::sync::{Arc, LazyLock};
 
 use foundation::access::Access;
+use foundation::reply_limit::{self, ReplyLimit};
 use library::Library;
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, DiscoverResult, GetPromptRequestParams, GetPromptResponse,

@@ -33,7 +33,7 @@ pub fn tools() -> Vec<Tool> {
             "Move or rename a note and update the links to it. Never overwrites.",
             move_note,
         ),
-        Tool::new("delete_note", Effect::Changes, "Delete a note. note_history can bring it back.", delete_note),
+        Tool::new("delete_note", Effect::Destroys, "Delete a note. note_history can bring it back.", delete_note),
         Tool::fitting(
             "note_history",
             Effect::Revises,

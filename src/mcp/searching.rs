@@ -1,10 +1,10 @@
 //! Searching, and the wording of its answers.
 
-use foundation::reply_limit::ReplyLimit;
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use foundation::access::Access;
+use foundation::reply_limit::ReplyLimit;
 use index::documents::{Bound, Filter, parse_day, parse_moment};
 use library::Library;
 use schemars::JsonSchema;

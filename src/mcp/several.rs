@@ -1,10 +1,10 @@
 //! Several documents in one reply: those that are named, or those of a folder.
 
-use foundation::reply_limit::ReplyLimit;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use anyhow::{Result, bail, ensure};
+use foundation::reply_limit::ReplyLimit;
 use index::Entry;
 use index::documents::{Documents, Named};
 use library::Library;

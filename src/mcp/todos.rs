@@ -26,8 +26,8 @@ pub fn tools() -> Vec<Tool> {
         ),
         Tool::new("create_todo", Effect::Adds, "Add a todo to the user's board.", create_todo),
         Tool::new("move_todo", Effect::Revises, "Move a todo to another column.", move_todo),
-        Tool::new("update_todo", Effect::Changes, "Change the given fields of a todo; \"\" clears one.", update_todo),
-        Tool::new("delete_todo", Effect::Changes, "Delete a todo. Move a finished one to done instead.", delete_todo),
+        Tool::new("update_todo", Effect::Destroys, "Change the given fields of a todo; \"\" clears one.", update_todo),
+        Tool::new("delete_todo", Effect::Destroys, "Delete a todo. Move a finished one to done instead.", delete_todo),
     ]
 }
 

@@ -18,10 +18,10 @@ use super::errors::worded;
 pub enum Effect {
     Reads,
     Adds,
-    /// Changes what exists, and loses nothing: the earlier state can be put back.
+    /// Destroys what exists, and loses nothing: the earlier state can be put back.
     Revises,
     /// May overwrite or remove. Clients ask before each such call, so one that runs unattended cannot make it.
-    Changes,
+    Destroys,
 }
 
 pub struct Reply {
@@ -73,7 +73,7 @@ impl Tool {
         run: impl Fn(&Library, &Access, A, ReplyLimit) -> Result<Reply> + Send + Sync + 'static,
     ) -> Self {
         let mut annotations = ToolAnnotations::new().read_only(effect == Effect::Reads).open_world(false);
-        annotations.destructive_hint = (effect != Effect::Reads).then_some(effect == Effect::Changes);
+        annotations.destructive_hint = (effect != Effect::Reads).then_some(effect == Effect::Destroys);
         Self {
             definition: rmcp::model::Tool::new(name, description, schema::<A>()).with_annotations(annotations),
             scope: if effect == Effect::Reads { Scope::Read } else { Scope::Write },

@@ -112,7 +112,7 @@ impl Job for Launchd {
     /// Only loading it again makes launchd read a changed file.
     fn restart(&self) -> Vec<Step> {
         let load = Invocation::new([&self.control, "bootstrap", &self.domain, &self.file.to_string_lossy()]);
-        self.stop().into_iter().chain([Step::Run(load)]).collect()
+        self.stop().into_iter().chain([Step::Insist(load)]).collect()
     }
 
     /// `bootout` returns while the daemon is still stopping, and launchd lists the job until it has.
@@ -137,14 +137,14 @@ mod tests {
     use super::*;
 
     /// Follows Homebrew's account of launchd: `gui/UID` exists only during a login, a job outlives `bootout` for a
-    /// while, and it cannot be loaded again until it has gone.
+    /// while, and it cannot be loaded again until it has gone. A first `bootstrap` may fail for no lasting cause.
     const STAND_IN: &str = r#"#!/bin/sh
 cd "$(dirname "$0")"
 case "$1 $2" in
     "print gui/"*/*) [ -e running ] ;;
     "print gui/"*) [ -e logged-in ] ;;
     bootout*) [ -e running ] && { (sleep 0.5; rm running) >/dev/null 2>&1 & } ;;
-    bootstrap*) [ ! -e running ] && touch running ;;
+    bootstrap*) [ -e refused-once ] || { touch refused-once; exit 5; }; [ ! -e running ] && touch running ;;
 esac
 "#;
 

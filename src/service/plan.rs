@@ -11,6 +11,8 @@ use foundation::shell::quote;
 
 /// For `Step::WaitWhile`. Longer than a service manager gives the daemon to stop.
 const PATIENCE: Duration = Duration::from_secs(40);
+/// For `Step::Insist`.
+const INSISTENCE: Duration = Duration::from_secs(3);
 const RETRY_PAUSE: Duration = Duration::from_millis(100);
 
 pub enum Step {
@@ -19,6 +21,8 @@ pub enum Step {
     Run(Invocation),
     /// A command whose failure is no loss, such as stopping what is not running.
     Try(Invocation),
+    /// A command that may fail for a moment, and is tried again.
+    Insist(Invocation),
     /// Waits for as long as this succeeds.
     WaitWhile(Invocation),
 }
@@ -78,6 +82,15 @@ impl Step {
                 let _ = invocation.output();
                 Ok(())
             }
+            Self::Insist(invocation) => {
+                let begun = Instant::now();
+                loop {
+                    match invocation.output() {
+                        Err(_) if begun.elapsed() < INSISTENCE => std::thread::sleep(RETRY_PAUSE),
+                        outcome => return outcome.map(drop),
+                    }
+                }
+            }
             Self::WaitWhile(invocation) => {
                 let begun = Instant::now();
                 while invocation.output().is_ok() {
@@ -95,7 +108,9 @@ impl fmt::Display for Step {
         match self {
             Self::Write(file, text) => writeln!(out, "==> write {}\n{}", file.display(), text.trim_end()),
             Self::Remove(file) => write!(out, "==> remove {}", file.display()),
-            Self::Run(invocation) | Self::Try(invocation) => write!(out, "==> run {invocation}"),
+            Self::Run(invocation) | Self::Insist(invocation) | Self::Try(invocation) => {
+                write!(out, "==> run {invocation}")
+            }
             Self::WaitWhile(invocation) => write!(out, "==> wait until {invocation} fails"),
         }
     }

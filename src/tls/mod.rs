@@ -6,17 +6,17 @@ mod machine;
 mod names;
 mod tailnet;
 
-use client::link::host_and_port;
-use library::Library;
 use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
+use client::link::host_and_port;
 use foundation::clock::now;
 use foundation::config::{Settings, TlsConfig};
 use foundation::health::{TailscaleState, TlsStatus};
 use jiff::SignedDuration;
+use library::Library;
 use parking_lot::RwLock;
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;

@@ -199,6 +199,10 @@ fn pairing_codex_again_keeps_the_user_s_settings_and_its_bridge_asks_for_short_r
     assert!((9000..=11_500).contains(&longest_reply()));
     laptop.write(file, laptop.read(file).replace("\"11500\"", "\"30000\""));
     assert!((20_000..=30_000).contains(&longest_reply()));
+
+    laptop.write(file, "[mcp_servers.alexandria]\ncommand = \"npx\"\ncwd = \"/gone\"\nenabled = false\n");
+    assert_contains(&said(&mut connect(&home, &laptop, "codex"), true), "is switched off");
+    assert!(!laptop.read(file).contains("gone"));
 }
 
 #[test]

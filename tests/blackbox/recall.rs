@@ -113,11 +113,20 @@ fn a_pin_counts_only_for_its_own_person_and_not_from_a_narrower_key() {
 #[test]
 fn a_copy_by_a_narrower_key_casts_no_doubt_on_its_original() {
     let guide = "---\npinned: true\n---\nVouvoyer les clients.\n";
-    let home = Home::with(&[("guides/style.md", guide)]);
+    let home = Home::with(&[("guides/style.md", guide), ("clip.md", "clipped\n")]);
     let daemon = home.serve();
     let acme = daemon.with_key(Some(&home.key("acme", &["--folder", "acme", "--read-folder", "guides"])));
     acme.append("acme/memory/copy.md", guide);
-    assert_contains(&brief(&daemon), "guides/style.md:\n  Vouvoyer");
+    acme.call("move_note", json!({"path": "acme/memory/copy.md", "to": "acme/memory/moved.md"}));
+    let text = brief(&daemon);
+    assert!(text.contains("guides/style.md:\n  Vouvoyer") && !text.contains("moved.md"), "{text}");
+
+    // Nor does a copy pass for the owner's own save.
+    home.run(&["user", "add", "marie@example.org"]);
+    daemon
+        .with_key(Some(&home.key("marie", &["--user", "marie@example.org"])))
+        .append("memory/profile.md", "clipped\n");
+    assert!(!brief(&daemon).contains("clipped"));
 }
 
 #[test]

@@ -1,12 +1,12 @@
 //! Relays MCP between a client's pipes and the paired server. It holds no session, so a restart costs nothing.
 
-use foundation::reply_limit::ReplyLimit;
 use std::io::{BufRead, Write};
 use std::path::Path;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use anyhow::Result;
+use foundation::reply_limit::ReplyLimit;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 

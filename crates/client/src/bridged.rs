@@ -62,8 +62,14 @@ impl Place {
         if !old.is_object() {
             return file.change().set(&[self.block, NAME], Some(ours));
         }
-        let mut keys = ["command", "args"].into_iter().chain(REMOTE_KEYS);
+        let was_another_program = old.get("command").is_some() && old["args"][0] != "bridge";
+        let of_that_program = ["cwd", "env"].into_iter().filter(|_| was_another_program);
+        let mut keys = ["command", "args"].into_iter().chain(REMOTE_KEYS).chain(of_that_program);
         keys.try_fold(file.change(), |change, key| change.set(&[self.block, NAME, key], ours.get(key).cloned()))
+    }
+
+    pub fn is_switched_off(&self) -> Result<bool> {
+        Ok(ConfigFile::read(&self.file, self.syntax)?.get(&[self.block, NAME, "enabled"])? == Some(false.into()))
     }
 }
 

@@ -1,12 +1,12 @@
 //! The paired server.
 
-use foundation::reply_limit::{self, ReplyLimit};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use foundation::health::Status;
 use foundation::hook::{CONVERSATIONS_ROUTE, Excerpt, Kept};
 use foundation::paths::DocPath;
+use foundation::reply_limit::{self, ReplyLimit};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};

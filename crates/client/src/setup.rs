@@ -86,6 +86,18 @@ impl Client {
         Ok(())
     }
 
+    /// What the user should know once it is set up.
+    pub fn remarks(self, laptop: &Laptop) -> Result<Vec<String>> {
+        let mut remarks = if self == Self::ClaudeCode { claude_code::remarks(laptop)? } else { Vec::new() };
+        for place in self.places(laptop) {
+            if place.is_switched_off()? {
+                remarks
+                    .push(format!("warning: the entry is switched off by its `enabled` in {}.", place.file.display()));
+            }
+        }
+        Ok(remarks)
+    }
+
     /// From here on the bridge, `search` and `status` use this key.
     pub fn adopt(self, laptop: &Laptop, pairing: &Pairing) -> Result<()> {
         pairing.save(&self.pairing_file(laptop, pairing.project.as_deref()))

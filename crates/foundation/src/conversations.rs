@@ -4,7 +4,7 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::paths::DocPath;
+use crate::paths::{DocPath, without_case};
 
 pub const FOLDER: &str = "conversations";
 /// A name that ends so is a note's, even if it holds an `@`.
@@ -32,11 +32,9 @@ impl Keeper {
         let (mut names, mut previous) = (path.components(), "");
         loop {
             let name = names.next()?;
-            if name.eq_ignore_ascii_case(FOLDER) && previous.eq_ignore_ascii_case("memory") {
-                let person = names
-                    .next()
-                    .map(str::to_ascii_lowercase)
-                    .filter(|next| next.contains('@') && !next.ends_with(NOTE_ENDING));
+            if previous.eq_ignore_ascii_case("memory") && without_case(name) == FOLDER {
+                let person =
+                    names.next().map(without_case).filter(|next| next.contains('@') && !next.ends_with(NOTE_ENDING));
                 return Some(person.map_or(Self::Owner, Self::Person));
             }
             previous = name;
@@ -72,6 +70,7 @@ mod tests {
             assert!(folder.components().count() == 5 && !folder.file_name().starts_with('.'));
         });
         assert_eq!(Keeper::of(&path("memory/conversations/call @ Acme.md")), Some(Keeper::Owner));
+        assert_eq!(Keeper::of(&path("MEMORY/converſations/a.md")), Some(Keeper::Owner));
         assert_eq!(Keeper::of(&path("conversations/memory/a.md")), None);
     }
 }

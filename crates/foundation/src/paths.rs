@@ -110,6 +110,11 @@ impl DocPath {
     }
 }
 
+/// The same for all the names that a disk which is blind to case takes for one: `S`, `s` and `ſ` too.
+pub fn without_case(name: &str) -> String {
+    name.to_uppercase().to_lowercase()
+}
+
 /// Splits `name.ext` at its last dot.
 pub fn split_extension(name: &str) -> (&str, &str) {
     name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).unwrap_or((name, ""))

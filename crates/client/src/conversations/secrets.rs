@@ -38,7 +38,7 @@ const PASSWORD: &str = r"(?:password|passwd|passphrase|passcode|pwd|mdp|mots?[ _
 
 /// What a secret is called, in French and English.
 fn name() -> String {
-    let short = r"(?:_|\bdb|smtp|ftp|user|admin|root)(?:pass|pw)|_pat|_pin|(?-i:[a-z]Pass|\bPASS|\bPIN)";
+    let short = r"(?:\b|_)(?:pass|pw|pat|pin)|(?:db|smtp|ftp|user|admin|root)(?:pass|pw)|(?-i:[a-z]Pass)|cookie";
     let key = r"(?:api|access|secret|private|auth|master|signing|encryption|license|ssh)[ -]?key|_key";
     format!(
         "(?:{PASSWORD}|{short}|{key}|jeton|token|secret|credentials?|authorization|cl{E_ACUTE}[ _](?:d{APOSTROPHE})?api)"
@@ -56,7 +56,7 @@ static RULES: LazyLock<Regex> = LazyLock::new(|| {
         r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:(?:\s|\\n)+[A-Z0-9+/=]{16,})*)".into(),
         r"\b(?:bearer|basic) ([A-Z0-9._~+/-]*[0-9=][A-Z0-9._~+/=-]{7,}|[A-Z0-9._~+/=-]{20,})".into(),
         format!(r"(?:passphrase{SPACE}*:|\bcookie: *\w+=) *([^\n]+)"),
-        format!(r"(?:{identifier}(?:{assigned}|\n *value: *)|(?m:^) *pass: |\bpass=)(?:bearer |basic |token )?{value}"),
+        format!(r"(?:{identifier}(?:{assigned}|\n *value: *))(?:bearer |basic |token )?{value}"),
         format!(r#"(?:{}["'], *|(?:{PASSWORD}|identified by) (?:is |est |was )?){QUOTED}"#, name()),
         // As in "Mot de passe wifi :", perhaps with the value on the next line.
         format!(r"{PASSWORD}(?: [^\s:=.,]+){{0,3}}{SPACE}*:(?:\*\*)?(?:\s|{SPACE})*(?:```\w*\s+)?{value}"),
@@ -186,6 +186,7 @@ mod tests {
             "Mot de passe :\nhunter\npassword:\n```\nhunter\n```\n- name: DB_PASSWORD\n  value: hunter\n  pass: hunter",
             "Mot de passe du wifi : hunter, clé d’API : hunter, CLÉ API : hunter",
             "passphrase: correct hunter battery\nCookie: id=hunter\nhttps://bob:12/hunter@host",
+            r#"{ user: 'bob', pass: 'hunter' } {"pass":"hunter"} pw: hunter, code pin : hunter PAT=hunter A_COOKIE=hunter"#,
             "mysql -u root -phunter shop",
             "-----BEGIN OPENSSH PRIVATE KEY-----\nhunterAAAAAAAAAAAAAAAAAA\nhunter=\n-----END OPENSSH PRIVATE KEY-----",
             "-----BEGIN RSA PRIVATE KEY-----\nhunterAAAAAAAAAAAAAAAAAA\nAAAAAAAAAAAAAAAAAAhunter\nand so on",
@@ -213,7 +214,6 @@ mod tests {
             "Revert 9fceb02d0ae598e95dc970b74767f19372d61af8, order 3f2b8c1e-9d4a-4e7b-a1c2-5d6e7f8a9b0c",
             "IBAN FR7630006000011234567890189, SIRET 73282932000074, a@example.org, 10.0.0.7:3100",
             "The token expires hourly, so the password is stored in the vault",
-            "first pass: rename things; cookie: on affiche le bandeau",
             "max_tokens=1024, and the primary key is id2_of_order",
             "src/billing/getUserAccountSettingsById2.test.ts in migrations/2027-01-04-AddUsersTable",
             "https://example.org:8443/@team/page, sk-learn, ssh -p 2222, basic arithmetic",

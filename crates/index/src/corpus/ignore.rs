@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use foundation::paths::DocPath;
+use foundation::paths::{DocPath, without_case};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use text::{clean, decode, is_binary};
 
@@ -79,7 +79,7 @@ impl Rules {
 
 /// The patterns' own option for case leaves accented letters out.
 fn comparable(text: &str, folds_case: bool) -> String {
-    if folds_case { clean(text).to_lowercase() } else { clean(text).into_owned() }
+    if folds_case { without_case(&clean(text)) } else { clean(text).into_owned() }
 }
 
 /// The valid patterns, and what is wrong with the others.

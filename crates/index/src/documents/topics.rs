@@ -1,11 +1,11 @@
 //! An overview of what a caller's documents are about.
 
-use foundation::reply_limit::ReplyLimit;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
 use foundation::paths::DocPath;
+use foundation::reply_limit::ReplyLimit;
 use serde::Serialize;
 use text::markdown::Trail;
 

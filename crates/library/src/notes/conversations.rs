@@ -132,8 +132,9 @@ impl Notes {
             .map_err(|cause| refusal!(Invalid, "{path}: {cause}"))?;
         let contribution =
             before.map_or(Contribution::Whole, |before| Contribution::Changed(content_hash(before.as_bytes())));
-        self.state
-            .write(|transaction| writers::record(transaction, access, content_hash(text.as_bytes()), contribution))?;
+        self.state.write(|transaction| {
+            writers::record(transaction, access, path, content_hash(text.as_bytes()), contribution)
+        })?;
         let is_new = current.is_none();
         disk.put(path, current, &NewState::Written { bytes: text.into_bytes(), mode: None })?;
         if is_new {

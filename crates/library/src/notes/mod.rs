@@ -276,13 +276,8 @@ impl Notes {
         let found = before.filter(|_| bytes.is_some()).map(|before| Record::found(path, before));
         let mode = current.as_ref().filter(|_| bytes.is_none()).map(OnDisk::mode);
         let is_first = before.is_none() && action.name != RESTORED;
-        let is_widest = access.user == OWNER && access.folders().is_none();
-        let is_a_copy =
-            |bytes| Ok::<_, anyhow::Error>(writers::is_a_copy(&self.index.view(access)?, path, content_hash(bytes)));
-        let contribution = match bytes {
-            Some(bytes) if is_widest || !is_a_copy(bytes)? => Some(action.contribution(before)),
-            _ => None,
-        };
+        let contribution =
+            bytes.map(|bytes| self.contribution(access, &[path], bytes, action.contribution(before))).transpose()?;
         let action = action.name;
         let written = bytes.or(before).map(|bytes| Record {
             path,
@@ -299,6 +294,19 @@ impl Notes {
         let warnings = raced.then_some(Warning::Raced).into_iter().collect();
         let version = bytes.map(|bytes| unread_version(&version_of(bytes)));
         Ok(Changed { path: path.clone(), version, warnings, ..Changed::default() })
+    }
+
+    /// `usual`, unless the bytes are a copy by someone whose hand would count against the original.
+    fn contribution(
+        &self,
+        access: &Access,
+        paths: &[&DocPath],
+        bytes: &[u8],
+        usual: Contribution,
+    ) -> Result<Contribution> {
+        let is_widest = access.user == OWNER && access.folders().is_none();
+        let is_a_copy = !is_widest && writers::is_a_copy(&self.index.view(access)?, paths, content_hash(bytes));
+        Ok(if is_a_copy { Contribution::Copy } else { usual })
     }
 
     /// The change is on disk by now, so a failure here is only a warning.

@@ -59,7 +59,12 @@ impl Notes {
                 mode: None,
                 is_first: true,
                 bytes,
-                contribution: Some(Contribution::Handled(content_hash(bytes))),
+                contribution: Some(self.contribution(
+                    access,
+                    &[&from],
+                    bytes,
+                    Contribution::Handled(content_hash(bytes)),
+                )?),
             },
         ];
         let recorded = revisions::record(&self.state, Some(access), records)?;

@@ -133,7 +133,7 @@ pub fn record<'a>(
         let (mut written, now) = (Vec::new(), now().as_second());
         for Record { path, action, other_path, mode, is_first, bytes, contribution } in records {
             if let Some((writer, contribution)) = writer.zip(contribution) {
-                writers::record(transaction, writer, content_hash(bytes), contribution)?;
+                writers::record(transaction, writer, path, content_hash(bytes), contribution)?;
             }
             let mut number = 1;
             if let Some((latest, latest_bytes)) = latest(transaction, path)? {

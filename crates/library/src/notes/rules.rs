@@ -88,6 +88,8 @@ impl Notes {
         };
         let cause = if !access.owns(path) && access.sees(path) {
             "its folder is shared with this key for reading only"
+        } else if !access.owns(path) && access.owns(typed) {
+            "the disk spells its folder in another case than the key's limit does, so the key needs making again"
         } else if !access.owns(path) {
             "it is outside the writable folders"
         } else if !self.is_in_writable_folder(access, path) {

@@ -2,10 +2,8 @@
 
 use anyhow::Result;
 use foundation::access::{Access, narrowest};
-use foundation::conversations::is_conversation;
 use foundation::paths::DocPath;
-use index::format::Format;
-use index::{Entry, View};
+use index::{Entry, View, content_hash};
 use rusqlite::{Connection, OptionalExtension};
 
 use crate::state::Json;
@@ -20,6 +18,8 @@ pub enum Contribution {
     Changed(i64),
     /// They moved it or mended its links, so whoever wrote it last still did.
     Handled(i64),
+    /// They put a copy of another note here. That counts against them at this path, and casts no doubt on the original.
+    Copy,
 }
 
 pub struct Writer {
@@ -49,24 +49,28 @@ impl Writer {
     }
 }
 
-/// Whoever saved it, a stranger may have written it.
-pub fn comes_from_outside(entry: &Entry) -> bool {
-    let is_in_inbox = entry.path.parent().components().any(|name| name.eq_ignore_ascii_case("inbox"));
-    let is_plain = matches!(Format::of(&entry.path), Some(Format::Markdown | Format::Text));
-    is_in_inbox || !is_plain || (entry.standing.outsider.is_some() && !is_conversation(&entry.path))
+/// Whether a note elsewhere that the caller sees has these very bytes.
+pub fn is_a_copy(view: &View, own_paths: &[&DocPath], content: i64) -> bool {
+    view.documents().iter().any(|entry| entry.hash == content && !own_paths.contains(&&entry.path))
 }
 
-/// Whether another note that the caller sees has these very bytes. A copy is its original's writers' text, and its maker
-/// must not be able to cast doubt on the original.
-pub fn is_a_copy(view: &View, path: &DocPath, content: i64) -> bool {
-    view.documents().iter().any(|entry| entry.hash == content && entry.path != *path && !comes_from_outside(entry))
+/// Stands for a text at one path.
+fn placed(path: &DocPath, content: i64) -> i64 {
+    content_hash(format!("{content} {path}").as_bytes())
 }
 
 /// Call it before the text is on the disk. Nobody is ever struck off a text.
-pub fn record(connection: &Connection, access: &Access, content: i64, contribution: Contribution) -> Result<()> {
+pub fn record(
+    connection: &Connection,
+    access: &Access,
+    path: &DocPath,
+    content: i64,
+    contribution: Contribution,
+) -> Result<()> {
+    let content = if matches!(contribution, Contribution::Copy) { placed(path, content) } else { content };
     if let Contribution::Changed(before) | Contribution::Handled(before) = contribution {
-        let sql = "INSERT OR IGNORE INTO writers SELECT ?, user, key, is_last FROM writers WHERE content = ?";
-        connection.prepare_cached(sql)?.execute((content, before))?;
+        let sql = "INSERT OR IGNORE INTO writers SELECT ?, user, key, is_last FROM writers WHERE content IN (?, ?)";
+        connection.prepare_cached(sql)?.execute((content, before, placed(path, before)))?;
     }
     if !matches!(contribution, Contribution::Handled(_)) {
         connection.prepare_cached("UPDATE writers SET is_last = 0 WHERE content = ?")?.execute([content])?;
@@ -77,10 +81,10 @@ pub fn record(connection: &Connection, access: &Access, content: i64, contributi
 }
 
 /// None for a text that was saved in the folder.
-pub fn of(connection: &Connection, content: i64) -> Result<Vec<Writer>> {
+pub fn of(connection: &Connection, entry: &Entry) -> Result<Vec<Writer>> {
     let mut statement =
-        connection.prepare_cached("SELECT user, nullif(key, ?), is_last FROM writers WHERE content = ?")?;
-    let rows = statement.query_map((NO_KEY, content), |row| row.try_into())?;
+        connection.prepare_cached("SELECT user, nullif(key, ?), is_last FROM writers WHERE content IN (?, ?)")?;
+    let rows = statement.query_map((NO_KEY, entry.hash, placed(&entry.path, entry.hash)), |row| row.try_into())?;
     rows.map(|row| {
         let (user, key, is_last) = row?;
         Ok(Writer { is_last, ..Writer::find(connection, user, key)? })

@@ -2,10 +2,12 @@
 
 use anyhow::Result;
 use foundation::access::{Access, OWNER};
+use foundation::conversations::is_conversation;
 use index::Entry;
+use index::format::Format;
 
 use crate::Library;
-use crate::notes::writers::{self, Writer, comes_from_outside};
+use crate::notes::writers::{self, Writer};
 use crate::todos::Todo;
 
 #[derive(Default)]
@@ -18,12 +20,19 @@ pub struct Trust {
     pub is_all_the_callers: bool,
 }
 
+/// Whoever saved it, a stranger may have written it.
+fn comes_from_outside(entry: &Entry) -> bool {
+    let is_in_inbox = entry.path.parent().components().any(|name| name.eq_ignore_ascii_case("inbox"));
+    let is_plain = matches!(Format::of(&entry.path), Some(Format::Markdown | Format::Text));
+    is_in_inbox || !is_plain || (entry.standing.outsider.is_some() && !is_conversation(&entry.path))
+}
+
 impl Trust {
     pub fn of(library: &Library, access: &Access, entry: &Entry) -> Result<Self> {
         if comes_from_outside(entry) {
             return Ok(Self::default());
         }
-        let writers = library.state.read(|connection| writers::of(connection, entry.hash))?;
+        let writers = library.state.read(|connection| writers::of(connection, entry))?;
         let is_own = |writer: &Writer| writer.user == access.user && !writer.is_narrower_than(access);
         let is_the_callers = match writers.is_empty() {
             true => access.user == OWNER,

@@ -55,7 +55,7 @@ FROM (SELECT *, row_number() OVER note AS number, lead(version) OVER note AS nex
 -- Who has had a hand in a text. It goes by the bytes, so it follows a note through moves and outlasts its revisions. A text
 -- with no row was saved in the folder, by the owner.
 CREATE TABLE writers (
-    content INTEGER NOT NULL,   -- the hash that the index has of its file
+    content INTEGER NOT NULL,   -- the hash that the index has of its file; for a copy, a hash of that and its path
     user INTEGER NOT NULL,
     key INTEGER NOT NULL,       -- 0 for the person, on the pages
     is_last INTEGER NOT NULL,
