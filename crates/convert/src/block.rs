@@ -14,6 +14,7 @@ pub enum Block {
     },
     Code(String),
     Table(Grid),
+    Quote(Vec<Block>),
 }
 
 /// The cells of a table's row, each with its column.
@@ -26,21 +27,20 @@ impl Block {
                 text.trim().is_empty()
             }
             Self::Table(grid) => grid.rows().is_empty(),
+            Self::Quote(blocks) => blocks.iter().all(Self::is_blank),
         }
     }
 }
 
 /// The text of `blocks` on one line, for a cell, a title or a note.
 pub fn flatten(blocks: &[Block]) -> String {
-    let mut pieces: Vec<&str> = Vec::new();
-    for block in blocks.iter().filter(|block| !block.is_blank()) {
-        match block {
-            Block::Heading(_, text) | Block::Paragraph(text) | Block::Code(text) => pieces.push(text),
-            Block::Item { label, text, .. } => pieces.extend([if label.is_empty() { "•" } else { label }, text]),
-            Block::Table(grid) => pieces.extend(grid.rows().iter().flatten().map(|(_, text)| text.as_str())),
-        }
-    }
-    pieces.join(" ")
+    let texts = blocks.iter().filter(|block| !block.is_blank()).map(|block| match block {
+        Block::Heading(_, text) | Block::Paragraph(text) | Block::Code(text) => text.clone(),
+        Block::Item { label, text, .. } => format!("{} {text}", if label.is_empty() { "•" } else { label }),
+        Block::Table(grid) => grid.rows().iter().flatten().map(|(_, text)| text.as_str()).collect::<Vec<_>>().join(" "),
+        Block::Quote(quoted) => flatten(quoted),
+    });
+    texts.collect::<Vec<_>>().join(" ")
 }
 
 /// A table, or its cells' blocks in order when it only serves to lay out the page.

@@ -81,9 +81,9 @@ fn extract(read: Reader, limits: Limits) -> Result<Converted, Failure> {
         return Err(Failure::TooLarge(limits.file_bytes));
     }
     let mut document = Document::new(limits.markdown_bytes);
-    if !bytes.is_empty()
-        && let Err(error) = read(bytes, &mut document)
-    {
+    if bytes.is_empty() {
+        document.report("the file is empty; copy or download it again".into());
+    } else if let Err(error) = read(bytes, &mut document) {
         let cause = shorten(&format!("{error:#}"));
         match error.downcast::<NoText>() {
             Ok(reason) => document.report(reason.to_string()),

@@ -7,10 +7,12 @@ use anyhow::{Context, ensure};
 
 use super::block::{self, Block};
 use super::document::{Document, NoText};
+use super::look::Look;
 use super::numbering::{LEVELS, Numbering};
 use super::package::{Links, Package};
+use super::symbols::{SymbolFont, checkbox};
 use super::xml::{self, Element};
-use super::{container, drawing};
+use super::{container, drawing, math};
 
 /// Styles can be based on each other in a loop.
 const MAX_STYLE_ANCESTORS: usize = 16;
@@ -67,7 +69,27 @@ fn by_id<'a>(
 }
 
 fn symbol(element: &Element) -> Option<char> {
-    char::from_u32(u32::from_str_radix(&element.attribute("char")?, 16).ok()?)
+    let code = char::from_u32(u32::from_str_radix(&element.attribute("char")?, 16).ok()?)?;
+    match element.attribute("font").and_then(|name| SymbolFont::named(&name)) {
+        Some(font) => font.symbol(code),
+        None => Some(code),
+    }
+}
+
+/// What a form's box or list shows. The file holds only its state.
+fn field_value(field: &Element) -> Option<String> {
+    if let Some(state) = field.at(&["checkBox"]) {
+        let is_ticked = state.at(&["checked"]).or(state.at(&["default"])).is_some_and(Element::is_on);
+        return Some(format!(" {} ", checkbox(is_ticked)));
+    }
+    let list = field.at(&["ddList"])?;
+    let chosen = list.at(&["result"]).or(list.at(&["default"])).and_then(|rank| rank.number("val")).unwrap_or(0);
+    Some(list.children("listEntry").nth(chosen)?.attribute("val")?.into_owned())
+}
+
+/// `look`, as changed by a run or its styles. The first of them has the last word.
+fn look_of(holders: &[&Element], look: Look) -> Look {
+    holders.iter().rev().filter_map(|holder| holder.at(&["rPr"])).fold(look, drawing::restyled)
 }
 
 struct Reader<'a> {
@@ -81,7 +103,13 @@ struct Reader<'a> {
     title: Option<String>,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    /// The style that `reference` names, then those that it is based on.
+    fn lineage(&self, reference: Option<&Element>) -> Vec<&'a Element<'a>> {
+        let style = |reference: Option<&Element>| self.styles.get(reference?.attribute("val")?.as_ref()).copied();
+        successors(style(reference), |child| style(child.at(&["basedOn"]))).take(MAX_STYLE_ANCESTORS).collect()
+    }
+
     fn blocks(&mut self, parent: &Element) -> Vec<Block> {
         let mut blocks = Vec::new();
         for element in parent.elements() {
@@ -97,12 +125,8 @@ impl Reader<'_> {
 
     fn paragraph(&mut self, paragraph: &Element, blocks: &mut Vec<Block>) {
         let (mut text, mut asides) = (String::new(), Vec::new());
-        self.runs(paragraph, &mut text, &mut asides);
-        let style = |reference: Option<&Element>| self.styles.get(reference?.attribute("val")?.as_ref()).copied();
-        let styles: Vec<&Element> =
-            successors(style(paragraph.at(&["pPr", "pStyle"])), |child| style(child.at(&["basedOn"])))
-                .take(MAX_STYLE_ANCESTORS)
-                .collect();
+        let styles = self.lineage(paragraph.at(&["pPr", "pStyle"]));
+        self.runs(paragraph, look_of(&styles, Look::default()), &mut text, &mut asides);
         let inherited = |path: &[&str]| {
             std::iter::once(paragraph).chain(styles.iter().copied()).find_map(|holder| holder.at(path)?.number("val"))
         };
@@ -130,21 +154,28 @@ impl Reader<'_> {
     }
 
     /// Gathers a paragraph's text, and in `asides` the text boxes and notes that hang from it.
-    fn runs(&mut self, parent: &Element, text: &mut String, asides: &mut Vec<Block>) {
+    fn runs(&mut self, parent: &Element, look: Look, text: &mut String, asides: &mut Vec<Block>) {
         for element in parent.elements() {
             match element.name() {
-                "t" => text.push_str(&element.text().replace(['\r', '\n'], " ")),
+                "r" => {
+                    let mut holders = self.lineage(element.at(&["rPr", "rStyle"]));
+                    holders.insert(0, element);
+                    self.runs(element, look_of(&holders, look), text, asides);
+                }
+                "t" => look.write(&element.text().replace(['\r', '\n'], " "), text),
+                "oMath" => look.write(&math::office(element), text),
+                "ffData" => text.extend(field_value(element)),
                 "tab" | "ptab" => text.push(' '),
                 "br" | "cr" => text.push('\n'),
                 "noBreakHyphen" => text.push('-'),
                 // Word writes an emoji as its code, with the character itself as the fallback.
-                "symEx" => text.extend(symbol(element)),
+                "sym" | "symEx" => text.extend(symbol(element)),
                 "txbxContent" => asides.extend(self.blocks(element)),
                 "chart" | "relIds" => asides.extend(drawing::linked(element, self.package, self.links)),
                 "docPr" => asides.extend(drawing::description(element)),
                 "footnoteReference" | "endnoteReference" | "commentReference" => self.cite(element, text, asides),
                 "pPr" | "rPr" | "del" | "moveFrom" | "Fallback" | "rt" => {}
-                _ => self.runs(element, text, asides),
+                _ => self.runs(element, look, text, asides),
             }
         }
     }

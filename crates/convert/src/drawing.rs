@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 
 use super::block::Block;
 use super::grid::Grid;
+use super::look::{Look, Position};
+use super::math;
 use super::numbering::LEVELS;
 use super::package::{Links, Package};
+use super::symbols::SymbolFont;
 use super::xml::Element;
 
 /// The paragraphs of a shape. `bulleted` is what they are when they do not say.
@@ -29,11 +32,47 @@ pub fn paragraphs(body: &Element, bulleted: bool) -> Vec<Block> {
     blocks.collect()
 }
 
+/// `look`, as changed by the properties of a run (`rPr`). Word and Excel write them as elements, PowerPoint as attributes.
+pub fn restyled(mut look: Look, properties: &Element) -> Look {
+    if let Some(strike) = properties.attribute("strike") {
+        look.is_struck = strike != "noStrike";
+    }
+    match properties.attribute("baseline").and_then(|rise| rise.trim_end_matches('%').parse::<i32>().ok()) {
+        Some(1..) => look.position = Position::Raised,
+        Some(0) => look.position = Position::Normal,
+        Some(_) => look.position = Position::Lowered,
+        None => {}
+    }
+    let strikes = || properties.elements().filter(|property| matches!(property.name(), "strike" | "dstrike"));
+    if strikes().next().is_some() {
+        look.is_struck = strikes().any(Element::is_on);
+    }
+    for property in properties.elements() {
+        let font = |attribute| property.attribute(attribute).map(|name| SymbolFont::named(&name));
+        match (property.name(), property.attribute("val").as_deref()) {
+            ("vertAlign", Some("superscript")) => look.position = Position::Raised,
+            ("vertAlign", Some("subscript")) => look.position = Position::Lowered,
+            ("vertAlign", _) => look.position = Position::Normal,
+            ("rFonts", _) => look.font = font("ascii").unwrap_or(look.font),
+            ("rFont", _) => look.font = font("val").flatten(),
+            ("latin", _) => look.font = font("typeface").flatten(),
+            _ => {}
+        }
+    }
+    look
+}
+
 pub fn run_text(element: &Element) -> String {
+    let properties = element.at(&["rPr"]);
+    let look = properties.map_or(Look::default(), |properties| restyled(Look::default(), properties));
+    // PowerPoint names a second font, for the private codes alone.
+    let symbols = properties.and_then(|properties| SymbolFont::named(&properties.at(&["sym"])?.attribute("typeface")?));
+    let symbol = |code: char| symbols.filter(|_| code > '\u{ff}').and_then(|font| font.symbol(code)).unwrap_or(code);
     let pieces = element.elements().map(|child| match child.name() {
-        "t" => child.text(),
+        "t" => look.written(&child.text().chars().map(symbol).collect::<String>()),
+        "oMath" => math::office(child),
         "br" => "\n".into(),
-        "Fallback" => String::new(),
+        "Fallback" | "rPh" => String::new(),
         _ => run_text(child),
     });
     pieces.collect()

@@ -6,6 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::block::Block;
 use super::grid::Grid;
+use super::look;
 
 const MAX_LIST_DEPTH: usize = 8;
 /// CommonMark reads no longer number as a list marker.
@@ -45,7 +46,29 @@ pub fn write(block: &Block, limit: usize, out: &mut String) {
             out.extend([&fence, "\n", text.trim_end().trim_start_matches('\n'), "\n", &fence, "\n"]);
         }
         Block::Code(_) => {}
+        Block::Quote(blocks) => {
+            let mut quoted = String::new();
+            write_quoted(blocks, limit, &mut quoted);
+            quoted
+                .trim_end()
+                .lines()
+                .for_each(|line| out.extend([if line.is_empty() { ">" } else { "> " }, line, "\n"]));
+        }
         Block::Table(grid) => write_table(grid, limit, out),
+    }
+}
+
+/// On one level, however deep they nest, and with no heading: what is quoted opens no section.
+fn write_quoted(blocks: &[Block], limit: usize, out: &mut String) {
+    for block in blocks.iter().filter(|block| !block.is_blank()) {
+        match block {
+            Block::Quote(inner) => write_quoted(inner, limit, out),
+            Block::Heading(_, text) => write(&Block::Paragraph(text.clone()), limit, out),
+            other => write(other, limit, out),
+        }
+        if !out.ends_with("\n\n") {
+            out.push('\n');
+        }
     }
 }
 
@@ -70,6 +93,9 @@ pub fn one_line(text: &str) -> String {
         }
     }
     line.truncate(line.trim_end().len());
+    if look::has_marks(&line) {
+        line = look::spell_out(&line).into_owned();
+    }
     if unicode_normalization::is_nfc(&line) { line } else { line.nfc().collect() }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::symbols::{SymbolFont, is_checkbox};
 use super::xml::Element;
 
 /// How deep lists and headings nest in Office.
@@ -17,6 +18,8 @@ struct Level {
     pattern: String,
     /// Whether every number in the pattern is written in digits.
     legal: bool,
+    /// The bullet of a checklist.
+    checkbox: Option<char>,
 }
 
 struct List {
@@ -58,7 +61,7 @@ impl Numbering {
         counters[depth] = Some(previous.map_or(level.start, |count| count.saturating_add(1)));
         counters[depth + 1..].fill(None);
         if level.format == "bullet" {
-            return Some(String::new());
+            return Some(level.checkbox.into_iter().collect());
         }
         let mut label = level.pattern.clone();
         for (index, outer) in list.levels.iter().enumerate().take(depth + 1) {
@@ -83,6 +86,7 @@ impl List {
                     format: value("numFmt").unwrap_or_default(),
                     pattern: value("lvlText").unwrap_or_default(),
                     legal: rule.at(&["isLgl"]).is_some(),
+                    checkbox: checkbox_of(rule),
                 };
             }
         }
@@ -95,6 +99,12 @@ impl List {
         }
         Self { definition, levels, restarts }
     }
+}
+
+fn checkbox_of(rule: &Element) -> Option<char> {
+    let bullet = rule.at(&["lvlText"])?.attribute("val")?.chars().next()?;
+    let font = rule.at(&["rPr", "rFonts"]).and_then(|fonts| SymbolFont::named(&fonts.attribute("ascii")?));
+    Some(font.and_then(|font| font.symbol(bullet)).unwrap_or(bullet)).filter(|bullet| is_checkbox(*bullet))
 }
 
 /// `value` in a number format, under its Word or OpenDocument name.

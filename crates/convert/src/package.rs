@@ -12,7 +12,7 @@ use zip::ZipArchive;
 use super::container;
 use super::document::{Document, NoText};
 use super::protocol::MIB;
-use super::xml::{self, Element};
+use super::xml::{self, Element, Node};
 
 /// An archive is refused when it expands both past this size and by more than this ratio.
 const SUSPECT_BYTES: u64 = 128 * MIB;
@@ -108,7 +108,11 @@ impl<'a> Package<'a> {
         let Ok(source) = self.text(path) else { return };
         let Ok(root) = xml::parse(&source) else { return };
         if let Some(title) = root.find_all("title").first() {
-            document.offer_title(&title.text());
+            let lines = title.nodes.iter().map(|node| match node {
+                Node::Text(text) => text.to_string(),
+                Node::Element(inner) => format!(" {}", inner.text()),
+            });
+            document.offer_title(&lines.collect::<String>());
         }
         let date_name = match root.name() {
             // EPUB, then OpenDocument, then Office.

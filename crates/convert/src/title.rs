@@ -7,7 +7,7 @@ const LONGEST: usize = 400;
 
 pub fn is_chosen(title: &str) -> bool {
     const PLACEHOLDERS: &str = "untitled|untitled document|untitled presentation|untitled spreadsheet|no title|title|\
-        unknown|none|document|doc|new document|word document|presentation|powerpoint presentation|slide|book|\
+        unknown|anonymous|unspecified|null|none|document|doc|new document|word document|presentation|powerpoint presentation|slide|book|\
         workbook|sheet|page|print|scan|scanned document|default|template|normal|layout|about:blank|sans titre|\
         sans nom|document sans titre|titre|inconnu|nouveau document|présentation|présentation powerpoint|\
         diapositive|classeur|feuil|feuille|modèle|mise en page";

@@ -84,6 +84,11 @@ impl<'a> Element<'a> {
         self.attribute(attribute)?.parse().ok()
     }
 
+    /// Whether a switch such as `<w:strike/>` or `<w:checked w:val="0"/>` is on.
+    pub fn is_on(&self) -> bool {
+        !matches!(self.attribute("val").as_deref(), Some("0" | "false" | "off"))
+    }
+
     pub fn elements(&self) -> impl Iterator<Item = &Element<'a>> {
         self.nodes.iter().filter_map(|node| match node {
             Node::Element(element) => Some(element),

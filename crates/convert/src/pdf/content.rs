@@ -13,10 +13,14 @@ use pdf_oxide::encryption::EncryptionHandler;
 use pdf_oxide::fonts::FontInfo;
 use pdf_oxide::object::{Object, ObjectRef};
 
+use super::annotations::Annotations;
+use super::cmap::CMap;
 use super::damage;
 use super::font::Font;
 use super::lines::{Glyph, Line, LineBuilder};
-use super::objects::{entry, items, string};
+use super::objects::{entry, items, numbers, string};
+use super::strikes::Strikes;
+use crate::block::Block;
 
 const MAX_FORM_DEPTH: usize = 16;
 /// Half an A4 page, in square points.
@@ -31,6 +35,8 @@ const OFFSET_UNITS: f32 = 1000.0;
 pub struct Page {
     /// The lines of each direction of writing.
     pub lines: Vec<Vec<Line>>,
+    /// Comments, and the fields of a form.
+    pub remarks: Vec<Block>,
     pub unknown_glyphs: usize,
     pub has_full_picture: bool,
     pub is_damaged: bool,
@@ -46,6 +52,7 @@ pub struct Interpreter<'a> {
     open_forms: Vec<ObjectRef>,
     page: Page,
     builder: LineBuilder,
+    strikes: Strikes,
 }
 
 #[derive(Clone)]
@@ -82,8 +89,8 @@ impl<'a> Interpreter<'a> {
             let mut cipher = EncryptionHandler::new(&rules, id.to_vec()).ok()?;
             cipher.authenticate(b"").ok()?.then_some(cipher)
         });
-        let (page, builder) = Default::default();
-        Self { pdf, cipher, fonts: HashMap::default(), open_forms: Vec::new(), page, builder }
+        let (page, builder, strikes) = Default::default();
+        Self { pdf, cipher, fonts: HashMap::default(), open_forms: Vec::new(), page, builder, strikes }
     }
 
     pub fn read_page(&mut self, index: usize, page: &Object) -> Page {
@@ -98,12 +105,22 @@ impl<'a> Interpreter<'a> {
             rise: 0.0,
         };
         let resources = entry(self.pdf, page, "Resources").unwrap_or(Object::Null);
+        let Annotations { mut blocks, checkboxes, strikes } = Annotations::of(self.pdf, page);
         if let Some(contents) = page.as_dict().and_then(|page| page.get("Contents")) {
             let content = self.inflate(contents).map_or_else(|| self.pdf.get_page_content_data(index), Ok);
-            let outcome = content.and_then(|content| self.run(&content, &resources, state));
+            let outcome = content.and_then(|content| {
+                self.strikes = Strikes::find(&content, strikes.into_iter());
+                self.run(&content, &resources, state)
+            });
             self.page.is_damaged |= outcome.is_err();
         }
-        Page { lines: std::mem::take(&mut self.builder).finish(), ..std::mem::take(&mut self.page) }
+        for checkbox in checkboxes {
+            let has_label = self.builder.put_beside_label(checkbox.symbol, &checkbox.corners);
+            if !has_label || checkbox.is_described {
+                blocks.push(Block::Paragraph(format!("{} {}", checkbox.symbol, checkbox.name)));
+            }
+        }
+        Page { lines: std::mem::take(&mut self.builder).finish(), remarks: blocks, ..std::mem::take(&mut self.page) }
     }
 
     /// A page's streams, joined. `None` when one of them is left to the library.
@@ -194,12 +211,28 @@ impl<'a> Interpreter<'a> {
         let (pdf, object) = (self.pdf, table.as_dict()?.get(name)?);
         let load = || {
             let font = pdf.resolve_object(object).ok()?;
-            Some(Rc::new(Font::new(FontInfo::from_dict(&font, pdf).ok()?, damage::spoils_font(pdf, &font)).into()))
+            let encoding = font.as_dict()?.get("Encoding").and_then(Object::as_reference);
+            let encoding = encoding.and_then(|stream| self.decode(&pdf.load_object(stream).ok()?, stream).ok());
+            let cmap = encoding.and_then(|source| CMap::parse(&String::from_utf8_lossy(&source)));
+            Some(Rc::new(
+                Font::new(FontInfo::from_dict(&font, pdf).ok()?, cmap, damage::spoils_font(pdf, &font)).into(),
+            ))
         };
         match object.as_reference() {
-            Some(reference) => self.fonts.entry(reference).or_insert_with(load).clone(),
-            None => load(),
+            Some(reference) if self.fonts.contains_key(&reference) => self.fonts[&reference].clone(),
+            reference => {
+                let font = load();
+                self.fonts.extend(reference.map(|reference| (reference, font.clone())));
+                font
+            }
         }
+    }
+
+    fn decode(&self, stream: &Object, reference: ObjectRef) -> pdf_oxide::Result<Vec<u8>> {
+        let Some(cipher) = &self.cipher else { return stream.decode_stream_data() };
+        let (id, generation) = (reference.id, u32::from(reference.r#gen));
+        let decrypt = |data: &[u8]| cipher.decrypt_stream(data, id, generation);
+        stream.decode_stream_data_with_decryption(Some(&decrypt), id, generation)
     }
 
     fn draw(&mut self, reference: ObjectRef, frame: &Frame) -> pdf_oxide::Result<()> {
@@ -214,24 +247,12 @@ impl<'a> Interpreter<'a> {
         if self.open_forms.len() >= MAX_FORM_DEPTH || self.open_forms.contains(&reference) {
             return Ok(());
         }
-        let (id, generation) = (reference.id, u32::from(reference.r#gen));
         let inflated = damage::inflate(self.pdf, &form);
         self.page.is_damaged |= inflated.is_err();
-        let content = match (inflated, &self.cipher) {
-            (Ok(Some(content)), _) => content,
-            (_, Some(cipher)) => {
-                let decrypt = |data: &[u8]| cipher.decrypt_stream(data, id, generation);
-                form.decode_stream_data_with_decryption(Some(&decrypt), id, generation)?
-            }
-            (_, None) => form.decode_stream_data()?,
-        };
+        let content = inflated.ok().flatten().map_or_else(|| self.decode(&form, reference), Ok)?;
         let mut state = frame.state.clone();
-        if let Some(Object::Array(numbers)) = entry(self.pdf, &form, "Matrix") {
-            let real = |number: &Object| number.as_real().or(number.as_integer().map(|whole| whole as f64));
-            let numbers: Vec<f32> = numbers.iter().filter_map(real).map(|number| number as f32).collect();
-            if let [a, b, c, d, e, f] = numbers[..] {
-                state.transform = Matrix { a, b, c, d, e, f }.multiply(&state.transform);
-            }
+        if let [a, b, c, d, e, f] = numbers(self.pdf, &form, "Matrix")[..] {
+            state.transform = Matrix { a, b, c, d, e, f }.multiply(&state.transform);
         }
         self.open_forms.push(reference);
         let outcome =
@@ -270,7 +291,8 @@ impl<'a> Interpreter<'a> {
             match replacement.as_deref().or(text) {
                 Some(text) => {
                     let right = left + inked * to_points;
-                    self.builder.add(direction, &Glyph { text, left, right, baseline, size, is_bold });
+                    let glyph = Glyph { text, left, right, baseline, size, is_bold };
+                    self.builder.add(direction, &glyph, direction == 0 && self.strikes.cross(&glyph));
                 }
                 None => self.page.unknown_glyphs += 1,
             }

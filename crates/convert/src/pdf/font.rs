@@ -4,36 +4,40 @@ use compact_str::CompactString;
 use foldhash::HashMap;
 use pdf_oxide::fonts::{Encoding, FontInfo};
 
+use super::cmap::CMap;
+use crate::symbols::{SymbolFont, checkbox, is_checkbox};
+
 /// The width of the widest glyph in a font of the usual scale, at size 1.
 const USUAL_WIDEST: std::ops::Range<f32> = 0.2..2.0;
 
 pub struct Font {
     info: FontInfo,
     codes: Codes,
-    glyphs: HashMap<u16, (Option<CompactString>, f32)>,
+    glyphs: HashMap<u32, (Option<CompactString>, f32)>,
     pub is_bold: bool,
     pub is_damaged: bool,
     /// The height of the letters at size 1, which only a Type 3 font chooses freely.
     pub scale: f32,
 }
 
-#[derive(Clone, Copy)]
 enum Codes {
     OneByte,
     TwoBytes,
     /// The older East Asian encodings: ASCII in one byte, the rest in two.
     Mixed,
+    Embedded(CMap),
 }
 
 impl Font {
-    pub fn new(info: FontInfo, is_damaged: bool) -> Self {
+    pub fn new(info: FontInfo, cmap: Option<CMap>, is_damaged: bool) -> Self {
         let is_mixed = |name: &str| ["RKSJ", "EUC", "B5", "UHC"].iter().any(|family| name.contains(family));
-        let codes = match &info.encoding {
+        let by_name = match &info.encoding {
             _ if info.subtype != "Type0" => Codes::OneByte,
             Encoding::Standard(name) if name.contains("OneByte") => Codes::OneByte,
             Encoding::Standard(name) if is_mixed(name) => Codes::Mixed,
             _ => Codes::TwoBytes,
         };
+        let codes = cmap.filter(|_| info.subtype == "Type0").map_or(by_name, Codes::Embedded);
         let widest = info.widths.iter().flatten().copied().fold(0.0, f32::max) * info.font_matrix_a.abs();
         let scale =
             if info.subtype == "Type3" && widest > 0.0 && !USUAL_WIDEST.contains(&widest) { widest } else { 1.0 };
@@ -43,26 +47,37 @@ impl Font {
     }
 
     /// Takes the next code off `bytes`, and says whether it is the one-byte space that word spacing widens.
-    pub fn next_code(&self, bytes: &mut &[u8]) -> Option<(u16, bool)> {
-        let first = *bytes.split_off_first()?;
-        match self.codes {
-            Codes::OneByte => Some((first.into(), first == b' ')),
-            Codes::Mixed if first.is_ascii() => Some((first.into(), first == b' ')),
-            _ => Some((u16::from_be_bytes([first, *bytes.split_off_first()?]), false)),
-        }
+    pub fn next_code(&self, bytes: &mut &[u8]) -> Option<(u32, bool)> {
+        let length = match &self.codes {
+            Codes::OneByte => 1,
+            Codes::Mixed if bytes.first()?.is_ascii() => 1,
+            Codes::Mixed | Codes::TwoBytes => 2,
+            Codes::Embedded(map) => map.code_length(bytes),
+        };
+        let code = bytes.split_off(..length)?;
+        Some((code.iter().fold(0, |value, byte| value << 8 | u32::from(*byte)), code == b" "))
     }
 
     /// The text of a code, if the font says, and its width at size 1.
-    pub fn glyph(&mut self, code: u16) -> (Option<&str>, f32) {
-        let info = &self.info;
+    pub fn glyph(&mut self, code: u32) -> (Option<&str>, f32) {
+        let (info, codes) = (&self.info, &self.codes);
         let (text, width) = self.glyphs.entry(code).or_insert_with(|| {
             let is_unknown =
                 |character: char| character == '\u{fffd}' || (character.is_control() && !character.is_whitespace());
-            let text = info.char_to_unicode(code.into()).filter(|text| !text.contains(is_unknown));
-            (text.map(|text| spell_out(&text)), info.get_glyph_width(code) * info.font_matrix_a)
+            let glyph = if let Codes::Embedded(map) = codes { map.glyph(code) } else { code };
+            let text = info.char_to_unicode(if info.to_unicode.is_some() { code } else { glyph });
+            let text = checkbox_in(info, code, text.as_deref()).map(String::from).or(text);
+            let width = info.get_glyph_width(u16::try_from(glyph).unwrap_or_default()) * info.font_matrix_a;
+            (text.filter(|text| !text.contains(is_unknown)).map(|text| spell_out(&text)), width)
         });
         (text.as_deref(), *width)
     }
+}
+
+fn checkbox_in(info: &FontInfo, code: u32, text: Option<&str>) -> Option<char> {
+    let character = text.and_then(|text| text.chars().next()).or(char::from_u32(code))?;
+    let symbol = SymbolFont::named(&info.base_font)?.symbol(character).unwrap_or(character);
+    if symbol == '☑' { Some(checkbox(true)) } else { Some(symbol).filter(|symbol| is_checkbox(*symbol)) }
 }
 
 fn spell_out(text: &str) -> CompactString {

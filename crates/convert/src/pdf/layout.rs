@@ -16,6 +16,9 @@ const PARAGRAPH_WORDS_PER_LINE: usize = 4;
 /// A page's header and footer may each send the drawing back to an earlier column.
 const MARGIN_STACKS: usize = 2;
 
+/// In letters, as in `EUR HT` or `jours`.
+const LONGEST_UNIT: usize = 6;
+
 pub enum Region {
     Text(Stack),
     /// Rows of stacks, each with its column, from left to right.
@@ -182,7 +185,7 @@ fn by_row(bands: Vec<Band>, columns: &Columns) -> Vec<Region> {
             cells.sort_by_key(|(column, _)| *column);
             cells
         });
-        regions.push(Region::Table(cells.collect()));
+        regions.push(Region::Table(under_their_heads(cells.collect(), columns.count())));
     } else {
         for row in rows.into_iter().map(join_if_one_line) {
             let columns = Columns::of(&row);
@@ -191,6 +194,28 @@ fn by_row(bands: Vec<Band>, columns: &Columns) -> Vec<Region> {
     }
     regions.extend(after.into_iter().flat_map(as_drawn));
     regions
+}
+
+/// Numbers set to the right of a column may not reach its head, set to the left. Those two are one column.
+fn under_their_heads(mut rows: Vec<Vec<(usize, Stack)>>, columns: usize) -> Vec<Vec<(usize, Stack)>> {
+    let is_amount = |stack: &Stack| {
+        let count = |kind: fn(char) -> bool| stack.first().text.chars().filter(|character| kind(*character)).count();
+        count(char::is_alphabetic) <= LONGEST_UNIT && (count(char::is_numeric) > 0 || count(char::is_alphabetic) == 0)
+    };
+    // For each column, the rows that fill it, and whether with an amount.
+    let mut filled = vec![Vec::new(); columns];
+    for (number, row) in rows.iter().enumerate() {
+        row.iter().for_each(|(column, stack)| filled[*column].push((number, is_amount(stack))));
+    }
+    let joins_previous = |column: usize| {
+        let (heads, amounts) = (&filled[column - 1], &filled[column]);
+        let shares_a_row = amounts.iter().any(|(row, _)| heads.binary_search_by_key(row, |(row, _)| *row).is_ok());
+        let has_head = heads.first().zip(amounts.first()).is_some_and(|(head, first)| !head.1 && head.0 < first.0);
+        has_head && !shares_a_row && amounts.iter().all(|(_, is_amount)| *is_amount)
+    };
+    let joins: Vec<bool> = (0..columns).map(|column| column > 0 && joins_previous(column)).collect();
+    rows.iter_mut().flatten().for_each(|(column, _)| *column -= usize::from(joins[*column]));
+    rows
 }
 
 /// Outside a table, pieces on one baseline are one line: a number and its heading, or a header and its page number.

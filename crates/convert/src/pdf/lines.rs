@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 
 use super::bidi;
+use crate::look::{Look, Position};
 
 const BULLETS: &str = "•◦▪▫■□●○‣⁃∙·➢➤►✓-–—*";
 const WORD_GAP: f32 = 0.13;
@@ -27,6 +28,12 @@ const LEFTWARD_BACKSTEP: f32 = 0.1;
 /// A note mark is smaller than its line, and raised.
 const NOTE_MARK_SIZE: f32 = 0.85;
 const NOTE_MARK_RISE: f32 = 0.15;
+/// The middle of a line of text is this far above its baseline.
+const MIDDLE_HEIGHT: f32 = 0.3;
+/// Between two texts, a box belongs to the one after it unless the other is much nearer.
+const LABEL_AFTER_BIAS: f32 = 0.5;
+/// A column's head has at most this many words.
+const LONGEST_HEAD: usize = 3;
 /// Within a line's first bytes, text this much smaller shows that the line began with a drop capital.
 const OPENING_BYTES: usize = 8;
 const AFTER_DROP_CAPITAL: f32 = 0.55;
@@ -66,10 +73,12 @@ pub struct LineBuilder {
     directions: BTreeMap<i32, Vec<Line>>,
     follows_space: bool,
     last_left: f32,
+    /// Whether the last glyph is in a raised run that a space comes before.
+    is_set_apart: bool,
 }
 
 impl LineBuilder {
-    pub fn add(&mut self, direction: i32, glyph: &Glyph) {
+    pub fn add(&mut self, direction: i32, glyph: &Glyph, is_struck: bool) {
         let &Glyph { text, left, right, baseline, size, is_bold } = glyph;
         if !text.is_empty() && text.trim().is_empty() {
             self.follows_space = true;
@@ -96,7 +105,8 @@ impl LineBuilder {
         });
         let Some(line) = continued else {
             if !text.is_empty() {
-                lines.push(Line { text: text.into(), left, right, baseline, size, is_bold, rank: lines.len() });
+                let text = Look { is_struck, ..Look::default() }.written(text);
+                lines.push(Line { text, left, right, baseline, size, is_bold, rank: lines.len() });
             }
             return;
         };
@@ -104,8 +114,8 @@ impl LineBuilder {
         if step.abs() < OVERPRINT_SHIFT * (right - left) && line.text.ends_with(text) {
             return;
         }
-        let is_note_mark = size < NOTE_MARK_SIZE * line.size
-            && baseline < line.baseline - NOTE_MARK_RISE * line.size
+        let is_raised = size < NOTE_MARK_SIZE * line.size && baseline < line.baseline - NOTE_MARK_RISE * line.size;
+        let is_note_mark = is_raised
             && text.starts_with(|character: char| character.is_ascii_digit())
             && line.text.chars().rev().take_while(|character| character.is_alphabetic()).nth(2).is_some();
         let follows_note_mark =
@@ -117,7 +127,10 @@ impl LineBuilder {
         let is_drawn_over = gap <= -KERNING * size;
         let is_merged = is_drawn_over && add_accented(&mut line.text, text);
         if !is_merged {
-            line.text.push_str(text);
+            // An exponent touches its base. A note's mark has been set apart.
+            self.is_set_apart = is_raised && (self.is_set_apart || line.text.ends_with(' '));
+            let position = if is_raised && !self.is_set_apart { Position::Raised } else { Position::Normal };
+            Look { is_struck, position, font: None }.write(text, &mut line.text);
         }
         line.right = line.right.max(right);
         line.is_bold &= is_bold || !text.starts_with(char::is_alphabetic);
@@ -130,6 +143,27 @@ impl LineBuilder {
         {
             (line.size, line.baseline) = (size, baseline);
         }
+    }
+
+    /// Writes a form's box next to the nearest text on its row. False when there is none.
+    pub fn put_beside_label(&mut self, symbol: char, corners: &[f32]) -> bool {
+        let &[x1, y1, x2, y2] = corners else { return false };
+        let (left, right, middle) = (x1.min(x2), x1.max(x2), -(y1 + y2) / 2.0);
+        let is_after = |line: &Line| line.left + line.right > left + right;
+        let distance =
+            |line: &Line| if is_after(line) { (line.left - right) * LABEL_AFTER_BIAS } else { left - line.right };
+        let is_near = |line: &&mut Line| {
+            let is_level = (line.baseline - MIDDLE_HEIGHT * line.size - middle).abs()
+                < SAME_BASELINE * line.size.max((y1 - y2).abs());
+            // A box may end a row whose label starts it.
+            is_level && distance(line) > -line.size && (!is_after(line) || distance(line) < STRETCHED_GAP * line.size)
+        };
+        let row = self.directions.get_mut(&0).into_iter().flatten().filter(is_near);
+        let Some(label) = row.min_by(|a, b| distance(a).total_cmp(&distance(b))) else { return false };
+        // The page may draw an empty box under the field.
+        let text = label.text.trim_matches(['☐', '□', ' ']);
+        label.text = if is_after(label) { format!("{symbol} {text}") } else { format!("{text} {symbol}") };
+        true
     }
 
     /// The lines of each direction, fullest direction first, in the order of drawing.
@@ -214,10 +248,17 @@ fn join_stretched(pieces: Vec<Line>) -> Vec<Line> {
                     && line.left < before.right
                     && line.right > after.left
             });
+        // Heads set to the left may leave no gap in line with the numbers below, which are set to the right.
+        let is_between_heads = before.words().max(after.words()) <= LONGEST_HEAD
+            && nearby.iter().any(|(a, b, _)| {
+                (a.baseline - before.baseline).abs() < LEVEL * before.size
+                    && b.left - a.right > STRETCHED_GAP * before.size
+            });
         let gap = (after.left - before.right) / before.size;
         let widest = if follows_marker || before.has_leader() || after.has_leader() {
             2.0 * STRETCHED_GAP
-        } else if (!lines_up && !shares_margin) || (is_in_paragraph && before.text.ends_with('.')) {
+        } else if (!lines_up && !shares_margin && !is_between_heads) || (is_in_paragraph && before.text.ends_with('.'))
+        {
             STRETCHED_GAP
         } else if is_in_paragraph {
             STRETCHED_GAP / 2.0

@@ -3,7 +3,9 @@
 //! The library opens the file and its fonts. `content` follows the drawing commands, `lines` gathers the glyphs,
 //! `stacks` piles lines up, `layout` finds columns and tables, and `prose` makes headings and paragraphs.
 
+mod annotations;
 mod bidi;
+mod cmap;
 mod content;
 mod damage;
 mod font;
@@ -12,10 +14,10 @@ mod lines;
 mod objects;
 mod prose;
 mod stacks;
+mod strikes;
 
 use anyhow::ensure;
 use pdf_oxide::PdfDocument;
-use pdf_oxide::object::Object;
 
 use self::objects::{entry, string};
 use super::block::Block;
@@ -60,7 +62,7 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
         } else if page.has_full_picture && length < STAMP_BYTES {
             scanned.push(index + 1);
         }
-        pages.push((index + 1, page.lines, annotations(&pdf, &object)));
+        pages.push((index + 1, page.lines, page.remarks));
     }
     let overflows = bytes_read > document.room();
     let style = prose::Style::new(pages.iter().flat_map(|(_, lines, _)| lines.iter().flatten()));
@@ -95,25 +97,4 @@ fn list(pages: &[usize]) -> String {
     let plural = if pages.len() > 1 { "s" } else { "" };
     let others = if pages.len() > MAX_LISTED_PAGES { " and others" } else { "" };
     format!("page{plural} {}{others}", numbers.join(", "))
-}
-
-/// Comments, and what was typed in a form's fields.
-fn annotations(pdf: &PdfDocument, page: &Object) -> Vec<Block> {
-    let Some(Object::Array(annotations)) = entry(pdf, page, "Annots") else { return Vec::new() };
-    let texts = annotations.iter().filter_map(|reference| {
-        let annotation = pdf.resolve_object(reference).ok()?;
-        let (label, text) = match annotation.as_dict()?.get("Subtype")?.as_name()? {
-            "Link" | "Popup" => return None,
-            "Widget" => {
-                let field = |key| {
-                    string(pdf, &annotation, key).or_else(|| string(pdf, &entry(pdf, &annotation, "Parent")?, key))
-                };
-                let value = field("V")?;
-                (field("TU").or_else(|| field("T")).unwrap_or_else(|| "Field".into()), value)
-            }
-            _ => ("Comment".into(), string(pdf, &annotation, "Contents")?),
-        };
-        (!text.trim().is_empty()).then(|| Block::Paragraph(format!("{label}: {text}")))
-    });
-    texts.collect()
 }

@@ -16,3 +16,13 @@ pub fn string(pdf: &PdfDocument, dictionary: &Object, key: &str) -> Option<Strin
 pub fn items(object: &Object) -> &[Object] {
     object.as_array().map_or(std::slice::from_ref(object), Vec::as_slice)
 }
+
+/// Empty unless the entry is a list of numbers.
+pub fn numbers(pdf: &PdfDocument, dictionary: &Object, key: &str) -> Vec<f32> {
+    let real = |number: &Object| number.as_real().or(number.as_integer().map(|whole| whole as f64));
+    items(&entry(pdf, dictionary, key).unwrap_or(Object::Null))
+        .iter()
+        .filter_map(real)
+        .map(|number| number as f32)
+        .collect()
+}

@@ -39,10 +39,10 @@ fn notes_are_not_converted() {
 }
 
 #[test]
-fn an_empty_file_is_an_empty_document() {
+fn an_empty_file_says_so() {
     for (extension, _) in sound_files() {
         let converted = convert(extension, "");
-        assert_eq!((converted.markdown.as_str(), converted.problem), ("", None));
+        assert!(converted.markdown.is_empty() && converted.problem.unwrap().contains("is empty"));
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod dates;
 mod limits;
+mod meaning;
 mod office;
 mod open_document;
 mod pdf;

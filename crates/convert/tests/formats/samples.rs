@@ -55,14 +55,22 @@ pub fn pptx([first, second]: [&str; 2], notes: &str) -> Vec<u8> {
 
 /// A workbook whose styles 1 to 5 are a date, a date and time, a percentage, a duration and a padded number.
 pub fn xlsx(rows: &str) -> Vec<u8> {
-    let sheets = r#"<sheets><sheet name="Budget" sheetId="1" r:id="worksheets/sheet1.xml"/></sheets>"#;
     let formats: String = [0, 14, 22, 10, 46, 164].map(|id| format!(r#"<xf numFmtId="{id}"></xf>"#)).concat();
     let padded = r#"<numFmts><numFmt numFmtId="164" formatCode="0.0_%"/></numFmts>"#;
+    styled_xlsx(rows, &format!("{padded}<cellXfs>{formats}</cellXfs>"), "")
+}
+
+pub fn styled_xlsx(rows: &str, styles: &str, strings: &str) -> Vec<u8> {
+    let sheets = r#"<sheets><sheet name="Budget" sheetId="1" r:id="worksheets/sheet1.xml"/></sheets>"#;
     zip(&[
         ("_rels/.rels", &links(&[("officeDocument", "xl/workbook.xml")])),
         ("xl/workbook.xml", &format!(r#"<workbook xmlns:r="{RELATIONSHIPS}">{sheets}</workbook>"#)),
-        ("xl/_rels/workbook.xml.rels", &links(&[("worksheet", "worksheets/sheet1.xml")])),
-        ("xl/styles.xml", &format!("<styleSheet>{padded}<cellXfs>{formats}</cellXfs></styleSheet>")),
+        (
+            "xl/_rels/workbook.xml.rels",
+            &links(&[("worksheet", "worksheets/sheet1.xml"), ("sharedStrings", "sharedStrings.xml")]),
+        ),
+        ("xl/sharedStrings.xml", &format!("<sst>{strings}</sst>")),
+        ("xl/styles.xml", &format!("<styleSheet>{styles}</styleSheet>")),
         ("xl/worksheets/sheet1.xml", &format!("<worksheet><sheetData>{rows}</sheetData></worksheet>")),
     ])
 }
@@ -86,10 +94,13 @@ pub fn epub(encryption: &str) -> Vec<u8> {
     ])
 }
 
+pub fn stream(entries: &str, data: &str) -> String {
+    format!("<<{entries}/Length {}>>\nstream\n{data}\nendstream", data.len())
+}
+
 /// A PDF with these page contents. Pages may use the fonts `/F` (Courier, where byte 1 is the ligature fi) and
 /// `/B` (bold), the picture `/Scan` and the form `/Stamp`.
 pub fn pdf(pages: &[&str], page_entries: &str, trailer_entries: &str) -> Vec<u8> {
-    let stream = |entries: &str, data: &str| format!("<<{entries}/Length {}>>\nstream\n{data}\nendstream", data.len());
     let kids: String = (0..pages.len()).map(|index| format!("{} 0 R ", 8 + 2 * index)).collect();
     let mut objects = vec![
         "<</Type/Catalog/Pages 2 0 R>>".to_owned(),
@@ -111,6 +122,11 @@ pub fn pdf(pages: &[&str], page_entries: &str, trailer_entries: &str) -> Vec<u8>
         objects.push(format!("<</Type/Page/Parent 2 0 R/Contents {} 0 R{page_entries}>>", objects.len() + 2));
         objects.push(stream("", content));
     }
+    pdf_of(&objects, trailer_entries)
+}
+
+/// The first object is the catalog, and the seventh holds the title.
+pub fn pdf_of(objects: &[String], trailer_entries: &str) -> Vec<u8> {
     let (mut file, mut table) = ("%PDF-1.4\n".to_owned(), "0000000000 65535 f \n".to_owned());
     for (index, object) in objects.iter().enumerate() {
         table += &format!("{:010} 00000 n \n", file.len());

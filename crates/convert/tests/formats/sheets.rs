@@ -22,7 +22,7 @@ fn cells_read_as_dates_percentages_and_rounded_numbers() {
     let sheet = markdown("xlsx", xlsx(&format!(r#"<row r="1">{}</row>"#, cells.concat())));
     assert_eq!(
         sheet.lines().nth(2).unwrap(),
-        "| 2026-03-01 | 2026-03-01 09:30 | 7% | 36:00 | 0.3 | 12.5 | 2026-03-02 |"
+        "| 2026-03-01 | 2026-03-01 09:30 | 7.00% | 36:00 | 0.3 | 12.5 | 2026-03-02 |"
     );
 }
 

@@ -1,15 +1,20 @@
 //! Excel workbooks: XLSX, XLSB and XLS.
 
+mod cells;
+mod remarks;
+
 use std::io::Cursor;
 
 use anyhow::{Context, ensure};
-use calamine::{Data, ExcelDateTime, Reader, Xls, XlsError, Xlsb, Xlsx};
+use calamine::{Reader, Xls, XlsError, Xlsb, Xlsx};
 
+use self::cells::{CellStyle, RichTexts, cell_text};
+use self::remarks::remarks;
 use super::block::Block;
 use super::document::{Document, NoText};
 use super::grid::Grid;
 use super::package::Package;
-use super::{container, csv, drawing, html, odf, xml};
+use super::{container, csv, html, odf, xml};
 
 /// A cell's row and column, and its text.
 type Cell = ((u32, u32), String);
@@ -36,12 +41,15 @@ fn read_xlsx(bytes: &[u8], package: &Package, document: &mut Document) -> anyhow
     let mut workbook = Xlsx::new(Cursor::new(bytes))?;
     let main = package.main_part()?;
     let (source, links) = (package.text(&main)?, package.links(&main)?);
+    let strings =
+        Some(package.optional_text(links.first("sharedStrings"))?).filter(|source| RichTexts::may_be_in(source));
+    let rich_texts = RichTexts::new(&xml::parse(&strings.unwrap_or_default())?);
     for sheet in xml::parse(&source)?.find_all("sheet") {
         let name = sheet.attribute("name").unwrap_or_default();
         let Some(path) = sheet.relationship().and_then(|id| links.path(&id)) else { continue };
         let mut grid = Grid::default();
         if links.all("worksheet").any(|worksheet| worksheet == path) {
-            let filled = fill_from_xlsx(&mut workbook, &name, &mut grid, document);
+            let filled = fill_from_xlsx(&mut workbook, &name, &rich_texts, &mut grid, document);
             package.tolerate(filled.with_context(|| format!("sheet {name}")));
         }
         let has_cells = !grid.rows().is_empty();
@@ -58,39 +66,21 @@ fn read_xlsx(bytes: &[u8], package: &Package, document: &mut Document) -> anyhow
 fn fill_from_xlsx(
     workbook: &mut Xlsx<Cursor<&[u8]>>,
     sheet: &str,
+    rich_texts: &RichTexts,
     grid: &mut Grid,
     document: &Document,
 ) -> anyhow::Result<()> {
     let mut cells = workbook.worksheet_cells_reader(sheet)?;
-    let is_percentage: Vec<bool> = (cells.styles().iter())
-        .map(|style| style.number_format.as_ref().is_some_and(|format| is_percentage(&format.format_code)))
-        .collect();
+    let styles: Vec<CellStyle> = cells.styles().iter().map(CellStyle::new).collect();
+    let plain = CellStyle::default();
     fill(grid, document, || {
         Ok(cells.next_cell_with_style_id()?.map(|(cell, style)| {
-            let text = match cell.get_value().clone().into() {
-                Data::Float(value) if is_percentage.get(style) == Some(&true) => number(value * 100.0) + "%",
-                value => cell_text(&value),
-            };
-            (cell.get_position(), text)
+            (
+                cell.get_position(),
+                styles.get(style).unwrap_or(&plain).show(&cell.get_value().clone().into(), rich_texts),
+            )
         }))
     })
-}
-
-/// The text boxes and cell comments of a sheet.
-fn remarks(package: &Package, sheet: &str) -> Vec<Block> {
-    let links = package.tolerate(package.links(sheet));
-    let mut blocks = Vec::new();
-    package.read_optional(links.first("drawing"), |shapes| {
-        blocks.extend(shapes.find_all("txBody").into_iter().flat_map(|body| drawing::paragraphs(body, false)));
-    });
-    package.read_optional(links.first("comments"), |comments| {
-        for comment in comments.find_all("comment") {
-            let cell = comment.attribute("ref").unwrap_or_default();
-            blocks.push(Block::Paragraph(format!("Comment on {cell}: {}", drawing::run_text(comment))));
-        }
-    });
-    blocks.retain(|block| !block.is_blank());
-    blocks
 }
 
 fn read_xlsb(bytes: &[u8], package: &Package, document: &mut Document) -> anyhow::Result<()> {
@@ -145,50 +135,4 @@ fn fill(
     }
     grid.push_row(cells);
     Ok(())
-}
-
-/// A quoted or escaped `%` is only a suffix, and `_%` a space as wide: neither multiplies the value.
-fn is_percentage(format: &str) -> bool {
-    format.split('"').step_by(2).any(|code| code.replace("\\%", "").replace("_%", "").contains('%'))
-}
-
-fn cell_text(value: &Data) -> String {
-    match value {
-        Data::Float(value) => number(*value),
-        Data::Bool(value) => if *value { "TRUE" } else { "FALSE" }.into(),
-        Data::DateTime(moment) => date(moment),
-        Data::DateTimeIso(moment) => odf::iso_date(moment),
-        other => other.to_string(),
-    }
-}
-
-/// Rounds to the digits that Excel shows, so that 0.1 + 0.2 reads 0.3.
-fn number(value: f64) -> String {
-    const DIGITS: usize = 15;
-    let shortest = value.to_string();
-    if shortest.len() <= DIGITS {
-        return shortest;
-    }
-    format!("{value:.decimals$e}", decimals = DIGITS - 1).parse::<f64>().map_or(shortest, |rounded| rounded.to_string())
-}
-
-fn date(moment: &ExcelDateTime) -> String {
-    const DAY: f64 = 86_400.0;
-    const DAYS_UNTIL_YEAR_10000: f64 = 2_958_466.0;
-    let days = moment.as_f64();
-    let clock = |seconds: u64| match (seconds / 3600, seconds / 60 % 60, seconds % 60) {
-        (hours, minutes, 0) => format!("{hours:02}:{minutes:02}"),
-        (hours, minutes, seconds) => format!("{hours:02}:{minutes:02}:{seconds:02}"),
-    };
-    if !(0.0..DAYS_UNTIL_YEAR_10000).contains(&days) {
-        return number(days);
-    }
-    if moment.is_duration() || days < 1.0 {
-        return clock((days * DAY).round() as u64);
-    }
-    let (year, month, day, hours, minutes, seconds, _) = moment.to_ymd_hms_milli();
-    match u64::from(hours) * 3600 + u64::from(minutes) * 60 + u64::from(seconds) {
-        0 => format!("{year:04}-{month:02}-{day:02}"),
-        seconds => format!("{year:04}-{month:02}-{day:02} {}", clock(seconds)),
-    }
 }

@@ -1,14 +1,20 @@
 //! OpenDocument texts, presentations and spreadsheets, which share one vocabulary.
 
+mod forms;
+mod styles;
+
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, ensure};
 
+use self::styles::Styles;
 use super::block::{self, Block, Row};
 use super::document::{Document, NoText};
 use super::grid::Grid;
+use super::look::Look;
+use super::math;
 use super::numbering::{LEVELS, spell};
-use super::package::Package;
+use super::package::{Package, resolve};
 use super::xml::{self, Element, Node};
 
 /// A filled row or cell is written at most this often: more copies say nothing new, and a file may ask for millions.
@@ -24,7 +30,7 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     let body = content.at(&["body"]).and_then(|body| body.elements().next()).context("it has no content")?;
     let styles_source = package.tolerate(package.optional_text(Some("styles.xml")));
     let styles = package.tolerate(xml::parse(&styles_source));
-    let mut reader = Reader::new(&content, &styles);
+    let mut reader = Reader::new(&package, &content, &styles);
     match body.name() {
         "spreadsheet" => body.children("table").for_each(|sheet| reader.sheet(sheet, document)),
         "presentation" | "drawing" => {
@@ -53,6 +59,11 @@ pub fn iso_date(moment: &str) -> String {
 }
 
 struct Reader<'a> {
+    package: &'a Package<'a>,
+    styles: Styles<'a>,
+    controls: HashMap<String, String>,
+    /// That of the cell being read.
+    cell_look: Look,
     list_styles: HashMap<String, &'a Element<'a>>,
     outline_style: Option<&'a Element<'a>>,
     /// The style of the innermost open list, and how many lists are open.
@@ -63,10 +74,14 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(content: &'a Element<'a>, styles: &'a Element<'a>) -> Self {
-        let sections = styles.children("styles").chain(content.children("automatic-styles"));
-        let list_styles = sections.flat_map(|section| section.children("list-style"));
+    fn new(package: &'a Package<'a>, content: &'a Element<'a>, styles: &'a Element<'a>) -> Self {
+        let sections = || styles.children("styles").chain(content.children("automatic-styles"));
+        let list_styles = sections().flat_map(|section| section.children("list-style"));
         Self {
+            package,
+            styles: Styles::new(sections()),
+            controls: content.at(&["body"]).map(forms::controls).unwrap_or_default(),
+            cell_look: Look::default(),
             list_styles: list_styles.filter_map(|style| Some((style.attribute("name")?.into(), style))).collect(),
             outline_style: styles.at(&["styles", "outline-style"]),
             list_style: None,
@@ -120,14 +135,16 @@ impl<'a> Reader<'a> {
             }
             "title" | "desc" => blocks.push(Block::Paragraph(element.text())),
             "frame" if element.attribute("class").as_deref() == Some("page-number") => {}
-            "tracked-changes" => {}
+            "control" => blocks.extend(self.control(element).map(Block::Paragraph)),
+            "object" => blocks.extend(self.formula(element).map(Block::Paragraph)),
+            "tracked-changes" | "forms" => {}
             _ => blocks.extend(self.blocks(element)),
         }
     }
 
     fn paragraph(&mut self, element: &Element, blocks: &mut Vec<Block>) {
         let (mut text, mut asides) = (String::new(), Vec::new());
-        self.spans(element, &mut text, &mut asides);
+        self.spans(element, self.cell_look, &mut text, &mut asides);
         if element.name() == "h" && !text.trim().is_empty() {
             let level = element.number("outline-level").unwrap_or(1).clamp(1, LEVELS);
             let is_counted = self.depth == 0 && element.attribute("is-list-header").as_deref() != Some("true");
@@ -140,10 +157,11 @@ impl<'a> Reader<'a> {
     }
 
     /// Gathers a paragraph's text, and in `asides` the frames and notes that hang from it.
-    fn spans(&mut self, parent: &Element, text: &mut String, asides: &mut Vec<Block>) {
+    fn spans(&mut self, parent: &Element, look: Look, text: &mut String, asides: &mut Vec<Block>) {
+        let look = self.styles.apply(parent, look);
         for node in &parent.nodes {
             match node {
-                Node::Text(piece) => text.push_str(&piece.replace(['\r', '\n'], " ")),
+                Node::Text(piece) => look.write(&piece.replace(['\r', '\n'], " "), text),
                 Node::Element(element) => match element.name() {
                     "s" | "tab" => text.push(' '),
                     "line-break" => text.push('\n'),
@@ -152,12 +170,30 @@ impl<'a> Reader<'a> {
                         text.extend(["[", &mark, "]"]);
                         asides.push(Block::Paragraph(format!("[{mark}] {}", block::flatten(&self.blocks(element)))));
                     }
-                    "annotation" | "frame" | "custom-shape" | "g" | "p" | "list" => self.block(element, asides),
+                    "control" => text.extend(self.control(element).map(|shown| format!(" {shown} "))),
+                    "fieldmark" | "fieldmark-start" => {
+                        text.extend(forms::word_field(element).map(|shown| format!(" {shown} ")))
+                    }
+                    "frame" => match element.at(&["object"]).and_then(|object| self.formula(object)) {
+                        Some(formula) => look.write(&formula, text),
+                        None => self.block(element, asides),
+                    },
+                    "annotation" | "custom-shape" | "g" | "p" | "list" => self.block(element, asides),
                     "ruby-text" | "binary-data" => {}
-                    _ => self.spans(element, text, asides),
+                    _ => self.spans(element, look, text, asides),
                 },
             }
         }
+    }
+
+    fn control(&self, reference: &Element) -> Option<String> {
+        self.controls.get(reference.attribute("control")?.as_ref()).cloned()
+    }
+
+    /// An embedded object, if it is an equation.
+    fn formula(&self, object: &Element) -> Option<String> {
+        let path = resolve("", &format!("{}/content.xml", object.attribute("href")?));
+        self.package.read_optional(Some(&path), |root| (root.name() == "math").then(|| math::mathml_of(root)))
     }
 
     fn list(&mut self, list: &Element, blocks: &mut Vec<Block>) {
@@ -191,7 +227,10 @@ impl<'a> Reader<'a> {
         for cell in row.elements() {
             let repeats = cell.number("number-columns-repeated").unwrap_or(1).max(1);
             let date = cell.attribute("date-value").map(|date| iso_date(&date));
+            let outer_look = self.cell_look;
+            self.cell_look = self.styles.apply(cell, outer_look);
             let mut content = self.blocks(cell);
+            self.cell_look = outer_look;
             // The shown text is kept, except for a date, whose order of day and month depends on the language.
             match (date, content.last_mut()) {
                 (Some(date), Some(Block::Paragraph(shown))) => *shown = date,

@@ -1,21 +1,25 @@
 //! Web pages, without their scripts, styles and menus.
 
+mod forms;
+mod menus;
+mod styles;
+
 use encoding_rs::{Encoding, UTF_8};
 use htmd::HtmlToMarkdown;
 use htmd::node::Node;
 use text::decode;
 
+use self::menus::is_menu;
+use self::styles::StyleSheet;
 use super::block::{self, Block, Row};
 use super::document::{Document, ensure_text};
+use super::look::Look;
+use super::math;
 
-const UNREAD_TAGS: &str = "head title script style noscript template nav select datalist iframe canvas svg dialog \
+const UNREAD_TAGS: &str = "head title script style noscript template nav datalist iframe canvas svg dialog \
     annotation annotation-xml rp rt";
-const BLOCK_TAGS: &str = "p div section article main header footer aside blockquote figure figcaption dl dt dd address \
+const BLOCK_TAGS: &str = "p div section article main header footer aside figure figcaption dl dt dd address \
     details summary fieldset legend form center caption hr li tr td th textarea";
-const MENU_ROLES: &str = "navigation menu menubar search toolbar";
-/// Words in a tag, class or id that mark a menu, provided that the element is mostly links.
-const MENU_WORDS: &str = "nav navbar navbox navigation menu breadcrumb breadcrumbs sidebar aside header footer toolbar \
-    dropdown pagination share social skip jump editsection headerlink";
 /// The names under which a `<meta>` says when a page was made.
 const DATE_NAMES: &str = "date created dc.date dc.date.created dc.date.issued dcterms.created dcterms.date dcterms.issued \
     article:published_time datepublished datecreated";
@@ -57,7 +61,7 @@ pub fn parse(source: &str) -> anyhow::Result<Page> {
         node.tag_name() == Some("meta") && ["name", "property", "itemprop"].into_iter().any(names_date)
     };
     let date = root.find(is_date).and_then(|meta| Some(meta.attr("content")?.to_string())).unwrap_or_default();
-    Ok(Page { title, date, blocks: blocks(&root, 0) })
+    Ok(Page { title, date, blocks: Flow::new(&StyleSheet::new(source), Look::default(), 0).read(&root) })
 }
 
 /// What `<meta charset>` says. It is believed only for bytes that are not UTF-8, since editors re-save without updating it.
@@ -93,14 +97,9 @@ fn lists(words: &str, word: &str) -> bool {
     words.split(' ').any(|listed| listed == word)
 }
 
-fn blocks(parent: &Node, depth: usize) -> Vec<Block> {
-    let mut flow = Flow { blocks: Vec::new(), text: String::new(), pictures: Vec::new(), depth };
-    flow.read_children(parent);
-    flow.end_paragraph();
-    flow.blocks
-}
-
-struct Flow {
+struct Flow<'a> {
+    sheet: &'a StyleSheet,
+    look: Look,
     blocks: Vec<Block>,
     text: String,
     /// Descriptions of pictures, held back so that they do not cut a sentence.
@@ -109,7 +108,23 @@ struct Flow {
     depth: usize,
 }
 
-impl Flow {
+impl<'a> Flow<'a> {
+    fn new(sheet: &'a StyleSheet, look: Look, depth: usize) -> Self {
+        Self { sheet, look, blocks: Vec::new(), text: String::new(), pictures: Vec::new(), depth }
+    }
+
+    fn read(mut self, parent: &Node) -> Vec<Block> {
+        self.read_children(parent);
+        self.end_paragraph();
+        self.blocks
+    }
+
+    /// What an element holds, apart from the text around it.
+    fn blocks_of(&self, node: &Node, depth: usize) -> Vec<Block> {
+        let look = self.sheet.apply(node, node.tag_name().unwrap_or_default(), self.look);
+        Self::new(self.sheet, look, depth).read(node)
+    }
+
     fn read_children(&mut self, parent: &Node) {
         for node in parent.children().iter() {
             if let Some(tag) = node.tag_name() {
@@ -117,13 +132,19 @@ impl Flow {
                     self.read_element(&node, tag);
                 }
             } else if let Some(text) = node.text() {
-                self.text.push_str(&text.replace(['\r', '\n'], " "));
+                self.look.write(&text.replace(['\r', '\n'], " "), &mut self.text);
             }
         }
     }
 
     fn read_element(&mut self, node: &Node, tag: &str) {
+        let outer_look = self.look;
+        self.look = self.sheet.apply(node, tag, outer_look);
         match tag {
+            "input" => self.text.extend(forms::input(node).map(|shown| format!(" {shown} "))),
+            "select" => self.text.extend([" ", &forms::chosen(node).join(", "), " "]),
+            "math" => self.look.write(&formula(node), &mut self.text),
+            "blockquote" => self.add([Block::Quote(self.blocks_of(node, 0))]),
             "br" => self.text.push('\n'),
             "img" => {
                 let description = node.attr("alt").filter(|text| text.trim().contains(' '));
@@ -131,10 +152,10 @@ impl Flow {
             }
             "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => {
                 let level = usize::from(tag.as_bytes()[1] - b'0');
-                self.add([Block::Heading(level, block::flatten(&blocks(node, 0)))]);
+                self.add([Block::Heading(level, block::flatten(&self.blocks_of(node, 0)))]);
             }
             "pre" => self.add([Block::Code(raw_text(node))]),
-            "table" => self.add(table(node)),
+            "table" => self.add(table(self, node)),
             "ul" | "ol" | "menu" => self.read_list(node, tag == "ol"),
             "button" | "label" => {
                 self.text.push(' ');
@@ -148,6 +169,7 @@ impl Flow {
             }
             _ => self.read_children(node),
         }
+        self.look = outer_look;
     }
 
     fn read_list(&mut self, list: &Node, ordered: bool) {
@@ -157,7 +179,7 @@ impl Flow {
                 Some("li") if !is_menu(&child, "li") => {
                     let value = number(&child, "value").unwrap_or(next);
                     next = value.saturating_add(1);
-                    let mut content = blocks(&child, self.depth + 1);
+                    let mut content = self.blocks_of(&child, self.depth + 1);
                     block::mark_item(
                         &mut content,
                         self.depth,
@@ -191,14 +213,14 @@ impl Flow {
     }
 }
 
-fn table(node: &Node) -> Vec<Block> {
+fn table(flow: &Flow, node: &Node) -> Vec<Block> {
     let mut captions = Vec::new();
     let mut rows: Vec<Row> = Vec::new();
     // For each column, the first row that no cell from above reaches into.
     let mut free_from: Vec<usize> = Vec::new();
     for section in node.children().iter() {
         if section.tag_name() == Some("caption") {
-            captions.extend(blocks(&section, 0));
+            captions.extend(flow.blocks_of(&section, 0));
             continue;
         }
         for row in section.children().iter().filter(|row| row.tag_name() == Some("tr")) {
@@ -211,7 +233,8 @@ fn table(node: &Node) -> Vec<Block> {
                     ["colspan", "rowspan"].map(|span| number(&cell, span).unwrap_or(1).clamp(1, MAX_SPAN));
                 free_from.resize(free_from.len().max(column + width), 0);
                 free_from[column..column + width].fill(rows.len() + height);
-                cells.push((column, blocks(&cell, 0)));
+                let look = flow.sheet.apply(&cell, "td", flow.sheet.apply(&row, "tr", flow.look));
+                cells.push((column, Flow::new(flow.sheet, look, 0).read(&cell)));
                 column += width;
             }
             rows.push(cells);
@@ -219,6 +242,15 @@ fn table(node: &Node) -> Vec<Block> {
     }
     captions.extend(block::table(rows));
     captions
+}
+
+fn formula(node: &Node) -> String {
+    let children = node.children();
+    let parts = children.iter().filter_map(|child| match child.tag_name() {
+        Some(_) => Some(formula(&child)),
+        None => child.text().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty()),
+    });
+    math::mathml(node.tag_name().unwrap_or_default(), parts.collect())
 }
 
 fn number(node: &Node, attribute: &str) -> Option<usize> {
@@ -236,40 +268,4 @@ fn raw_text(parent: &Node) -> String {
         None => node.text().map(|text| text.to_string()).unwrap_or_default(),
     });
     pieces.collect()
-}
-
-fn is_menu(node: &Node, tag: &str) -> bool {
-    if node.attr("role").is_some_and(|role| lists(MENU_ROLES, &role)) {
-        return true;
-    }
-    let names = [node.attr("class"), node.attr("id")];
-    let mut words = names.iter().flatten().flat_map(|name| name.split([' ', '-', '_'])).chain([tag]);
-    let is_content = |node: &Node| matches!(node.tag_name(), Some("h1" | "main" | "article" | "body"));
-    let is_heading = |node: &Node| matches!(node.tag_name(), Some("h1" | "h2" | "h3" | "h4" | "h5" | "h6"));
-    if !words.any(|word| lists(MENU_WORDS, word))
-        || is_content(node)
-        || is_heading(node)
-        || node.find(is_content).is_some()
-    {
-        return false;
-    }
-    let (linked, all) = link_share(node, tag == "a");
-    // A heading that links to itself is still the heading.
-    let is_whole_heading =
-        || node.parent().is_some_and(|parent| is_heading(&parent) && link_share(&parent, false).1 == all);
-    linked * 2 >= all && !(all > 0 && is_whole_heading())
-}
-
-/// How many letters and digits are inside links, and how many in all.
-fn link_share(parent: &Node, in_link: bool) -> (usize, usize) {
-    let children = parent.children();
-    let shares = children.iter().map(|node| match node.tag_name() {
-        Some(tag) if lists(UNREAD_TAGS, tag) => (0, 0),
-        Some(tag) => link_share(&node, in_link || matches!(tag, "a" | "button" | "label")),
-        None => {
-            let letters = node.text().map_or(0, |text| text.chars().filter(|c| c.is_alphanumeric()).count());
-            (if in_link { letters } else { 0 }, letters)
-        }
-    });
-    shares.fold((0, 0), |sum, share| (sum.0 + share.0, sum.1 + share.1))
 }
