@@ -136,7 +136,10 @@ fn prose(passage: &str) -> String {
             Event::Text(piece) | Event::Code(piece) | Event::Html(piece) | Event::InlineHtml(piece) => {
                 text.push_str(&piece)
             }
-            Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Strikethrough | TagEnd::Link) => {}
+            Event::InlineMath(formula) | Event::DisplayMath(formula) => text.extend(["$", &formula, "$"]),
+            // Without its marks, a struck price would pass for one that holds.
+            Event::Start(Tag::Strikethrough) | Event::End(TagEnd::Strikethrough) => text.push_str("~~"),
+            Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => {}
             Event::End(_) | Event::SoftBreak | Event::HardBreak => text.push(' '),
             _ => {}
         }

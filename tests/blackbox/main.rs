@@ -13,6 +13,7 @@ mod clients;
 mod connecting;
 mod conversations;
 mod crashes;
+mod dialects;
 mod doctor;
 mod documents;
 mod door;

@@ -131,7 +131,11 @@ pub fn render(
     // Where the heading starts among the events, and its text so far.
     let mut open_heading: Option<(usize, String)> = None;
     let mut repeats = HashMap::<String, usize>::new();
-    while let Some((event, place)) = parser.next() {
+    while let Some((mut event, place)) = parser.next() {
+        // A formula is shown as it is written.
+        if matches!(event, Event::InlineMath(_) | Event::DisplayMath(_)) {
+            event = Event::Text(text[place.clone()].into());
+        }
         if let Event::Text(piece) | Event::Code(piece) = &event {
             if focus.is_some_and(|focus| focus < place.end) {
                 focus = None;

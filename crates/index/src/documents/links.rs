@@ -9,19 +9,12 @@ use text::markdown::Link;
 
 use super::Documents;
 use crate::format::Format;
-use crate::store::{Entry, Index, Label};
+use crate::store::{Entry, Label};
 
 /// Each by path, without repeats.
 pub struct Linked<'a> {
     pub outgoing: Vec<&'a Arc<Entry>>,
     pub incoming: Vec<&'a Arc<Entry>>,
-}
-
-/// Where a link points if it is a path: beside its source, or from the root of its vault.
-fn places(index: &Index, source: &DocPath, link: &Link) -> impl Iterator<Item = DocPath> + use<> {
-    let beside = source.parent().follow(&link.target).filter(|_| !link.target.starts_with('/'));
-    let from_root = index.corpus().root_of(source).name.follow(&link.target).filter(|_| !link.target.starts_with('.'));
-    if link.wiki && link.target.contains('/') { [from_root, beside] } else { [beside, from_root] }.into_iter().flatten()
 }
 
 /// Among namesakes: a note before an attachment, then the nearest to the source, then the shortest path.
@@ -69,23 +62,50 @@ impl Namesakes {
 }
 
 impl Documents<'_> {
+    /// Where a link points if it is a path: beside its source, or from the top of its vault or of its root.
+    fn places(&self, source: &DocPath, link: &Link) -> impl Iterator<Item = DocPath> + use<> {
+        let beside = source.parent().follow(&link.target).filter(|_| !link.target.starts_with('/'));
+        let from = |top: &DocPath| top.follow(&link.target).filter(|_| !link.target.starts_with('.'));
+        let from_vault = self.vault_of(source.parent()).and_then(|vault| from(&vault));
+        let from_root = from(&self.view.index.corpus().root_of(source).name);
+        let starts_at_the_top = link.wiki && link.target.contains('/');
+        let places = if starts_at_the_top { [from_vault, from_root, beside] } else { [beside, from_vault, from_root] };
+        places.into_iter().flatten()
+    }
+
+    /// The nearest folder that holds `.obsidian`, from `folder` up.
+    fn vault_of(&self, folder: DocPath) -> Option<DocPath> {
+        if let Some(known) = self.vaults.borrow().get(&folder) {
+            return known.clone();
+        }
+        let vault = if self.view.index.corpus().on_disk(&folder).join(".obsidian").is_dir() {
+            Some(folder.clone())
+        } else if folder.is_root() {
+            None
+        } else {
+            self.vault_of(folder.parent())
+        };
+        self.vaults.borrow_mut().insert(folder, vault.clone());
+        vault
+    }
+
     /// The image that a link in `source` shows.
     pub fn follow_image(&self, source: &DocPath, link: &Link) -> Option<DocPath> {
         let namesakes = self.view.images_named(link.target.rsplit('/').next()?);
-        let exact = places(self.view.index, source, link).find(|place| namesakes.contains(place));
+        let exact = self.places(source, link).find(|place| namesakes.contains(place));
         exact.or_else(|| namesakes.iter().min_by_key(|path| preference(source, path)).cloned())
     }
 
     /// The document that a link in `source` leads to, within the caller's folders.
     pub fn follow(&self, source: &DocPath, link: &Link) -> Result<Option<&Arc<Entry>>> {
-        for place in places(self.view.index, source, link) {
+        for place in self.places(source, link) {
             let with_extension = place.parent().child(&format!("{}.md", place.file_name()));
             if let Some(entry) = self.view.at(&place).or(self.view.at(&with_extension)) {
                 return Ok(Some(entry));
             }
         }
         if link.target.starts_with(['.', '/']) {
-            let Some(place) = places(self.view.index, source, link).next() else { return Ok(None) };
+            let Some(place) = self.places(source, link).next() else { return Ok(None) };
             let mut entries = self.ending_with(place.as_str())?;
             entries.retain(|entry| entry.path.components().count() == place.components().count());
             if !entries.is_empty() || !link.wiki {
@@ -96,7 +116,7 @@ impl Documents<'_> {
         if !known.contains_key(link) {
             let mut entries = self.ending_with(&link.target)?;
             if entries.is_empty() && link.wiki {
-                entries = self.view.labelled(Label::Title(&link.target))?;
+                entries = self.titled(&link.target)?;
             }
             known.insert(link.clone(), Namesakes::new(&entries));
         }

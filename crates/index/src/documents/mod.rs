@@ -16,6 +16,7 @@ use std::cell::RefCell;
 
 use foldhash::HashMap;
 use foundation::access::Access;
+use foundation::paths::DocPath;
 use text::markdown::Link;
 
 use crate::store::{Index, View};
@@ -34,10 +35,12 @@ pub use version::{Version, version_of, whole_lines};
 pub struct Documents<'a> {
     pub view: View<'a>,
     namesakes: RefCell<HashMap<Link, links::Namesakes>>,
+    /// By folder, the vault that it lies in.
+    vaults: RefCell<HashMap<DocPath, Option<DocPath>>>,
 }
 
 impl<'a> Documents<'a> {
     pub fn open(index: &'a Index, access: &'a Access) -> anyhow::Result<Self> {
-        Ok(Self { view: index.view(access)?, namesakes: RefCell::default() })
+        Ok(Self { view: index.view(access)?, namesakes: RefCell::default(), vaults: RefCell::default() })
     }
 }

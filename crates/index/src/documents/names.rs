@@ -6,6 +6,7 @@ use anyhow::{Result, bail, ensure};
 use foundation::paths::{DocPath, split_extension};
 use foundation::refusal;
 use foundation::refusal::{Refusal, Remedy};
+use text::dates::named_day;
 use text::{clean, fold, near};
 
 use super::Documents;
@@ -29,6 +30,17 @@ impl Documents<'_> {
         Ok(entries)
     }
 
+    /// The documents with this title or alias, or else the journal's page for the day that it spells.
+    pub(super) fn titled(&self, title: &str) -> Result<Vec<&Arc<Entry>>> {
+        let mut entries = self.view.labelled(Label::Title(title))?;
+        if let Some(day) = named_day(title).filter(|_| entries.is_empty()) {
+            for file_name in ["%Y_%m_%d", "%Y-%m-%d"] {
+                entries.extend(self.ending_with(&day.strftime(file_name).to_string())?);
+            }
+        }
+        Ok(entries)
+    }
+
     fn candidates(&self, name: &str) -> Result<Vec<&Arc<Entry>>> {
         let name = name.trim_start_matches("./").trim_start_matches('/');
         if let Some(entry) = DocPath::parse(name).ok().and_then(|path| self.view.at(&path)) {
@@ -36,7 +48,7 @@ impl Documents<'_> {
         }
         let mut entries = self.ending_with(name)?;
         if entries.is_empty() {
-            entries = self.view.labelled(Label::Title(name))?;
+            entries = self.titled(name)?;
         }
         // Among several, one that is spelt just so, or whose whole path was given, is the one meant.
         let cleaned = clean(name);

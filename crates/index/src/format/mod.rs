@@ -1,10 +1,12 @@
 //! Which title, metadata and chunks does this file hold?
 
 mod dating;
+mod logseq;
 mod opening;
 mod origin;
 mod standing;
 mod succession;
+mod title;
 mod versions;
 
 use std::borrow::Cow;
@@ -14,7 +16,6 @@ use convert::Converted;
 use foundation::conversations::is_conversation;
 use foundation::paths::DocPath;
 use jiff::civil::Date;
-use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use text::dates::year_in;
 use text::markdown::chunks::Setting;
@@ -114,7 +115,7 @@ impl Document {
         let outline = Outline::read(&text);
         let (mut properties, mut problem) = match properties::read(&text) {
             Ok(properties) => (properties, None),
-            Err(problem) => (Properties::new(), Some(problem)),
+            Err(problem) => (properties::salvage(&text), Some(problem)),
         };
         if properties.len() > MOST_PROPERTIES {
             properties.truncate(MOST_PROPERTIES);
@@ -126,12 +127,13 @@ impl Document {
 
         let converted = Format::of(path) == Some(Format::Converted);
         let opens_part = if converted { is_numbered_part } else { |_: &str| false };
-        let first_heading = outline.headings.first().filter(|heading| heading.level == 1 && !opens_part(&heading.text));
+        let first_heading =
+            title::opening_heading(path, &text, &outline, &properties).filter(|heading| !opens_part(heading));
         let title = (values(&["title"]).find(|title| !title.is_empty()).cloned())
             .or(known_title)
-            .or_else(|| first_heading.map(|heading| heading.text.clone()));
+            .or_else(|| first_heading.map(str::to_owned));
         let has_own_title = title.is_some();
-        let title = title.unwrap_or_else(|| name_as_title(path));
+        let title = title.unwrap_or_else(|| title::from_name(path));
 
         let opening = Opening::new(&text, &properties);
         let (family, edition) = versions::family_of(path);
@@ -151,7 +153,9 @@ impl Document {
         let inline = outline.tags.iter().map(String::as_str).filter(|_| !converted && !is_conversation(path));
         let (tags, has_more_tags) =
             first_distinct(declared.chain(inline).map(|tag| one_line(&tag.to_lowercase())), MOST_TAGS);
-        let links = outline.links.into_iter().map(|(link, _)| link);
+        let tagged_pages = if !tags.is_empty() && logseq::is_page(path, &text) { &tags[..] } else { &[] };
+        let tagged_pages = tagged_pages.iter().map(|tag| Link { target: tag.clone(), wiki: true });
+        let links = outline.links.into_iter().map(|(link, _)| link).chain(tagged_pages);
         let (links, has_more_links) =
             first_distinct(links.filter(|link| !converted && link.target.len() <= LONGEST_LINK), MOST_LINKS);
         if has_more_tags {
@@ -196,12 +200,6 @@ fn first_distinct<T: Ord>(items: impl Iterator<Item = T>, most: usize) -> (Vec<T
 
 fn too_many(things: &str, most: usize) -> String {
     format!("it has more than {most} {things}; the others are searched as text only")
-}
-
-/// Logseq writes `/` as `___` in a file's name, and `?` or `:` as in an address.
-fn name_as_title(path: &DocPath) -> String {
-    let name = path.stem().replace("___", "/");
-    clean(&percent_decode_str(&name).decode_utf8().unwrap_or(Cow::Borrowed(&name))).into_owned()
 }
 
 /// A tag or alias without the marks that people put around it.

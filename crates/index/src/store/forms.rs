@@ -104,7 +104,7 @@ impl View<'_> {
             return false;
         };
         let name = if entry.id == chunk { [&*entry.title, entry.path.stem()] } else { ["", ""] };
-        [stored.text.as_str(), stored.context.trail.as_str()].into_iter().chain(name).any(|text| {
+        [&*text::markdown::as_read(&stored.text), stored.context.trail.as_str()].into_iter().chain(name).any(|text| {
             let own: Vec<String> = words(text).map(|word| fold(&word.term())).collect();
             own.windows(phrase.len()).any(|run| run == phrase)
         })

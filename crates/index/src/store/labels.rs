@@ -3,6 +3,7 @@
 use foundation::conversations::is_conversation;
 use foundation::paths::{DocPath, split_extension};
 use jiff::civil::Date;
+use text::dates::named_day;
 use text::markdown::TaskState;
 use text::{fold, name_key, words};
 
@@ -45,10 +46,14 @@ impl<'a> Label<'a> {
             Self::FileName(name) => (0, fold(name)),
             Self::Title(title) => (1, name_key(title)),
             Self::Tag(tag) => (2, fold(tag.trim().trim_start_matches('#').trim_end_matches('/'))),
+            // To Logseq, `done_at` and `done-at` are one key.
             Self::Property(key, value) => {
-                (3, fold(&format!("{}\n{}", key.trim(), value.trim().trim_matches(['[', ']']))))
+                (3, fold(&format!("{}\n{}", key.trim().replace('_', "-"), value.trim().trim_matches(['[', ']']))))
             }
-            Self::LinkTo(name) => (4, name_key(name.strip_suffix(".md").unwrap_or(name))),
+            Self::LinkTo(name) => {
+                let name = name.strip_suffix(".md").unwrap_or(name);
+                (4, named_day(name).map_or_else(|| name_key(name), |day| day.to_string()))
+            }
             Self::FiledUnder(word) => (5, fold(word)),
             Self::NamedAfter(word) => (6, fold(word)),
             Self::Spells(day) => (7, day.to_string()),
@@ -70,6 +75,12 @@ fn last_two(path: &str) -> &str {
     path.rmatch_indices('/').nth(1).map_or(path, |(at, _)| &path[at + 1..])
 }
 
+/// What else a property's value is asked for by: the day of a time, or the target of `[[Target|label]]`.
+fn gist_of(value: &str) -> Option<&str> {
+    let day = value.split_once(['T', ' ']).map(|(day, _)| day).filter(|day| day.parse::<Date>().is_ok());
+    day.or_else(|| Some(value.strip_prefix("[[")?.split_once(['|', '#'])?.0))
+}
+
 pub(super) fn push_labels(path: &DocPath, title: &str, tags: &str, metadata: &Metadata, out: &mut String) {
     let mut labels = vec![Label::FileName(path.file_name()), Label::FileName(path.stem()), Label::Title(title)];
     let in_folder = last_two(path.as_str());
@@ -80,7 +91,9 @@ pub(super) fn push_labels(path: &DocPath, title: &str, tags: &str, metadata: &Me
     for tag in tags.lines() {
         labels.extend(tag.match_indices('/').map(|(at, _)| &tag[..at]).chain([tag]).map(Label::Tag));
     }
-    labels.extend(metadata.properties.iter().map(|(key, value)| Label::Property(key, value)));
+    for (key, value) in &metadata.properties {
+        labels.extend([value.as_str()].into_iter().chain(gist_of(value)).map(|value| Label::Property(key, value)));
+    }
     labels.extend(metadata.links.iter().map(|link| Label::link_to(&link.target)));
     let parent = path.parent();
     labels.extend([parent.as_str(), tags].into_iter().flat_map(words).map(|word| Label::FiledUnder(word.text)));

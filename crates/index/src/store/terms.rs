@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashMapExt};
 use foundation::bits::set_bits;
 use foundation::paths::DocPath;
 use text::dates::days_in;
-use text::markdown::{Context, tasks_in};
+use text::markdown::{Context, as_read, tasks_in};
 use text::{Languages, SAME_PLACE, push_terms};
 
 use super::labels::{Label, push_labels};
@@ -43,7 +43,7 @@ impl Terms {
 
         let (mut rows, mut lengths) = (Vec::new(), Vec::new());
         for (context, text) in chunks {
-            let (body, length) = push_all([text], &mut buffer);
+            let (body, length) = push_all([&*as_read(text)], &mut buffer);
             let own_headings = context.sections.iter().filter_map(|(_, trail)| trail.headings().last());
             let headings = [context.trail.below(title), &context.table_head].into_iter().chain(own_headings);
             let (heading, _) = push_all(headings.chain(&mut other_names), &mut buffer);

@@ -8,7 +8,7 @@ use foundation::paths::DocPath;
 use foundation::refusal;
 use foundation::refusal::{Kind, Refusal, Remedy};
 use index::documents::{PAGE_CHARS, whole_lines};
-use text::markdown::{Outline, Trail, without_blobs};
+use text::markdown::{Outline, Trail, length_before_settings, without_blobs};
 use text::name_key;
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
@@ -49,12 +49,18 @@ fn end_of_content(text: &str, place: Range<usize>) -> usize {
 
 pub fn append(text: &str, section: Option<&str>, content: &str) -> Result<String> {
     ensure!(!content.trim().is_empty(), refusal!(Invalid, "the content to append is empty"));
-    let Some(name) = section else { return Ok(add_at(text, text.len(), content)) };
+    let Some(name) = section else { return Ok(add_at(text, end_of_note(text), content)) };
     let outline = Outline::read(text);
     match outline.section(name) {
         Err(error) if is_not_found(&error) => add_section(text, &outline, name, content),
         found => Ok(add_at(text, end_of_content(text, found?.1), content)),
     }
+}
+
+/// A Kanban board keeps its settings last.
+fn end_of_note(text: &str) -> usize {
+    let length = length_before_settings(text);
+    if length == text.len() { length } else { end_of_content(text, 0..length) }
 }
 
 fn is_not_found(error: &anyhow::Error) -> bool {
@@ -69,7 +75,7 @@ fn add_section(text: &str, outline: &Outline, name: &str, content: &str) -> Resu
         !name.contains(['\r', '\n']) && !names.is_empty(),
         refusal!(Invalid, "a section's name is one line of text")
     );
-    let (mut at, mut level, mut missing) = (text.len(), SECTION_LEVEL, &names[..]);
+    let (mut at, mut level, mut missing) = (end_of_note(text), SECTION_LEVEL, &names[..]);
     for count in (1..names.len()).rev() {
         match outline.section(Trail::of(names[..count].iter().copied()).as_str()) {
             Err(error) if is_not_found(&error) => {}
@@ -242,6 +248,20 @@ mod tests {
         assert_eq!(appended("C", "## C\nx"), format!("{text}\n## C\nx\n"));
         assert_eq!(appended("A > C", "x"), text.replace("one\n", "one\n\n### C\n\nx\n"));
         assert!(append("## A\n## A\n", Some("A"), "x").is_err() && append(text, Some("C\nD"), "x").is_err());
+    }
+
+    #[test]
+    fn a_card_goes_before_the_settings_of_its_board() {
+        let board = "## Done\n\n- [x] a\n\n\n%% kanban:settings\n```\n{}\n```\n%%";
+        for lane in [Some("Done"), None] {
+            assert_eq!(append(board, lane, "- [ ] b").unwrap(), board.replace("a\n\n", "a\n- [ ] b\n\n"));
+        }
+    }
+
+    #[test]
+    fn a_formula_does_not_end_its_section() {
+        let text = "## A\n$$\nx\n=\ny\n$$\nend\n## B\n";
+        assert_eq!(append(text, Some("A"), "new").unwrap(), text.replace("end\n", "end\n\nnew\n"));
     }
 
     #[test]

@@ -231,7 +231,9 @@ fn relative(folder: &DocPath, target: &DocPath) -> String {
 
 /// Where the link's target stands in its source text.
 fn target_in(source: &str, link: &Link) -> Option<Range<usize>> {
-    let opening = if link.wiki { source.find("[[") } else { source.rfind("](").or(source.find("]:")) }? + 2;
+    let opening = if link.wiki { source.find("[[") } else { source.rfind("](").or(source.find("]:")) };
+    // The source of an HTML attribute is its value alone.
+    let opening = opening.map_or(0, |marks| marks + 2);
     let start = source.len() - source[opening..].trim_start_matches([' ', '<', '\n', '\r']).len();
     let rest = &source[start..];
     let mut ends = rest.char_indices().map(|(at, c)| at + c.len_utf8()).take(link.target.len() * 3);

@@ -5,4 +5,4 @@ mod tokens;
 mod written;
 
 pub use asked::{AskedTime, Period};
-pub use written::{Grain, Written, days_in, first_date, year_in};
+pub use written::{Grain, Written, days_in, first_date, named_day, year_in};

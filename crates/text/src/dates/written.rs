@@ -45,6 +45,13 @@ pub fn first_date(text: &str, year: Option<i16>) -> Option<Written> {
     found.min_by_key(|written| written.grain != Grain::Day)
 }
 
+/// The day that `name` spells and nothing else, as the name of a journal's page does.
+pub fn named_day(name: &str) -> Option<Date> {
+    const LONGEST: usize = 30;
+    let written = first_date(Some(name).filter(|name| name.len() <= LONGEST)?, None)?;
+    (written.grain == Grain::Day && written.place == (0..name.len())).then_some(written.first_day)
+}
+
 pub fn year_in(text: &str) -> Option<i16> {
     tokens(text).iter().find_map(Token::year)
 }

@@ -1,17 +1,16 @@
 //! Reads the structure of Markdown: headings, links and inline tags, each with its place in the text.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use percent_encoding::percent_decode_str;
 use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
 use serde::{Deserialize, Serialize};
 
-use super::{Trail, front_matter_length};
+use super::tags::inline_tag;
+use super::{Trail, as_meant, front_matter_length, length_before_settings};
 use crate::clean;
 
 const LONGEST_HEADING: usize = 300;
-const LONGEST_TAG: usize = 200;
 /// Of links and of tags, repeats included.
 const MOST_MARKS: usize = 200_000;
 /// In bytes. The parser's tree takes up to 80 times the text, so a longer text is parsed piece by piece.
@@ -23,6 +22,7 @@ pub fn markdown_options() -> Options {
         | Options::ENABLE_FOOTNOTES
         | Options::ENABLE_STRIKETHROUGH
         | Options::ENABLE_TASKLISTS
+        | Options::ENABLE_MATH
 }
 
 #[derive(Clone, Debug)]
@@ -44,6 +44,10 @@ pub struct Link {
 impl Link {
     /// `None` for a web address or a link within the same note.
     pub fn read(destination: &str, wiki: bool) -> Option<Self> {
+        // Logseq labels a link as `[label]([[page]])`.
+        if let Some(page) = destination.strip_prefix("[[").and_then(|rest| rest.strip_suffix("]]")).filter(|_| !wiki) {
+            return Self::read(page, true);
+        }
         // In a table, the `|` before a label is written `\|`.
         let target = destination.split('#').next()?.trim_end_matches('\\').trim();
         let has_scheme = target.split_once(':').is_some_and(|(scheme, _)| !scheme.contains(['/', ' ']));
@@ -63,6 +67,7 @@ pub struct Outline {
     pub tags: Vec<String>,
     /// It has more links or tags than are listed.
     pub is_cut_short: bool,
+    /// Where its last section ends.
     pub(super) length: usize,
 }
 
@@ -84,7 +89,8 @@ impl Outline {
 
     fn read_in_pieces(text: &str, piece: usize) -> Self {
         let (mut start, mut length) = (front_matter_length(text), piece);
-        let mut outline = Self { links: wikilinks(&text[..start]), length: text.len(), ..Self::default() };
+        let mut outline =
+            Self { links: wikilinks(&text[..start]), length: length_before_settings(text), ..Self::default() };
         let is_whole = text.len() - start <= piece;
         loop {
             let end = start + first_lines(&text[start..], length);
@@ -164,6 +170,10 @@ impl Outline {
                         self.tags.extend(marks.filter_map(|at| inline_tag(text, place.start + at)).map(str::to_owned));
                     }
                 }
+                Event::InlineMath(_) | Event::DisplayMath(_) => {
+                    heading.iter_mut().for_each(|heading| heading.text.push_str(&text[place.clone()]));
+                }
+                Event::Html(_) | Event::InlineHtml(_) => self.links.extend(html_links(text, place)),
                 Event::SoftBreak | Event::HardBreak => heading.iter_mut().for_each(|heading| heading.text.push(' ')),
                 _ => {}
             }
@@ -187,19 +197,17 @@ fn first_lines(text: &str, most: usize) -> usize {
     if head.len() == text.len() { head.len() } else { head.rfind('\n').map_or(head.len(), |line_end| line_end + 1) }
 }
 
-/// `text` with what the parser would misread replaced by as many bytes, which keeps places.
-fn as_meant(text: &str) -> Cow<'_, str> {
-    let mut meant = Cow::Borrowed(text);
-    // A French keyboard puts a non-breaking space after `#`.
-    for (typed, plain) in [("#\u{a0}", "#  "), ("#\u{202f}", "#   ")] {
-        if meant.contains(typed) {
-            meant = meant.replace(typed, plain).into();
-        }
-    }
-    for at in memchr::memchr_iter(b'\r', text.as_bytes()).filter(|at| !text[at + 1..].starts_with('\n')) {
-        meant.to_mut().replace_range(at..=at, "\n");
-    }
-    meant
+/// The `src` and `href` of the HTML at `place`, each with the place of its value.
+fn html_links(text: &str, place: Range<usize>) -> impl Iterator<Item = (Link, Range<usize>)> {
+    let html = &text[place.clone()];
+    let values = [" src=", " href="].into_iter().flat_map(|name| html.match_indices(name));
+    values.filter(|_| !html.starts_with("<!--")).filter_map(move |(at, name)| {
+        let quoted = &html[at + name.len()..];
+        let quote = quoted.chars().next().filter(|quote| matches!(quote, '"' | '\''))?;
+        let (value, _) = quoted[1..].split_once(quote)?;
+        let start = place.start + at + name.len() + 1;
+        Some((Link::read(value, false)?, start..start + value.len()))
+    })
 }
 
 /// The `[[links]]` of front matter, where there is no other Markdown.
@@ -221,32 +229,6 @@ fn finish(mut heading: Heading) -> Option<Heading> {
     let text = clean(heading.text.trim());
     heading.text = text[..text.floor_char_boundary(LONGEST_HEADING)].to_owned();
     (!heading.text.is_empty()).then_some(heading)
-}
-
-/// The tag that starts at the `#` at `at`, unless that is part of a word or an address, a number or a colour.
-fn inline_tag(text: &str, at: usize) -> Option<&str> {
-    let before = text[..at].trim_end_matches(['*', '(']);
-    if !(before.is_empty() || before.ends_with(char::is_whitespace)) {
-        return None;
-    }
-    let rest = &text[at + 1..];
-    let tag = rest[..rest.find(|c: char| !c.is_alphanumeric() && !"_-/".contains(c)).unwrap_or(rest.len())]
-        .trim_end_matches('/');
-    (!is_colour(tag) && tag.contains(char::is_alphabetic) && tag.len() <= LONGEST_TAG).then_some(tag)
-}
-
-/// `#fff`, `#ffccaa` and `#1a2b3c` are colours; `#cafe`, `#decade` and `#b2b` are words.
-fn is_colour(tag: &str) -> bool {
-    /// The vowels among hexadecimal digits, and the `2` that stands for "to".
-    const SIGNS_OF_A_WORD: &[u8] = b"aeAE2";
-    let bytes = tag.as_bytes();
-    if !matches!(bytes.len(), 3 | 4 | 6 | 8) || !bytes.iter().all(u8::is_ascii_hexdigit) {
-        return false;
-    }
-    let digits = bytes.iter().filter(|byte| byte.is_ascii_digit()).count();
-    let is_too_numeric = digits > 1 || (digits == 1 && bytes.len() > 4);
-    let is_doubled = bytes.chunks(2).all(|pair| pair.first() == pair.last());
-    is_too_numeric || is_doubled || !bytes.iter().any(|byte| SIGNS_OF_A_WORD.contains(byte))
 }
 
 #[cfg(test)]
@@ -274,6 +256,43 @@ mod tests {
         }
         let far = Outline::read_in_pieces(&format!("[see][far]\n\n{}[far]: c.md\n", "words\n\n".repeat(50)), 100);
         assert_eq!(far.links[0].0.target, "c.md");
+    }
+
+    fn headings(text: &str) -> Vec<String> {
+        Outline::read(text).headings.into_iter().map(|heading| heading.text).collect()
+    }
+
+    #[test]
+    fn a_formula_is_never_emphasis_or_a_heading() {
+        assert_eq!(headings("## Loi $a*(b*c)$\n"), ["Loi $a*(b*c)$"]);
+        for formula in ["$$\nx\n=\ny\n$$", "Soit $$\\frac a b\n\nx\n---\ny$$", "> $$\n> x\n> =\n> $$"] {
+            assert_eq!(headings(&format!("# A\n{formula}\n\nB\n=\n")), ["A", "B"], "{formula}");
+        }
+        assert_eq!(headings("Price: $$\n\n## Next\n\nPrice: $$\n"), ["Next"]);
+        assert_eq!(headings("```\n$$\n```\nA\n=\n$$\n"), ["A"]);
+    }
+
+    #[test]
+    fn tags_are_whole_and_only_digits_alone_are_none() {
+        let text = "#status/🟢 #📚, #2026-01 #हिन्दी #two words# #123 #a and #b. #todo learn C# (#fff)";
+        assert_eq!(Outline::read(text).tags, ["status/🟢", "📚", "2026-01", "हिन्दी", "two words", "a", "b", "todo"]);
+    }
+
+    #[test]
+    fn logseq_blocks_and_html_hold_links() {
+        let text = "## Plan\nid:: 1\n\t- [[a]]\n\t\t- [label]([[b]]) [label]([[c d]])\n\n<img src=\"e%20f.png\">\n";
+        let links = Outline::read(text).links.into_iter().map(|(link, _)| (link.target, link.wiki));
+        assert!(
+            links.eq([("a", true), ("b", true), ("c d", true), ("e f.png", false)].map(|(to, wiki)| (to.into(), wiki)))
+        );
+    }
+
+    #[test]
+    fn a_section_is_found_as_written_or_without_its_emoji() {
+        let outline = Outline::read("## <b>Idées</b>\n## Voir [[x|y]]\n## 🚀 Départ ✅\n### [Plan](p.md)\n");
+        let asked = ["## <b>Idées</b>", "Voir [[x|y]]", "Voir y", "Départ", "Départ > [Plan](p.md)"];
+        let found = asked.map(|name| outline.section(name).unwrap().0.text.as_str());
+        assert_eq!(found, ["Idées", "Voir y", "Voir y", "🚀 Départ ✅", "Plan"]);
     }
 
     #[test]

@@ -3,10 +3,13 @@
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
+use super::tasks::fence_after;
+
 const LONGEST_FRONT_MATTER: usize = 256 << 10;
 /// Each item of a list holds a copy of its key.
 const LONGEST_KEY: usize = 200;
 const MOST_YAML_NODES: usize = 20_000;
+const MOST_SALVAGED: usize = 200;
 pub const ALIASES: [&str; 2] = ["aliases", "alias"];
 
 /// Keys in lower case; a list gives one pair for each item.
@@ -64,17 +67,59 @@ pub fn read(text: &str) -> Result<Properties, String> {
             }
         }
     }
-    let body = text[front_matter_length(text)..].trim_start();
-    for line in body[..body.floor_char_boundary(LONGEST_FRONT_MATTER)].lines() {
-        let Some((key, value)) = line.trim_start_matches(['-', ' ', '\t']).split_once("::") else { break };
-        if key.is_empty() || key.contains(' ') || !(value.is_empty() || value.starts_with(' ')) {
-            break;
-        }
-        let listed = key != "title" && value.contains("[[");
-        let value = if listed { items(value).into() } else { Value::from(value) };
-        flatten(&key.to_lowercase(), &value, &mut properties);
-    }
+    read_fields(text, &mut properties);
     Ok(properties)
+}
+
+/// The properties that can be read of a note whose front matter is invalid, as a `title: Point: budget` makes it.
+pub fn salvage(text: &str) -> Properties {
+    let mut properties = Properties::new();
+    let inside = fenced(text).filter(|(fence, ..)| *fence == "---").map_or("", |(_, inside, _)| inside);
+    let lines: Vec<&str> = inside.split_inclusive('\n').collect();
+    for entry in lines.chunk_by(|_, next| next.starts_with([' ', '\t', '-', '\n'])).take(MOST_SALVAGED) {
+        if let Ok(Value::Object(map)) = yaml(&entry.concat().replace('\t', "  ")) {
+            map.iter().for_each(|(key, value)| flatten(&key.to_lowercase(), value, &mut properties));
+        } else if let Some((key, value)) = entry[0].split_once(": ") {
+            push_as_typed(key, value, &mut properties);
+        }
+    }
+    read_fields(text, &mut properties);
+    properties
+}
+
+/// The `key:: value` lines of Logseq, at the top, and of Dataview, anywhere above the first section.
+fn read_fields(text: &str, properties: &mut Properties) {
+    let (front_matter, body) = text.split_at(front_matter_length(text));
+    let lines = body[..body.floor_char_boundary(LONGEST_FRONT_MATTER)].trim_start().lines();
+    // Only the page's own first block names it.
+    let (mut is_at_top, mut is_first_block) = (true, !front_matter.contains('\n'));
+    let (mut has_heading, mut fence) = (false, "");
+    for (number, line) in lines.enumerate() {
+        fence = fence_after(line, fence);
+        let is_heading = fence.is_empty() && line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
+        if is_heading && (has_heading || line.starts_with("##")) {
+            return;
+        }
+        has_heading |= is_heading;
+        let field = line.trim_start_matches(['-', ' ', '\t']).split_once("::").filter(|(key, value)| {
+            !key.is_empty() && !key.contains([' ', '`']) && (value.is_empty() || value.starts_with(' '))
+        });
+        is_at_top &= field.is_some();
+        is_first_block &= is_at_top && (number == 0 || !line.trim_start().starts_with('-'));
+        // Further down, an indented one is about its own block.
+        let is_of_the_note = is_at_top || (fence.is_empty() && !line.starts_with([' ', '\t']));
+        if let Some((key, value)) = field.filter(|_| is_of_the_note)
+            && (is_first_block || !key.eq_ignore_ascii_case("title"))
+        {
+            push_as_typed(key.trim_matches('*'), value, properties);
+        }
+    }
+}
+
+fn push_as_typed(key: &str, value: &str, properties: &mut Properties) {
+    let key = key.trim().to_lowercase();
+    let is_list = key != "title" && value.contains("[[");
+    flatten(&key, &if is_list { items(value).into() } else { Value::from(value) }, properties);
 }
 
 pub fn has_valid_properties(text: &str) -> bool {
@@ -166,6 +211,13 @@ fn flatten(key: &str, value: &Value, out: &mut Properties) {
     let key = &key[..key.floor_char_boundary(LONGEST_KEY)];
     match value {
         Value::Null => {}
+        // Some apps save a list as one quoted text.
+        Value::String(text) if text.trim_start().starts_with("[\"") => {
+            match serde_json::from_str::<Vec<String>>(text) {
+                Ok(list) => flatten(key, &list.into(), out),
+                Err(_) => out.push((key.to_owned(), text.trim().to_owned())),
+            }
+        }
         Value::String(text) if ALIASES.contains(&key) => flatten(key, &items(text).into(), out),
         Value::String(text) => out.push((key.to_owned(), text.trim().to_owned())),
         Value::Array(items) => {
@@ -224,9 +276,31 @@ mod tests {
             for fence in ["---", "+++", ""] {
                 let text = format!("{fence}\n{inside}\n{fence}\nbody");
                 assert!(text[front_matter_length(&text)..].ends_with("body"));
-                let _ = read(&text);
+                let _ = read(&text).unwrap_or_else(|_| salvage(&text));
             }
         });
+    }
+
+    fn pairs(properties: &Properties) -> Vec<String> {
+        properties.iter().map(|(key, value)| format!("{key}={value}")).collect()
+    }
+
+    #[test]
+    fn one_invalid_line_costs_no_other_property() {
+        let text = "---\ntitle: Point: budget\ntags:\n  - a\nup: [[X]], [[Y]]\nlist: '[\"b\", \"c\"]'\n---\n";
+        assert!(read(text).is_err());
+        assert_eq!(
+            pairs(&salvage(text)),
+            ["title=Point: budget", "tags=a", "up=[[X]]", "up=[[Y]]", "list=b", "list=c"]
+        );
+    }
+
+    #[test]
+    fn fields_count_under_the_title_but_do_not_name_the_note() {
+        let text = "# Book\n\nstatus:: read\ntitle:: Dune\n- a\n  id:: 1\n```\nx:: y\n```\n## More\nlate:: no\n";
+        assert_eq!(pairs(&read(text).unwrap()), ["status=read"]);
+        assert_eq!(pairs(&read("title:: Page\n").unwrap()), ["title=Page"]);
+        assert_eq!(pairs(&read("---\na: b\n---\ntitle:: Dune\n").unwrap()), ["a=b"]);
     }
 
     #[test]

@@ -29,7 +29,10 @@ impl Outline {
             [(number, _)] => {
                 let heading = &self.headings[number];
                 let next = self.headings[number + 1..].iter().find(|next| next.level <= heading.level);
-                Ok((heading, heading.place.start..next.map_or(self.length, |next| next.place.start)))
+                Ok((
+                    heading,
+                    heading.place.start..next.map_or(self.length.max(heading.place.end), |next| next.place.start),
+                ))
             }
             [] => bail!(refusal!(
                 NotFound,
@@ -45,23 +48,40 @@ impl Outline {
     }
 
     fn named(&self, name: &str) -> Vec<(usize, String)> {
-        let keys = |trail: &str| Trail::from(trail.to_owned()).headings().map(name_key).collect::<Vec<_>>();
-        let wanted = keys(name.trim_start_matches(['#', ' ']));
-        let readings: [fn(&str) -> &str; 3] = [
+        let name = name.trim_start_matches(['#', ' ']);
+        // It may have been copied with its markup.
+        let as_read = Self::read(&format!("# {name}")).headings.pop().map(|heading| heading.text).unwrap_or_default();
+        let parts: [fn(&str) -> &str; 3] = [
             |text| text,
             |text| text.split_once(':').map_or(text, |(label, _)| label),
             |text| text.split_once(':').map_or(text, |(_, title)| title),
         ];
-        for reading in readings {
-            let matches = |trail: &[&Heading]| {
-                trail.iter().flat_map(|heading| keys(reading(&heading.text))).collect::<Vec<_>>().ends_with(&wanted)
-            };
-            let trails = self.trails().enumerate().filter(|(_, trail)| matches(trail));
-            let found: Vec<_> = trails.map(|(number, trail)| (number, trail_of(&trail).to_string())).collect();
-            if !found.is_empty() {
-                return found;
+        for key in [name_key, key_without_emoji] {
+            let keys = |trail: &str| Trail::from(trail.to_owned()).headings().map(key).collect::<Vec<_>>();
+            for name in [name, &as_read].into_iter().filter(|name| !name.is_empty()) {
+                let wanted = keys(name);
+                for part in parts {
+                    let matches = |trail: &[&Heading]| {
+                        trail
+                            .iter()
+                            .flat_map(|heading| keys(part(&heading.text)))
+                            .collect::<Vec<_>>()
+                            .ends_with(&wanted)
+                    };
+                    let trails = self.trails().enumerate().filter(|(_, trail)| matches(trail));
+                    let found: Vec<_> = trails.map(|(number, trail)| (number, trail_of(&trail).to_string())).collect();
+                    if !found.is_empty() {
+                        return found;
+                    }
+                }
             }
         }
         Vec::new()
     }
+}
+
+fn key_without_emoji(heading: &str) -> String {
+    let key = name_key(heading);
+    let words: Vec<&str> = key.split(' ').filter(|word| word.contains(char::is_alphanumeric)).collect();
+    if words.is_empty() { key } else { words.join(" ") }
 }
