@@ -27,6 +27,11 @@ pub enum Lane {
         user: i64,
         caller: Caller,
     },
+    /// One may last an hour, and must not hold up its key's notes.
+    Uploads {
+        user: i64,
+        caller: Caller,
+    },
 }
 
 /// The work panicked.
@@ -47,10 +52,14 @@ impl Lane {
         Self::Writes { user: access.user, caller: access.caller }
     }
 
+    pub fn uploads(access: &Access) -> Self {
+        Self::Uploads { user: access.user, caller: access.caller }
+    }
+
     fn width(self) -> usize {
         match self {
             Self::Passwords | Self::Pairing | Self::Writes { .. } => 1,
-            Self::Health | Self::Door => 2,
+            Self::Health | Self::Door | Self::Uploads { .. } => 2,
             Self::Reads { .. } => std::thread::available_parallelism().map_or(1, usize::from).max(FEWEST_READS_AT_ONCE),
         }
     }

@@ -6,6 +6,9 @@ class Alexandria < Formula
   license any_of: ["MIT", "Apache-2.0"]
 
   depends_on "rust" => :build
+  depends_on "poppler"
+  depends_on "tesseract"
+  depends_on "tesseract-lang"
 
   def install
     system "cargo", "install", *std_cargo_args

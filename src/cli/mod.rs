@@ -1,6 +1,7 @@
 //! The command line: one file for each subcommand. Data goes to stdout, messages to stderr.
 
 mod activity;
+mod add;
 mod backup;
 mod bridge;
 mod connect;
@@ -37,6 +38,8 @@ use crate::daemon::control::{Dispatch, handler};
 /// What the daemon does on a subcommand's behalf.
 const OPERATIONS: Dispatch = &[
     handler::<activity::ListActivity>(),
+    handler::<add::PlaceUpload>(),
+    handler::<add::ReportUpload>(),
     handler::<backup::PrepareBackup>(),
     handler::<forget::Forget>(),
     handler::<key::CreateKey>(),
@@ -75,6 +78,8 @@ enum Command {
     Status(status::Arguments),
     /// Search as an agent would
     Search(search::Arguments),
+    /// Put files, folders or standard input in the corpus, from here or from a paired machine
+    Add(add::Arguments),
     /// Print a one-time link with which another machine connects
     Pair(pair::Pair),
     /// Use a link from `pair`: get a key, and set up Claude Code or another client
@@ -110,7 +115,7 @@ enum Command {
     Service(service::Command),
     /// Check the installation, and say how to mend what is wrong
     Doctor(doctor::Arguments),
-    /// Write the keys, the CA, the config and the agents' notes to one archive
+    /// Write the keys, the CA, the config, the agents' notes and the inbox to one archive
     Backup(backup::Arguments),
     /// Put a backup, or a snapshot of state.db, in place
     Restore(restore::Arguments),
@@ -151,6 +156,7 @@ fn dispatch(Cli { data_dir, config, command }: Cli) -> Result<()> {
         Command::Serve(arguments) => serve::run(settings, arguments, OPERATIONS),
         Command::Status(arguments) => status::run(&settings()?, paired()?, &arguments),
         Command::Search(arguments) => search::run(&settings()?, paired()?, arguments),
+        Command::Add(arguments) => add::run(&settings()?, paired()?, arguments),
         Command::Pair(arguments) => pair::run(&settings()?, arguments),
         Command::Connect(arguments) => connect::run(&arguments, settings),
         Command::Disconnect(consent) => disconnect::run(&consent),

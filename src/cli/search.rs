@@ -84,6 +84,7 @@ fn tool_arguments(Request { query, limit, sort, mode, filter, .. }: &Request) ->
 fn remarks(hit: &Hit) -> String {
     let mut remarks: Vec<String> = hit.date.iter().map(Date::to_string).collect();
     remarks.extend(hit.source.map(|source| format!("{source:?}").to_lowercase()));
+    remarks.extend(hit.ocr.then(|| "read by OCR".into()));
     match &hit.superseded_by {
         Some(successor) => remarks.push(format!("superseded by {successor}")),
         None if hit.superseded => remarks.push("superseded".into()),

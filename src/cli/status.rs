@@ -10,6 +10,7 @@ use super::output::{self, line};
 use crate::daemon::control::{Operation, perform};
 
 const PROBLEMS_SHOWN: usize = 20;
+const KINDS_SHOWN: usize = 12;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -74,6 +75,21 @@ fn describe(Status { version, uptime_s, faults, index, semantic, tls }: &Status)
         semantic.embedded,
         semantic.total
     ))?;
+    match (&index.ocr.install, index.ocr.pending) {
+        (Some(command), pages) => line(format!("OCR       not installed, {pages} pages waiting; run `{command}`"))?,
+        (None, 0) => {}
+        (None, pages) => line(format!("OCR       reading: {pages} pages left"))?,
+    }
+    if !index.skipped.is_empty() {
+        let mut kinds: Vec<_> = index.skipped.iter().collect();
+        kinds.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+        let listed: Vec<_> = kinds.iter().take(KINDS_SHOWN).map(|(kind, count)| format!("{count} {kind}")).collect();
+        line(format!(
+            "Not read  {}{}",
+            listed.join(", "),
+            if kinds.len() > KINDS_SHOWN { " and others; see --json" } else { "" }
+        ))?;
+    }
     if let Some(url) = &tls.proxy_url {
         line(format!("Address   {url}/mcp (through tailscale serve)"))?;
     }

@@ -77,20 +77,37 @@ pub fn require_data(settings: &Settings, verb: &str) -> Result<()> {
     Ok(())
 }
 
+/// The data folder, opened by a subcommand because no daemon runs.
+pub struct Alone {
+    pub library: Library,
+    _lock: DataLock,
+}
+
+impl Alone {
+    /// `None` when another process holds it.
+    pub fn open(settings: &Settings) -> Result<Option<Self>> {
+        let Some(_lock) = DataLock::try_take(&settings.data_dir)? else { return Ok(None) };
+        // With none set, the daemon may have been given its corpus by a flag.
+        let mut settings = settings.clone();
+        settings.config.corpus = settings.config.corpus.or(KnownRoots::load(&settings.data_dir).corpus);
+        Ok(Some(Self { library: Library::open(settings)?, _lock }))
+    }
+}
+
+impl Drop for Alone {
+    fn drop(&mut self) {
+        super::housekeeping::save(&self.library);
+    }
+}
+
 pub fn perform<O: Operation>(settings: &Settings, operation: O) -> Result<O::Reply> {
     let begun = Instant::now();
     loop {
         if let Some(reply) = ask(&settings.data_dir, &operation, None)? {
             return Ok(reply);
         }
-        if let Some(_lock) = DataLock::try_take(&settings.data_dir)? {
-            // With none set, the daemon may have been given its corpus by a flag.
-            let mut settings = settings.clone();
-            settings.config.corpus = settings.config.corpus.or(KnownRoots::load(&settings.data_dir).corpus);
-            let library = Library::open(settings)?;
-            let reply = operation.run_alone(&library);
-            super::housekeeping::save(&library);
-            return reply;
+        if let Some(alone) = Alone::open(settings)? {
+            return operation.run_alone(&alone.library);
         }
         ensure!(
             begun.elapsed() < PATIENCE,

@@ -1,6 +1,7 @@
 //! What is wrong with this installation, and which command mends it? The checks change nothing.
 
 mod boot;
+mod converters;
 mod finding;
 mod folders;
 mod installation;
@@ -33,7 +34,7 @@ pub fn examine(mut settings: Settings, answer: anyhow::Result<Option<Status>>) -
     // Side by side: one walks the corpus, one reads the whole index, and one may wait for Tailscale.
     std::thread::scope(|scope| {
         let installation = &installation;
-        let checks = [daemon, folders::check, storage::check, network::check, boot::check];
+        let checks = [daemon, folders::check, storage::check, converters::check, network::check, boot::check];
         for running in checks.map(|check| scope.spawn(move || check(installation))) {
             findings.extend(running.join().unwrap_or_else(|bug| std::panic::resume_unwind(bug)));
         }

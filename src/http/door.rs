@@ -67,9 +67,10 @@ fn check(app: &App, peer: &Peer, request: &Request) -> Result<(), (StatusCode, S
     if !text(headers, header::ORIGIN).is_none_or(own_origin) {
         return forbidden("requests from pages of another origin are refused");
     }
-    if text(headers, header::CONTENT_LENGTH)
-        .and_then(|length| length.parse::<usize>().ok())
-        .is_some_and(|length| length > LONGEST_BODY)
+    if !super::upload::ROUTES.contains(&request.uri().path())
+        && text(headers, header::CONTENT_LENGTH)
+            .and_then(|length| length.parse::<usize>().ok())
+            .is_some_and(|length| length > LONGEST_BODY)
     {
         return Err((StatusCode::PAYLOAD_TOO_LARGE, format!("a request may hold at most {LONGEST_BODY_MIB} MiB")));
     }

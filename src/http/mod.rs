@@ -10,6 +10,7 @@ mod pages;
 mod pairing;
 pub mod port;
 mod reply;
+mod upload;
 
 use std::sync::Arc;
 
@@ -44,6 +45,7 @@ pub fn router(library: Arc<Library>, certificates: Arc<Certificates>) -> Router 
     Router::new()
         .route("/mcp", any(call_mcp))
         .route("/api/mcp", any(call_mcp))
+        .route("/upload", post(upload::receive))
         .route("/status", get(status))
         .route("/metrics", get(metrics))
         .route(BRIEF_ROUTE, post(hook::brief))

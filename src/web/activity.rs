@@ -64,6 +64,7 @@ pub fn action_label<'a>(lang: &Language, action: &'a str) -> &'a str {
         BRIEF => lang.t("Briefed", "Briefing"),
         RECALL => lang.t("Recalled", "Rappel"),
         CONVERSATION => lang.t("Conversation kept", "Conversation gardée"),
+        library::uploads::UPLOADED => lang.t("Uploaded", "Dépôt"),
         "list" => lang.t("Listed", "Liste"),
         "read" => lang.t("Read", "Lecture"),
         "history" => lang.t("Read history", "Historique"),

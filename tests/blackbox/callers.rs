@@ -113,6 +113,7 @@ use Needs::*;
 const ROUTES: &[(&str, &str, Needs)] = &[
     ("POST", "/mcp", Key),
     ("POST", "/api/mcp", Key),
+    ("POST", "/upload", Key),
     ("GET", "/status", Key),
     ("POST", "/brief", Key),
     ("POST", "/recall", Key),
@@ -195,6 +196,8 @@ fn every_route_answers_exactly_the_callers_that_it_should() {
                 (SignIn | Administrator, _) => &[303],
                 (_, Nobody | Revoked | Expired) => &[401],
                 (UnlimitedKey, Limited) | (WriteKey, Read) => &[403],
+                // It names no file. `uploads.rs` has who may send one.
+                _ if *route == "/upload" => &[400],
                 _ => &[200],
             };
             assert!(

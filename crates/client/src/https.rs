@@ -49,9 +49,17 @@ impl Https {
     }
 
     pub fn send(&self, request: &Request<impl AsSendBody + Clone>) -> Result<Response<Body>, ureq::Error> {
+        self.run(|agent| agent.run(request.clone()))
+    }
+
+    /// For a body that can be read only once.
+    pub fn run(
+        &self,
+        mut send: impl FnMut(&Agent) -> Result<Response<Body>, ureq::Error>,
+    ) -> Result<Response<Body>, ureq::Error> {
         let mut first_refusal = None;
         for agent in &self.0 {
-            match agent.run(request.clone()) {
+            match send(agent) {
                 Err(error) if is_untrusted(&error) => first_refusal = first_refusal.or(Some(error)),
                 outcome => return outcome,
             }

@@ -7,6 +7,7 @@ use foundation::health::Status;
 use foundation::hook::{CONVERSATIONS_ROUTE, Excerpt, Kept};
 use foundation::paths::DocPath;
 use foundation::reply_limit::{self, ReplyLimit};
+use foundation::upload::{Added, Upload};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -110,6 +111,30 @@ impl Server {
     /// Where this key's conversations go. It fails for a key that cannot keep any.
     pub fn conversations_folder(&self) -> Result<DocPath> {
         Ok(self.ask::<Kept>(CONVERSATIONS_ROUTE, &Excerpt::default())?.folder)
+    }
+
+    /// Sends a file as it is read, however long that takes. `size` lets the server refuse it at once.
+    pub fn upload(
+        &self,
+        Upload { name, to }: &Upload,
+        size: Option<u64>,
+        mut file: impl std::io::Read,
+    ) -> Result<Added> {
+        let url = &self.pairing.url;
+        let sent = self.https.run(|agent| {
+            let request = agent.post(format!("{url}/upload")).query("name", format!("./{name}"));
+            let mut request = request
+                .query_pairs(to.as_ref().map(|folder| ("to", format!("./{folder}"))))
+                .header("authorization", format!("Bearer {}", self.pairing.key))
+                // A refusal then comes before the file goes, and not as a broken connection.
+                .header("expect", "100-continue");
+            if let Some(size) = size {
+                request = request.header("content-length", size);
+            }
+            let patient = request.config().timeout_global(None).timeout_await_100(Some(PATIENCE));
+            patient.build().send(ureq::SendBody::from_reader(&mut file))
+        });
+        serde_json::from_value(read_reply(url, sent.map_err(|error| explain(url, &error))?)?).context(OTHER_VERSION)
     }
 
     pub fn status(&self) -> Result<Status> {

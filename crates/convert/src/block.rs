@@ -15,6 +15,8 @@ pub enum Block {
     Code(String),
     Table(Grid),
     Quote(Vec<Block>),
+    /// Written as it is. It holds no heading.
+    Markdown(String),
 }
 
 /// The cells of a table's row, each with its column.
@@ -23,9 +25,11 @@ pub type Row = Vec<(usize, Vec<Block>)>;
 impl Block {
     pub fn is_blank(&self) -> bool {
         match self {
-            Self::Heading(_, text) | Self::Paragraph(text) | Self::Item { text, .. } | Self::Code(text) => {
-                text.trim().is_empty()
-            }
+            Self::Heading(_, text)
+            | Self::Paragraph(text)
+            | Self::Item { text, .. }
+            | Self::Code(text)
+            | Self::Markdown(text) => text.trim().is_empty(),
             Self::Table(grid) => grid.rows().is_empty(),
             Self::Quote(blocks) => blocks.iter().all(Self::is_blank),
         }
@@ -35,7 +39,7 @@ impl Block {
 /// The text of `blocks` on one line, for a cell, a title or a note.
 pub fn flatten(blocks: &[Block]) -> String {
     let texts = blocks.iter().filter(|block| !block.is_blank()).map(|block| match block {
-        Block::Heading(_, text) | Block::Paragraph(text) | Block::Code(text) => text.clone(),
+        Block::Heading(_, text) | Block::Paragraph(text) | Block::Code(text) | Block::Markdown(text) => text.clone(),
         Block::Item { label, text, .. } => format!("{} {text}", if label.is_empty() { "•" } else { label }),
         Block::Table(grid) => grid.rows().iter().flatten().map(|(_, text)| text.as_str()).collect::<Vec<_>>().join(" "),
         Block::Quote(quoted) => flatten(quoted),

@@ -1,13 +1,14 @@
 //! What a reader fills in: title, date, blocks and problems.
 
 use jiff::civil::Date;
-use text::is_binary;
+use text::{clean, decode, is_binary};
 
 use super::block::Block;
 use super::created::own_day;
 use super::grid::Grid;
 use super::markdown::{self, one_line};
-use super::protocol::{Converted, MIB};
+use super::ocr::Scan;
+use super::protocol::{Converted, Limits, MIB};
 use super::title::is_chosen;
 
 /// Why a sound file gives no text. A reader returns it as its error, and the file stays findable by name.
@@ -19,8 +20,10 @@ pub enum NoText {
     Drm,
     #[error("the old binary .{0} format is not read; save the file as .{0}x")]
     OldFormat(&'static str),
-    #[error("the PDF has no text layer, as when it is scanned; run OCR on it, for example with ocrmypdf")]
-    Scanned,
+    #[error("its pages are blank")]
+    Blank,
+    #[error("the message is encrypted, so its text cannot be read; save a decrypted copy")]
+    EncryptedMessage,
     #[error("the archive expands to {0} MiB, far more than a document does, and was not read; export it again")]
     Swollen(u64),
 }
@@ -31,27 +34,52 @@ pub fn ensure_text(text: &str) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// A file of a text format, with `\n` line ends.
+pub fn text_of(bytes: &[u8]) -> anyhow::Result<String> {
+    let text = decode(bytes);
+    ensure_text(&text)?;
+    Ok(clean(&text).into_owned())
+}
+
 pub struct Document {
     title: Option<String>,
     created: Option<Date>,
     pub separator: Option<char>,
+    properties: Vec<(String, String)>,
+    scans: Vec<Scan>,
     markdown: String,
     problems: Vec<String>,
     limit: usize,
     truncated: bool,
     /// The depths, as the file gives them, of the last item and of those that it is nested in.
     open_items: Vec<usize>,
+    attachment_depth: usize,
+    /// The messages and attachments that are being read, outermost first.
+    enclosures: Vec<Enclosure>,
+}
+
+/// A file within the file.
+struct Enclosure {
+    rank: usize,
+    /// `None` for a message of a mailbox, which is no attachment.
+    name: Option<String>,
+    /// Where its text starts.
+    start: usize,
 }
 
 impl Document {
-    pub fn new(limit: usize) -> Self {
+    pub fn new(limits: Limits) -> Self {
         Self {
             title: None,
             created: None,
             separator: None,
             markdown: String::new(),
             problems: Vec::new(),
-            limit,
+            properties: Vec::new(),
+            scans: Vec::new(),
+            attachment_depth: limits.attachment_depth,
+            enclosures: Vec::new(),
+            limit: limits.markdown_bytes,
             truncated: false,
             open_items: Vec::new(),
         }
@@ -59,23 +87,77 @@ impl Document {
 
     /// Keeps the first title offered that a person chose.
     pub fn offer_title(&mut self, title: &str) {
-        if self.title.is_none() {
+        if self.title.is_none() && self.attachments().next().is_none() {
             self.title = Some(one_line(title)).filter(|title| is_chosen(title));
         }
     }
 
     /// Keeps the first creation date offered that is no placeholder.
     pub fn offer_date(&mut self, declared: &str) {
-        self.created = self.created.or_else(|| own_day(declared));
+        if self.attachments().next().is_none() {
+            self.created = self.created.or_else(|| own_day(declared));
+        }
+    }
+
+    pub fn offer_property(&mut self, key: &str, value: &str) {
+        if self.attachments().next().is_none() && !value.trim().is_empty() {
+            self.properties.push((key.into(), one_line(value)));
+        }
+    }
+
+    /// The names of those that are being read.
+    fn attachments(&self) -> impl Iterator<Item = &str> {
+        self.enclosures.iter().filter_map(|enclosure| enclosure.name.as_deref())
+    }
+
+    pub fn may_read_attachments(&self) -> bool {
+        self.attachments().count() < self.attachment_depth
+    }
+
+    /// Has `read` add the file of that rank within this one. An attachment has a name, and its headings go under it.
+    pub fn enclose(&mut self, rank: usize, name: Option<&str>, read: impl FnOnce(&mut Self)) {
+        let (depth, separator) = (self.enclosures.len(), self.separator);
+        self.enclosures.push(Enclosure { rank, name: name.map(one_line), start: self.markdown.len() });
+        read(self);
+        self.enclosures.truncate(depth);
+        self.separator = separator;
+    }
+
+    /// The level in the Markdown of a heading of the file that is being read. A message and its attachment take one each.
+    fn level(&self, own: usize) -> usize {
+        own + 2 * self.attachments().count()
+    }
+
+    /// Marks a page or a picture for OCR, whose text will take the place of `blocks`.
+    pub fn push_scan(&mut self, page: usize, label: String, is_picture: bool, blocks: Vec<Block>) {
+        let start = self.markdown.len();
+        if !blocks.is_empty() {
+            self.push_part(label.clone(), blocks);
+        }
+        if !self.truncated {
+            let within = self.enclosures.iter().map(|enclosure| enclosure.rank).collect();
+            self.scans.push(Scan {
+                within,
+                page,
+                is_picture,
+                label,
+                level: self.level(1),
+                place: start..self.markdown.len(),
+            });
+        }
     }
 
     pub fn report(&mut self, problem: String) {
+        let problem = self.attachments().chain([problem.as_str()]).collect::<Vec<_>>().join(": ");
         self.problems.push(problem);
     }
 
     pub fn push(&mut self, mut block: Block) {
         if self.truncated || block.is_blank() {
             return;
+        }
+        if let Block::Heading(level, _) = &mut block {
+            *level = self.level(*level);
         }
         let start = self.markdown.len();
         let continues_list = matches!(block, Block::Item { .. }) && !self.open_items.is_empty();
@@ -159,8 +241,9 @@ impl Document {
         self.truncated = true;
     }
 
+    /// Whether the file that is being read has given no text yet.
     pub fn is_empty(&self) -> bool {
-        self.markdown.is_empty()
+        self.markdown.len() == self.enclosures.last().map_or(0, |enclosure| enclosure.start)
     }
 
     pub fn finish(mut self) -> Converted {
@@ -173,6 +256,8 @@ impl Document {
             title: self.title,
             created: self.created,
             separator: self.separator,
+            properties: self.properties,
+            scans: self.scans,
             markdown: self.markdown,
             problem,
         }

@@ -1,10 +1,13 @@
-//! Turns PDF, Office, HTML, EPUB and CSV files into Markdown.
+//! Turns documents, mail and scans into Markdown.
 //!
 //! A format is a variant in `format`, and a module whose `read` adds blocks to a `Document`, named in `readers`.
-//! Parsers of these formats can hang, panic or swell, so they only ever run in a child process: `supervise` is the
-//! daemon's side of that arrangement and `child` the other.
+//! Strangers write these files, and parsers can hang, panic or swell, so they only ever run in a child process inside a
+//! `sandbox`: `supervise` is the daemon's side of that arrangement and `child` the other.
 
 mod block;
+mod calendar;
+mod canvas;
+mod captions;
 mod child;
 mod container;
 mod created;
@@ -18,15 +21,22 @@ mod grid;
 mod html;
 mod legacy;
 mod look;
+pub mod mail;
 mod markdown;
+mod markup;
 mod math;
+mod notebook;
 mod numbering;
+mod ocr;
 mod odf;
 mod package;
 mod pdf;
+mod picture;
 mod pptx;
 mod protocol;
 mod readers;
+mod rtf;
+pub mod sandbox;
 mod supervise;
 mod symbols;
 mod title;
@@ -35,7 +45,8 @@ mod workbook;
 mod xml;
 
 pub use child::serve_extraction;
-pub use format::handles;
-pub use protocol::{Converted, Failure, Limits};
-pub use supervise::{convert, convert_with};
+pub use format::{Format, handles};
+pub use ocr::{OCR_MARK, Ocr, Scan};
+pub use protocol::{Converted, Failure, Limits, VERSION};
+pub use supervise::Converter;
 pub use turns::MOST_AT_ONCE;

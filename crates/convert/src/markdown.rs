@@ -46,6 +46,7 @@ pub fn write(block: &Block, limit: usize, out: &mut String) {
             out.extend([&fence, "\n", text.trim_end().trim_start_matches('\n'), "\n", &fence, "\n"]);
         }
         Block::Code(_) => {}
+        Block::Markdown(text) => out.extend([text.trim_end().trim_start_matches('\n'), "\n"]),
         Block::Quote(blocks) => {
             let mut quoted = String::new();
             write_quoted(blocks, limit, &mut quoted);

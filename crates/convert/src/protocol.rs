@@ -6,6 +6,10 @@ use std::time::Duration;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
+use super::ocr::{Ocr, Scan};
+
+/// Raise it when any file would convert to another text: what is kept of earlier conversions then no longer counts.
+pub const VERSION: u32 = 1;
 pub(super) const ORDERS_VARIABLE: &str = "ALEXANDRIA_EXTRACT_ORDERS";
 pub(super) const MIB: u64 = 1 << 20;
 
@@ -16,6 +20,8 @@ pub struct Limits {
     pub time: Duration,
     pub memory_bytes: u64,
     pub markdown_bytes: usize,
+    /// How many attachments deep a message is read.
+    pub attachment_depth: usize,
 }
 
 impl Default for Limits {
@@ -25,6 +31,7 @@ impl Default for Limits {
             time: Duration::from_secs(60),
             memory_bytes: 1024 * MIB,
             markdown_bytes: 32 * MIB as usize,
+            attachment_depth: 3,
         }
     }
 }
@@ -60,7 +67,7 @@ impl From<io::Error> for Failure {
 }
 
 /// A file as Markdown.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Converted {
     /// The title that the file declares, unless it is a placeholder.
     pub title: Option<String>,
@@ -68,9 +75,23 @@ pub struct Converted {
     pub created: Option<Date>,
     /// Of a CSV file.
     pub separator: Option<char>,
+    /// Of a message: who sent it, to whom, when and about what.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub properties: Vec<(String, String)>,
+    /// What only OCR can read, in the order of the text.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scans: Vec<Scan>,
+    /// It travels after the rest, as it is.
+    #[serde(skip)]
     pub markdown: String,
     /// Why text is missing or partial, with the cure.
     pub problem: Option<String>,
+}
+
+impl From<Failure> for Converted {
+    fn from(failure: Failure) -> Self {
+        Self { problem: Some(failure.to_string()), ..Self::default() }
+    }
 }
 
 /// What the parent tells the child.
@@ -78,12 +99,14 @@ pub struct Converted {
 pub(super) struct Orders {
     pub limits: Limits,
     pub parent: u32,
+    /// With this, it reads one scan and nothing else.
+    pub scan: Option<(Scan, Ocr)>,
 }
 
 /// The first line of the reply.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Outcome {
-    Converted { title: Option<String>, created: Option<Date>, separator: Option<char>, problem: Option<String> },
+    Converted(Converted),
     Failed(Failure),
 }

@@ -15,7 +15,8 @@ pub fn is_chosen(title: &str) -> bool {
     let stem = lower.trim_matches(|character: char| !character.is_alphabetic());
     let is_printed = ["word", "powerpoint", "excel"].iter().any(|app| stem.starts_with(&format!("microsoft {app} - ")));
     let is_file_name = stem.rsplit_once('.').is_some_and(|(_, extension)| {
-        handles(extension) || ["txt", "rtf", "dvi", "tex", "indd", "qxd", "ps", "jpg", "png"].contains(&extension)
+        // `example.org` is a name.
+        (handles(extension) && extension != "org") || ["txt", "dvi", "tex", "indd", "qxd", "ps"].contains(&extension)
     });
     let is_path = lower.contains(":\\") || lower.contains("://") || lower.starts_with('/');
     let is_placeholder = stem.is_empty() || PLACEHOLDERS.split('|').any(|placeholder| placeholder == stem);

@@ -30,6 +30,7 @@ pub struct Config {
     pub mounts: BTreeMap<String, PathBuf>,
     pub tls: TlsConfig,
     pub semantic: SemanticConfig,
+    pub ocr: OcrConfig,
     pub notes: NotesConfig,
     pub activity: ActivityConfig,
 }
@@ -55,6 +56,13 @@ impl Default for SemanticConfig {
     fn default() -> Self {
         Self { enabled: true, rerank: true, model_dir: None }
     }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct OcrConfig {
+    /// Folders whose pictures are read, besides `inbox/`.
+    pub folders: Vec<DocPath>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -1,5 +1,7 @@
 //! How is each part doing? The shapes that `/status`, `alexandria status` and the status page share.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +26,20 @@ pub struct IndexStatus {
     /// The first few hundred of `problem_count`.
     pub problems: Vec<Problem>,
     pub problem_count: usize,
+    /// How many files are of a kind that is not read, by extension: `.json`, or `(none)`.
+    #[serde(default)]
+    pub skipped: BTreeMap<String, usize>,
+    #[serde(default)]
+    pub ocr: OcrStatus,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct OcrStatus {
+    /// Scanned pages and pictures that are still to be read.
+    pub pending: usize,
+    /// The command that installs OCR, when it is missing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub install: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -15,3 +15,4 @@ pub mod reply_limit;
 pub mod secret;
 pub mod shell;
 pub mod sqlite;
+pub mod upload;

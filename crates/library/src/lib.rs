@@ -9,6 +9,7 @@ pub mod recall;
 pub mod repeats;
 pub mod state;
 pub mod todos;
+pub mod uploads;
 
 use std::sync::Arc;
 use std::time::Instant;

@@ -29,6 +29,9 @@ pub struct Hit {
     /// When the owner did not write it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<Outsider>,
+    /// It was read from a scan or a photo, so a letter or a digit may be wrong.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ocr: bool,
     /// It says so itself, or it is an earlier version.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub superseded: bool,

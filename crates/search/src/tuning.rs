@@ -233,6 +233,11 @@ pub mod versions {
     pub const MOST_NAMED: usize = 8;
 }
 
+pub mod quotes {
+    /// Of the passages from mail, best first.
+    pub const MOST_COMPARED: usize = 200;
+}
+
 pub mod outsiders {
     pub const MOST_CHECKED: usize = 5;
     /// The owner's note is on the same subject if it is no further behind, and has this share of the score by words.

@@ -25,6 +25,8 @@ use crate::block::Block;
 const MAX_FORM_DEPTH: usize = 16;
 /// Half an A4 page, in square points.
 const FULL_PICTURE_AREA: f32 = 250_000.0;
+/// In bytes. More is a picture within the commands, or letters that are drawn as curves.
+const LONGEST_BLANK_CONTENT: usize = 2000;
 /// The angle of writing is rounded to one of so many.
 const DIRECTIONS: i32 = 24;
 const DEGREES_PER_DIRECTION: f32 = 360.0 / DIRECTIONS as f32;
@@ -39,6 +41,8 @@ pub struct Page {
     pub remarks: Vec<Block>,
     pub unknown_glyphs: usize,
     pub has_full_picture: bool,
+    /// Whether it has any picture, or enough curves to be letters.
+    pub has_drawing: bool,
     pub is_damaged: bool,
 }
 
@@ -133,6 +137,7 @@ impl<'a> Interpreter<'a> {
     }
 
     fn run(&mut self, content: &[u8], resources: &Object, state: State) -> pdf_oxide::Result<()> {
+        self.page.has_drawing |= content.len() > LONGEST_BLANK_CONTENT;
         let mut frame = Frame {
             resources,
             font_table: entry(self.pdf, resources, "Font"),
@@ -241,6 +246,7 @@ impl<'a> Interpreter<'a> {
         let is_form =
             |form: &Object| entry(self.pdf, form, "Subtype").is_some_and(|kind| kind.as_name() == Some("Form"));
         let Some(form) = form.filter(is_form) else {
+            self.page.has_drawing = true;
             self.page.has_full_picture |= frame.state.transform.determinant().abs() > FULL_PICTURE_AREA;
             return Ok(());
         };

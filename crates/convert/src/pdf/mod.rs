@@ -23,8 +23,8 @@ use self::objects::{entry, string};
 use super::block::Block;
 use super::document::{Document, NoText};
 
-/// A scanned page may carry a stamp or a page number of about this many bytes.
-const STAMP_BYTES: usize = 40;
+/// A scanned page may carry a stamp, such as that of a signing service, of about this many bytes.
+const STAMP_BYTES: usize = 100;
 const MAX_LISTED_PAGES: usize = 10;
 /// The end mark is looked for this far back, since some programs add padding.
 const TAIL_BYTES: usize = 64 << 10;
@@ -38,7 +38,7 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
         document.offer_date(&string(&pdf, &info, "CreationDate").unwrap_or_default());
     }
     let mut interpreter = content::Interpreter::new(&pdf);
-    let (mut pages, mut scanned, mut garbled, mut damaged) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut pages, mut damaged) = (Vec::new(), Vec::new());
     let mut bytes_read = 0;
     for index in 0..pdf.page_count()? {
         if bytes_read > document.room() {
@@ -57,38 +57,35 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
         bytes_read += length;
         if page.is_damaged {
             damaged.push(index + 1);
-        } else if page.unknown_glyphs > length {
-            garbled.push(index + 1);
-        } else if page.has_full_picture && length < STAMP_BYTES {
-            scanned.push(index + 1);
         }
-        pages.push((index + 1, page.lines, page.remarks));
+        let is_garbled = page.unknown_glyphs > length;
+        let is_scanned = (page.has_full_picture && length < STAMP_BYTES) || (page.has_drawing && length == 0);
+        pages.push((index + 1, page, is_garbled || is_scanned));
     }
     let overflows = bytes_read > document.room();
-    let style = prose::Style::new(pages.iter().flat_map(|(_, lines, _)| lines.iter().flatten()));
-    for (number, directions, annotations) in pages {
+    let style = prose::Style::new(pages.iter().flat_map(|(_, page, _)| page.lines.iter().flatten()));
+    let has_scans = pages.iter().any(|(.., needs_ocr)| *needs_ocr);
+    for (number, page, needs_ocr) in pages {
         let mut blocks: Vec<Block> =
-            directions.into_iter().flat_map(|lines| style.blocks(layout::arrange(stacks::pile(lines)))).collect();
-        blocks.extend(annotations);
+            page.lines.into_iter().flat_map(|lines| style.blocks(layout::arrange(stacks::pile(lines)))).collect();
+        let label = format!("Page {number}");
+        if needs_ocr {
+            document.push_scan(number, label, false, blocks);
+            document.extend(page.remarks);
+            continue;
+        }
+        blocks.extend(page.remarks);
         if !blocks.is_empty() {
-            document.push_part(format!("Page {number}"), blocks);
+            document.push_part(label, blocks);
         }
     }
     if overflows {
         document.mark_truncated();
     }
-    if !garbled.is_empty() {
-        let pages = list(&garbled);
-        document.report(format!("the fonts of {pages} do not say which letters they draw; run OCR on the file"));
-    }
-    if !scanned.is_empty() && !document.is_empty() {
-        let pages = list(&scanned);
-        document.report(format!("there is no text on {pages}, which may be scanned; run OCR on the file"));
-    }
     ensure!(is_whole, "it ends too early");
     ensure!(damage::has_page_list(&pdf), "its list of pages is lost");
     ensure!(damaged.is_empty(), "{} cannot be read", list(&damaged));
-    ensure!(!document.is_empty() || !garbled.is_empty(), NoText::Scanned);
+    ensure!(!document.is_empty() || has_scans, NoText::Blank);
     Ok(())
 }
 

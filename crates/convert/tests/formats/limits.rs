@@ -2,14 +2,13 @@ use std::fs::File;
 use std::io::Write;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use alexandria_convert::{Failure, Limits, convert_with, handles};
+use alexandria_convert::{Converter, Failure, Limits, handles};
 
 use crate::samples::{docx, epub, open_document, pdf, pptx, xlsx};
-use crate::{child_program, convert, convert_under, file, problem};
+use crate::{child_program, convert, convert_under, problem};
 
 fn sound_files() -> [(&'static str, Vec<u8>); 6] {
     [
@@ -29,7 +28,7 @@ fn failure_of_script(script: &str, limits: Limits) -> Failure {
     // Written by another process: a descriptor of ours could leak into a parallel test's fork and keep the file busy.
     let write = r#"printf '#!/bin/sh\n%s\n' "$1" > "$0" && chmod +x "$0""#;
     assert!(Command::new("sh").args(["-c", write]).arg(&program).arg(script).status().unwrap().success());
-    convert_with(&program, limits, "pdf", file("x")).unwrap_err()
+    Converter { program, limits }.convert("pdf", || &b"x"[..]).unwrap_err()
 }
 
 #[test]
@@ -65,7 +64,10 @@ fn a_corrupted_file_gives_text_or_is_blamed() {
             let mut bytes = sound.clone();
             (0..3).for_each(|_| bytes[random.usize(..sound.len())] = random.u8(..));
             match convert_under(Limits::default(), extension, bytes) {
-                Ok(converted) => assert!(!converted.markdown.is_empty() || converted.problem.is_some(), "{extension}"),
+                Ok(converted) => {
+                    let has_text = !converted.markdown.is_empty() || !converted.scans.is_empty();
+                    assert!(has_text || converted.problem.is_some(), "{extension}");
+                }
                 Err(failure) => assert!(!failure.is_transient(), "{extension}: {failure}"),
             }
         }
@@ -75,7 +77,7 @@ fn a_corrupted_file_gives_text_or_is_blamed() {
 #[test]
 fn binary_data_under_a_text_name_is_refused() {
     let noise: Vec<u8> = (0..=255).cycle().take(4000).collect();
-    for extension in ["csv", "html", "xlsx"] {
+    for extension in ["csv", "html", "xlsx", "eml", "mbox", "rtf", "vtt", "ics", "canvas", "ipynb", "org", "png"] {
         assert!(matches!(convert_under(Limits::default(), extension, &noise), Err(Failure::Corrupt(_))));
     }
 }
@@ -128,9 +130,8 @@ fn a_child_that_hangs_or_crashes_is_blamed_on_the_file() {
 
 #[test]
 fn a_child_that_cannot_start_or_is_asked_to_stop_is_retried() {
-    assert!(
-        convert_with(Path::new("/missing/alexandria"), Limits::default(), "pdf", file("x")).unwrap_err().is_transient()
-    );
+    let missing = Converter { program: "/missing/alexandria".into(), limits: Limits::default() };
+    assert!(missing.convert("pdf", || &b"x"[..]).unwrap_err().is_transient());
     assert!(failure_of_script("kill -TERM $$", Limits::default()).is_transient());
 }
 

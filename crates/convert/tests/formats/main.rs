@@ -2,33 +2,28 @@
 
 mod dates;
 mod limits;
+mod mail;
 mod meaning;
 mod office;
 mod open_document;
 mod pdf;
 mod samples;
+mod scans;
 mod sheets;
+mod small;
 mod web;
 
-use std::fs::File;
-use std::io::Write;
 use std::path::PathBuf;
 
-use alexandria_convert::{Converted, Failure, Limits, convert_with};
+use alexandria_convert::{Converted, Converter, Failure, Limits};
 
 /// `cargo test` builds it beside the tests.
 fn child_program() -> PathBuf {
     std::env::current_exe().unwrap().parent().unwrap().with_file_name("examples/extract")
 }
 
-fn file(bytes: impl AsRef<[u8]>) -> File {
-    let mut file = tempfile::tempfile().unwrap();
-    file.write_all(bytes.as_ref()).unwrap();
-    file
-}
-
 fn convert_under(limits: Limits, extension: &str, bytes: impl AsRef<[u8]>) -> Result<Converted, Failure> {
-    convert_with(&child_program(), limits, extension, file(bytes))
+    Converter { program: child_program(), limits }.convert(extension, || bytes.as_ref())
 }
 
 fn convert(extension: &str, bytes: impl AsRef<[u8]>) -> Converted {

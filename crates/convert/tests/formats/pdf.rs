@@ -90,13 +90,12 @@ fn turned_text_forms_comments_and_filled_fields_are_read() {
 }
 
 #[test]
-fn scanned_pages_are_reported_with_the_cure() {
+fn only_pages_without_text_are_marked_for_ocr() {
     let scanned = convert("pdf", pdf(&[SCAN], "", ""));
-    assert_eq!(scanned.markdown, "");
-    assert!(scanned.problem.unwrap().contains("run OCR"));
-    let mixed = convert("pdf", pdf(&[&lines(50, 800, &["Cover"]), SCAN], "", ""));
-    assert_eq!(mixed.markdown, "# Page 1\n\nCover\n");
-    assert!(mixed.problem.unwrap().contains("no text on page 2"));
+    assert_eq!((scanned.markdown.as_str(), scanned.scans.len(), scanned.problem), ("", 1, None));
+    let mixed = convert("pdf", pdf(&[&lines(50, 800, &["Cover"]), "", SCAN], "", ""));
+    assert_eq!((mixed.markdown.as_str(), mixed.scans.len()), ("# Page 1\n\nCover\n", 1));
+    assert!(problem("pdf", pdf(&[""], "", "")).contains("blank"));
 }
 
 #[test]

@@ -14,6 +14,8 @@ pub(super) const EVICTED: &str = "it is evicted to iCloud; choose Keep Downloade
 #[derive(Default)]
 pub struct Scan {
     pub files: Vec<(DocPath, Stamp)>,
+    /// The files that are not wanted.
+    pub others: Vec<DocPath>,
     pub problems: Vec<(DocPath, String)>,
     /// Places that could not be looked into: what the index holds of them stays.
     pub unseen: Scopes,
@@ -75,6 +77,8 @@ impl Listing<'_> {
                 scan.problems.extend(self.explain_link(&path, relevant).map(|cause| (path, cause.into())));
             } else if relevant && whole {
                 scan.note_file(path, entry.metadata());
+            } else if kind.is_file() && whole {
+                scan.others.push(path);
             }
         }
     }

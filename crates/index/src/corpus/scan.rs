@@ -123,6 +123,7 @@ impl Scanner {
             listed.extend(level.drain(..).map(|folder| folder.path));
             for scan in scans.into_iter().flatten() {
                 all.files.extend(scan.files);
+                all.others.extend(scan.others);
                 all.problems.extend(scan.problems);
                 all.unseen.0.extend(scan.unseen.0);
                 level.extend(scan.folders);

@@ -6,7 +6,7 @@ use foundation::refusal::Remedy;
 
 use super::{Documents, version_of};
 use crate::corpus::{self, Stamp};
-use crate::format::Format;
+use crate::format::{Format, is_mailbox};
 use crate::store::Entry;
 
 pub struct Content {
@@ -32,14 +32,16 @@ impl Documents<'_> {
         };
         let format = Format::of(path).unwrap_or(Format::Text);
         let (file, metadata) = index.corpus().open(path).map_err(failure)?;
-        if format != Format::Converted {
+        if !format.is_converted() {
             let bytes = corpus::read_within(&file, &metadata, format.size_limit()).map_err(failure)?;
             let text = text::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
             return Ok(Content { text, version: version_of(&bytes) });
         }
-        let text = match self.view.converted(entry)?.filter(|_| entry.stamp == Stamp::of(&metadata)) {
+        // A mailbox that has just grown is too long to read again while someone waits.
+        let is_current = entry.stamp == Stamp::of(&metadata) || is_mailbox(path);
+        let text = match self.view.converted(entry)?.filter(|_| is_current) {
             Some(text) => text,
-            None => convert::convert(&path.extension(), file).map_err(|cause| anyhow!("{path}: {cause}"))?.markdown,
+            None => index.convert(path, &file, metadata.len()).map_err(failure)?,
         };
         Ok(Content { version: version_of(text.as_bytes()), text })
     }

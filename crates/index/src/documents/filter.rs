@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use text::dates::{AskedTime, Period};
 use text::fold;
 
+use crate::format::is_mailbox;
 use crate::store::{ChunkSet, Entry, Label, View};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -108,7 +109,16 @@ impl Filter {
             return Ok(view.chunks().clone());
         }
         let entries = self.documents(view)?;
-        let chunks = view.chunks_of(&entries);
+        let mut chunks = view.chunks_of(&entries);
+        // In a mailbox, each message has properties of its own.
+        let (mailboxes, others): (Vec<&Arc<Entry>>, Vec<_>) = entries.iter().partition(|entry| is_mailbox(&entry.path));
+        for (key, values) in self.properties.iter().filter(|_| !mailboxes.is_empty()) {
+            let mut passing: Vec<u32> = others.iter().flat_map(|entry| entry.chunks()).collect();
+            for value in values {
+                passing.extend(view.chunks_labelled(Label::Property(key, value))?);
+            }
+            chunks = chunks.only(passing);
+        }
         Ok(match self.period() {
             Some(period) => chunks.only(entries.iter().flat_map(|entry| chunks_in(period, view, entry))),
             None => chunks,

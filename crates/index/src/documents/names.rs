@@ -104,6 +104,9 @@ impl Documents<'_> {
     }
 
     fn no_such_document(&self, name: &str) -> Refusal {
+        if let Some((path, cause)) = self.view.unread_named(name) {
+            return refusal!(NotFound, "{path} exists, but is not read: {cause}");
+        }
         let wanted = fold(split_extension(name.rsplit('/').next().unwrap_or(name)).0);
         let likeness =
             |entry: &Entry| near::likeness(&wanted, entry.path.stem()).max(near::likeness(&wanted, &entry.title));

@@ -13,6 +13,8 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use convert::Converted;
+pub use convert::OCR_MARK;
+pub use convert::mail::QUOTED;
 use foundation::conversations::is_conversation;
 use foundation::paths::DocPath;
 use jiff::civil::Date;
@@ -44,13 +46,13 @@ pub enum Format {
     Text,
     /// Read through `convert`.
     Converted,
-    /// Not indexed, but shown inside notes.
+    /// Shown inside notes. Its text is read only in some folders.
     Image,
 }
 
 impl Format {
     pub fn of(path: &DocPath) -> Option<Self> {
-        match path.extension().as_str() {
+        match extension_of(path).as_str() {
             "md" | "markdown" | "mdown" | "mkd" | "mdx" => Some(Self::Markdown),
             "txt" | "text" => Some(Self::Text),
             "png" | "jpg" | "jpeg" | "gif" | "webp" | "avif" | "svg" => Some(Self::Image),
@@ -58,10 +60,24 @@ impl Format {
         }
     }
 
-    /// In bytes.
+    /// Whether its text, if it is indexed, comes from `convert`.
+    pub fn is_converted(self) -> bool {
+        matches!(self, Self::Converted | Self::Image)
+    }
+
+    /// In bytes. In a mailbox, it holds for each message.
     pub fn size_limit(self) -> u64 {
         if self == Self::Converted { 200 << 20 } else { 32 << 20 }
     }
+}
+
+/// In lower case. Apple Mail exports a mailbox as a folder that holds a file called `mbox`.
+pub fn extension_of(path: &DocPath) -> String {
+    if path.file_name() == "mbox" { "mbox".into() } else { path.extension() }
+}
+
+pub fn is_mailbox(path: &DocPath) -> bool {
+    convert::Format::of(&extension_of(path)) == Some(convert::Format::Mailbox)
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -96,27 +112,29 @@ impl Document {
         if is_binary(text.as_bytes()) {
             return Err("it holds binary data, not text; give it its real extension, or save it as UTF-8".into());
         }
-        Ok(Self::from_markdown(path, &text, None, None))
+        Ok(Self::from_markdown(path, &text, None))
     }
 
-    pub fn from_converted(path: &DocPath, converted: Converted) -> Self {
-        let mut document = Self::from_markdown(path, &converted.markdown, converted.title, converted.created);
+    pub fn from_converted(path: &DocPath, converted: &Converted) -> Self {
+        let mut document = Self::from_markdown(path, &converted.markdown, Some(converted));
         document.metadata.separator = converted.separator;
-        document.problem = converted.problem.or(document.problem);
+        document.problem = converted.problem.clone().or(document.problem);
         document
     }
 
-    fn from_markdown(path: &DocPath, text: &str, known_title: Option<String>, known_date: Option<Date>) -> Self {
+    /// `source` is what a converted file declares of itself. Its text has no properties, tags or links of its own.
+    fn from_markdown(path: &DocPath, text: &str, source: Option<&Converted>) -> Self {
         let text = clean(text);
         let text = match without_blobs(&text) {
             Cow::Owned(shortened) => shortened,
             Cow::Borrowed(_) => text.into_owned(),
         };
         let outline = Outline::read(&text);
-        let (mut properties, mut problem) = match properties::read(&text) {
-            Ok(properties) => (properties, None),
-            Err(problem) => (properties::salvage(&text), Some(problem)),
-        };
+        let (mut properties, mut problem) =
+            match source.map_or_else(|| properties::read(&text), |source| Ok(source.properties.clone())) {
+                Ok(properties) => (properties, None),
+                Err(problem) => (properties::salvage(&text), Some(problem)),
+            };
         if properties.len() > MOST_PROPERTIES {
             properties.truncate(MOST_PROPERTIES);
             problem = Some(too_many("property values", MOST_PROPERTIES));
@@ -125,12 +143,12 @@ impl Document {
             properties.iter().filter(|(key, _)| keys.contains(&key.as_str())).map(|(_, value)| value)
         };
 
-        let converted = Format::of(path) == Some(Format::Converted);
-        let opens_part = if converted { is_numbered_part } else { |_: &str| false };
+        let converted = source.is_some();
+        let opens_part = if converted { is_part } else { |_: &str| false };
         let first_heading =
             title::opening_heading(path, &text, &outline, &properties).filter(|heading| !opens_part(heading));
         let title = (values(&["title"]).find(|title| !title.is_empty()).cloned())
-            .or(known_title)
+            .or_else(|| source?.title.clone())
             .or_else(|| first_heading.map(str::to_owned));
         let has_own_title = title.is_some();
         let title = title.unwrap_or_else(|| title::from_name(path));
@@ -138,11 +156,12 @@ impl Document {
         let opening = Opening::new(&text, &properties);
         let (family, edition) = versions::family_of(path);
         let standing = Standing {
-            date: dating::date_of(path, &title, &opening).or(known_date),
-            outsider: Outsider::of(path, &opening),
+            date: dating::date_of(path, &title, &opening).or_else(|| source?.created),
+            outsider: Outsider::of(path, &opening, source),
             family,
             edition,
             succession: Succession::read(&properties, &opening).map(Box::new),
+            unread_scans: 0,
         };
         let year = standing.date.map(Date::year).or_else(|| year_in(path.as_str()));
         let chunks = chunks::cut(&text, &outline, Setting { date: standing.date, year, opens_part });
@@ -181,9 +200,10 @@ impl Document {
     }
 }
 
-/// Pages, slides and sheets are headed by their number or name, which is no title.
-fn is_numbered_part(heading: &str) -> bool {
-    ["Page ", "Slide ", "Sheet: "].iter().any(|label| heading.starts_with(label))
+/// Whether conversion made this heading, for a page, a slide or the like. It is no title.
+fn is_part(heading: &str) -> bool {
+    let labels = ["Page ", "Slide ", "Sheet: ", convert::mail::ATTACHMENT, QUOTED];
+    labels.iter().any(|label| heading.starts_with(label)) || heading.ends_with(OCR_MARK)
 }
 
 /// The first `most` different items, sorted, and whether there are others.

@@ -1,6 +1,8 @@
 //! Who wrote a document? What others wrote may be wrong or forged, and never displaces the owner's notes.
 
+use convert::{Converted, Format};
 use foundation::paths::DocPath;
+use foundation::upload::is_within_inbox;
 use serde::{Deserialize, Serialize};
 use text::fold;
 
@@ -12,6 +14,10 @@ pub enum Outsider {
     Mail,
     Scan,
     Conversation,
+    /// It was uploaded, and the owner has not filed it.
+    Inbox,
+    /// Any other file that is no note: nothing tells who wrote it.
+    Converted,
 }
 
 impl Outsider {
@@ -26,7 +32,17 @@ impl Outsider {
     }
 
     /// `None` for the owner's own.
-    pub fn of(path: &DocPath, opening: &Opening) -> Option<Self> {
+    pub fn of(path: &DocPath, opening: &Opening, converted: Option<&Converted>) -> Option<Self> {
+        let by_format = converted.and_then(|converted| match Format::of(&super::extension_of(path))? {
+            Format::Message | Format::Mailbox => Some(Self::Mail),
+            Format::Captions => Some(Self::Conversation),
+            _ => (!converted.scans.is_empty()).then_some(Self::Scan),
+        });
+        let by_place = is_within_inbox(&path.parent()).then_some(Self::Inbox);
+        by_format.or_else(|| Self::declared(path, opening)).or(by_place).or(converted.map(|_| Self::Converted))
+    }
+
+    fn declared(path: &DocPath, opening: &Opening) -> Option<Self> {
         let has_any = |keys: &[&str]| keys.iter().any(|key| opening.value(key).is_some());
         if has_any(&["from", "de", "expéditeur"]) && has_any(&["subject", "objet", "sujet", "sent", "envoyé"]) {
             return Some(Self::Mail);

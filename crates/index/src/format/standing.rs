@@ -21,4 +21,11 @@ pub struct Standing {
     pub edition: Option<Edition>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub succession: Option<Box<Succession>>,
+    /// How many of its pages and pictures wait for OCR.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub unread_scans: u32,
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
 }

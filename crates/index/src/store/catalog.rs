@@ -134,8 +134,9 @@ impl Catalog {
     }
 
     /// By path.
-    pub(super) fn problems(&self) -> impl Iterator<Item = (&DocPath, &str)> {
-        (&self.troubled).into_iter().filter_map(|(path, entry)| Some((path, entry.problem.as_deref()?)))
+    /// The documents that have a problem.
+    pub(super) fn troubled(&self) -> impl Iterator<Item = &Arc<Entry>> {
+        (&self.troubled).into_iter().map(|(_, entry)| entry)
     }
 
     pub(super) fn editions(&self, family: i64) -> impl Iterator<Item = &Arc<Entry>> {

@@ -12,7 +12,7 @@ const SCHEMA: &str = include_str!("schema.sql");
 
 /// Deleting a row analyses its text again, so whatever shapes the terms is part of the format.
 fn format() -> String {
-    const FORMAT: u32 = 7;
+    const FORMAT: u32 = 8;
     const STEMMER: &str = "3.20261223.1";
     let schema = xxhash_rust::xxh3::xxh3_64(SCHEMA.as_bytes());
     format!("{FORMAT} {schema:x} {STEMMER} {:?} {:?}", char::UNICODE_VERSION, unicode_normalization::UNICODE_VERSION)

@@ -1,4 +1,4 @@
-//! Converts PDF and Office files beside the sync thread, so that a slow one delays no note.
+//! Converts files beside the sync thread, so that a slow one delays no note.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
@@ -53,8 +53,10 @@ fn work(queue: &SharedQueue, shared: &Shared) {
         }
         drop(locked);
         let mut words = Changes::default();
-        let indexed = shared.catalog().get(&path).map(|entry| entry.hash);
-        let outcome = reading::read(&shared.corpus, &path, indexed, &mut words);
+        // The same bytes give more text once OCR has read some of them.
+        let indexed =
+            shared.catalog().get(&path).filter(|entry| entry.standing.unread_scans == 0).map(|entry| entry.hash);
+        let outcome = reading::read(shared, &path, indexed, &mut words);
         shared.send(Request::Extracted(Box::new(Extracted { path, ticket, outcome, words })));
     }
 }

@@ -7,6 +7,8 @@ mod budget;
 mod catalog;
 mod chunk_set;
 mod chunk_table;
+mod conversions;
+mod converting;
 mod database;
 mod departures;
 mod embedder;
@@ -16,8 +18,10 @@ mod fts;
 mod highlight;
 mod images;
 mod labels;
+mod mailbox;
 mod meaning_view;
 mod model_slot;
+mod ocr;
 mod process;
 mod reading;
 mod reconcile;
@@ -28,6 +32,7 @@ mod snapshot;
 mod spelling;
 mod sync;
 mod terms;
+mod unread;
 mod vectors;
 mod view;
 mod vocabulary;
@@ -84,6 +89,7 @@ pub struct Index {
 }
 
 struct Shared {
+    data_dir: PathBuf,
     file: PathBuf,
     corpus: Corpus,
     /// The committed catalog, and the one that is being committed.
@@ -91,6 +97,9 @@ struct Shared {
     readers: IdleReaders,
     report: Mutex<Report>,
     images: Mutex<images::Images>,
+    unread: Mutex<unread::Unread>,
+    conversions: conversions::Conversions,
+    ocr: ocr::Reader,
     departures: Mutex<Vec<Departure>>,
     meaning: Meaning,
     requests: Sender<Request>,
@@ -107,12 +116,16 @@ impl Index {
         let (connection, catalog) = database::open(&file)?;
         let (catalog, (requests, receiver)) = (Arc::new(catalog), channel());
         let shared = Shared {
+            data_dir: settings.data_dir.clone(),
             file,
             corpus: Corpus::new(settings),
             catalogs: Mutex::new([catalog.clone(), catalog]),
             readers: IdleReaders::default(),
             report: Mutex::new(Report { known_roots: KnownRoots::load(&settings.data_dir), ..Report::default() }),
             images: Mutex::default(),
+            unread: Mutex::default(),
+            conversions: conversions::Conversions::new(&settings.data_dir),
+            ocr: ocr::Reader::new(settings),
             departures: Mutex::default(),
             meaning: Meaning::new(settings),
             requests,
@@ -127,10 +140,11 @@ impl Index {
         })
     }
 
-    /// Follows the corpus from now on, and embeds it.
+    /// Follows the corpus from now on, embeds it, and reads its scans.
     pub fn follow(&self) {
         self.start(true);
         embedder::start(&self.shared);
+        ocr::start(&self.shared);
     }
 
     fn start(&self, watch: bool) {
@@ -169,6 +183,11 @@ impl Index {
         Ok(View::new(self, Snapshot::take(&self.shared)?, access))
     }
 
+    /// The Markdown of a file that has changed since it was indexed.
+    pub(crate) fn convert(&self, path: &DocPath, file: &std::fs::File, size: u64) -> std::io::Result<String> {
+        Ok(self.shared.converted(path, &converting::Part::whole(file, size))?.converted.markdown)
+    }
+
     /// Changes with each commit.
     pub fn generation(&self) -> i64 {
         self.shared.catalog().generation
@@ -201,9 +220,10 @@ impl Index {
         self.settle()
     }
 
-    /// Erases every trace of the documents that are no longer indexed: free pages, old segments, vectors.
+    /// Erases every trace of the documents that are no longer indexed: free pages, old segments, converted text, vectors.
     pub fn scrub(&self) -> Result<()> {
         self.ask(Request::Scrub, Duration::MAX)?;
+        self.shared.conversions.scrub(&self.shared.catalog())?;
         self.shared.meaning.scrub(&self.shared)
     }
 
@@ -234,6 +254,7 @@ impl Shared {
         let outdated = std::mem::replace(&mut *self.catalogs.lock(), [catalog.clone(), catalog]);
         drop(outdated);
         self.meaning.wake();
+        self.ocr.wake();
     }
 
     /// Has the database rebuilt when a read shows it to be damaged.

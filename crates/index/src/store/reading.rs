@@ -1,20 +1,21 @@
 //! Reads and analyses one file: all the work that can be done away from the writer.
 
-use std::fs::File;
-use std::io::{self, ErrorKind, Read, Seek};
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 
-use convert::Converted;
 use foundation::paths::DocPath;
 use text::markdown::Chunk;
 
+use super::Shared;
 use super::catalog::Entry;
 use super::chunk_table::{ChunkRecord, chunk_record};
+use super::converting::Part;
+use super::mailbox::{self, Mailbox, Spool};
 use super::terms::{self, Terms};
 use super::vocabulary::Changes;
 use crate::corpus;
-use crate::corpus::{Corpus, FileId, Stamp};
-use crate::format::{Document, Format};
+use crate::corpus::{FileId, Stamp};
+use crate::format::{Document, Format, is_mailbox};
 
 pub enum Outcome {
     Parsed(Box<Parsed>),
@@ -39,13 +40,20 @@ pub struct Parsed {
     pub entry: Entry,
     pub document: Document,
     pub metadata_json: String,
-    pub terms: Terms,
+    pub body: Body,
     pub records: Vec<ChunkRecord>,
 }
 
+pub enum Body {
+    /// The text and the chunks are in the document.
+    Analysed(Terms),
+    /// Of a mailbox, which the writer analyses again as it goes.
+    Spooled(Spool),
+}
+
 /// `indexed` is the content hash that the index holds for `path`. Parsed terms are counted in `words`.
-pub fn read(corpus: &Corpus, path: &DocPath, indexed: Option<i64>, words: &mut Changes) -> Outcome {
-    let attempt = std::panic::AssertUnwindSafe(|| attempt(corpus, path, indexed, words));
+pub fn read(shared: &Shared, path: &DocPath, indexed: Option<i64>, words: &mut Changes) -> Outcome {
+    let attempt = std::panic::AssertUnwindSafe(|| attempt(shared, path, indexed, words));
     match std::panic::catch_unwind(attempt) {
         Ok(Ok(outcome)) => outcome,
         Ok(Err(error)) => match error.kind() {
@@ -59,72 +67,89 @@ pub fn read(corpus: &Corpus, path: &DocPath, indexed: Option<i64>, words: &mut C
     }
 }
 
-fn attempt(corpus: &Corpus, path: &DocPath, indexed: Option<i64>, words: &mut Changes) -> io::Result<Outcome> {
+fn attempt(shared: &Shared, path: &DocPath, indexed: Option<i64>, words: &mut Changes) -> io::Result<Outcome> {
     let format = Format::of(path).unwrap_or(Format::Text);
-    let (mut file, metadata) = corpus.open(path)?;
+    let (file, metadata) = shared.corpus.open(path)?;
     let (stamp, modified) = (Stamp::settled(&metadata), metadata.mtime());
-    corpus::check_size(metadata.len(), format.size_limit())?;
-    let bytes = (format != Format::Converted)
-        .then(|| corpus::read_within(&file, &metadata, format.size_limit()))
-        .transpose()?;
-    let hash = match &bytes {
-        Some(bytes) => content_hash(bytes),
-        None => hash_and_rewind(&mut file)? as i64,
-    };
+    if !is_mailbox(path) {
+        corpus::check_size(metadata.len(), format.size_limit())?;
+    }
+    let whole = Part::whole(&file, metadata.len());
+    let bytes =
+        (!format.is_converted()).then(|| corpus::read_within(&file, &metadata, format.size_limit())).transpose()?;
+    let hash = bytes.as_deref().map_or_else(|| hash_in_blocks(&whole), |bytes| Ok(content_hash(bytes)))?;
     if indexed == Some(hash) {
         return Ok(Outcome::Unchanged { stamp, modified, file: FileId::of(&metadata) });
     }
-    let document = match bytes.map(|bytes| Document::from_bytes(path, &bytes)) {
-        Some(Ok(document)) => document,
+    let entry = Entry { path: path.clone(), modified, stamp, file: FileId::of(&metadata), hash, ..Entry::default() };
+    let parsed = match bytes.map(|bytes| Document::from_bytes(path, &bytes)) {
+        Some(Ok(document)) => analyse(entry, document, words)?,
         Some(Err(cause)) => return Ok(Outcome::Skipped { stamp, cause }),
-        None => Document::from_converted(
-            path,
-            match convert::convert(&path.extension(), file) {
-                Ok(converted) => converted,
-                Err(failure) if failure.is_transient() => return Ok(Outcome::Deferred(failure.to_string())),
-                // It stays findable by name, and is not tried again until it changes.
-                Err(failure) => Converted {
-                    title: None,
-                    created: None,
-                    separator: None,
-                    markdown: String::new(),
-                    problem: Some(failure.to_string()),
-                },
-            },
-        ),
+        None if is_mailbox(path) => {
+            analyse_mailbox(entry, mailbox::read(shared, path, whole)?).map_err(io::Error::other)?
+        }
+        None => {
+            let text = shared.converted(path, &whole)?;
+            let mut document = Document::from_converted(path, &text.converted);
+            document.standing.unread_scans = text.unread_scans;
+            analyse(entry, document, words)?
+        }
     };
+    Ok(Outcome::Parsed(Box::new(parsed)))
+}
 
-    let tags = document.tags.join("\n");
-    let chunks = document.chunks.iter().map(|chunk| (&chunk.context, &document.text[chunk.place.clone()]));
-    let terms = Terms::new(path, &document.title, &tags, &document.metadata, chunks);
-    let distinct = terms.distinct();
-    let languages = terms::languages(&document.text[text::markdown::front_matter_length(&document.text)..], &distinct);
-    let too_many_words = (distinct.len() == terms::MOST_DISTINCT_TERMS)
-        .then_some("it has too many different words; the last ones are found only as they are spelt");
-    let entry = Entry {
-        id: 0,
-        chunk_count: document.chunks.len() as u32,
-        word_count: terms.lengths.iter().sum::<usize>() as u32,
-        path: path.clone(),
+/// Adds what a document says of itself to the facts of its file.
+fn describe(file: Entry, document: &Document) -> Entry {
+    Entry {
         title: document.title.as_str().into(),
-        modified,
-        problem: document.problem.as_deref().or(conflict(path)).or(too_many_words).map(Into::into),
-        stamp,
-        standing: document.standing.clone(),
-        file: FileId::of(&metadata),
-        hash,
         has_own_title: document.has_own_title,
-        tags: tags.into(),
-        languages,
-    };
+        tags: document.tags.join("\n").into(),
+        standing: document.standing.clone(),
+        problem: document.problem.as_deref().or(conflict(&file.path)).map(Into::into),
+        ..file
+    }
+}
+
+fn analyse(file: Entry, document: Document, words: &mut Changes) -> io::Result<Parsed> {
+    let mut entry = describe(file, &document);
+    let chunks = document.chunks.iter().map(|chunk| (&chunk.context, &document.text[chunk.place.clone()]));
+    let terms = Terms::new(&entry.path, &entry.title, &entry.tags, &document.metadata, true, chunks);
+    let distinct = terms.distinct();
+    entry.languages =
+        terms::languages(&document.text[text::markdown::front_matter_length(&document.text)..], &distinct);
+    entry.chunk_count = document.chunks.len() as u32;
+    entry.word_count = terms.lengths.iter().sum::<usize>() as u32;
+    if distinct.len() == terms::MOST_DISTINCT_TERMS {
+        entry
+            .problem
+            .get_or_insert("it has too many different words; the last ones are found only as they are spelt".into());
+    }
     let record = |(chunk, length): (&Chunk, &usize)| {
         let (trail, text) = (&chunk.context.trail, &document.text[chunk.place.clone()]);
         chunk_record(*length, chunk.date, [entry.embedded_title(trail), trail.as_str(), text])
     };
     let records = document.chunks.iter().zip(&terms.lengths).map(record).collect();
     let metadata_json = serde_json::to_string(&document.metadata)?;
-    words.count(&distinct, languages, 1);
-    Ok(Outcome::Parsed(Box::new(Parsed { entry, document, metadata_json, terms, records })))
+    words.count(&distinct, entry.languages, 1);
+    Ok(Parsed { entry, document, metadata_json, body: Body::Analysed(terms), records })
+}
+
+fn analyse_mailbox(file: Entry, Mailbox { document, spool, dates }: Mailbox) -> anyhow::Result<Parsed> {
+    let (mut entry, mut records) = (describe(file, &document), Vec::new());
+    for batch in spool.batches()? {
+        let batch = batch?;
+        let terms = Terms::of_stored(&entry, &document.metadata, records.is_empty(), &batch);
+        let text: String = batch.iter().map(|chunk| chunk.text.as_str()).collect();
+        entry.languages.0 |= terms::languages(&text, &terms.distinct()).0;
+        for ((chunk, length), date) in batch.iter().zip(&terms.lengths).zip(&dates[records.len()..]) {
+            let trail = &chunk.context.trail;
+            records.push(chunk_record(*length, *date, [entry.embedded_title(trail), trail.as_str(), &chunk.text]));
+            entry.word_count = entry.word_count.saturating_add(*length as u32);
+        }
+    }
+    entry.chunk_count = records.len() as u32;
+    let metadata_json = serde_json::to_string(&document.metadata)?;
+    Ok(Parsed { entry, document, metadata_json, body: Body::Spooled(spool), records })
 }
 
 /// `state.db` stores these too, so the function never changes.
@@ -132,13 +157,10 @@ pub fn content_hash(bytes: &[u8]) -> i64 {
     xxhash_rust::xxh3::xxh3_64(bytes) as i64
 }
 
-fn hash_and_rewind(file: &mut File) -> io::Result<u64> {
-    let (mut hasher, mut block) = (xxhash_rust::xxh3::Xxh3::new(), vec![0; 1 << 16]);
-    while let length @ 1.. = file.read(&mut block)? {
-        hasher.update(&block[..length]);
-    }
-    file.rewind()?;
-    Ok(hasher.digest())
+fn hash_in_blocks(file: &Part) -> io::Result<i64> {
+    let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+    file.for_each_block(|block| hasher.update(block))?;
+    Ok(hasher.digest() as i64)
 }
 
 fn conflict(path: &DocPath) -> Option<&'static str> {

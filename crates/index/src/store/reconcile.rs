@@ -71,14 +71,19 @@ impl Reconciler {
         scopes.remove_from(&mut self.skipped, |path| !found.contains(path));
         scopes.remove_from(&mut self.extractions.lock().awaited, |path| !found.contains(path));
 
-        let (mut images, mut planned) = (Vec::new(), 0);
+        let (mut images, mut unread, mut planned) = (Vec::new(), scan.others, 0);
         for (path, stamp) in scan.files.iter().rev() {
             let known = self.skipped.get(path).copied().or(catalog.get(path).map(|entry| entry.stamp));
             let format = Format::of(path);
             if format == Some(Format::Image) {
                 images.push(path.clone());
+            }
+            if !shared.is_read(path) {
+                // A picture whose folder the config no longer names.
+                self.gone.extend(catalog.get(path).map(|_| path.clone()));
+                unread.push(path.clone());
             } else if known != Some(*stamp) || (hinted && scopes.0.contains(path)) {
-                if format == Some(Format::Converted) {
+                if format.is_some_and(Format::is_converted) {
                     extraction::request(&self.extractions, &shared, path.clone(), *stamp);
                 } else {
                     self.backlog.push_front(path.clone());
@@ -87,6 +92,7 @@ impl Reconciler {
             }
         }
         shared.images.lock().update(scopes, is_gone, images);
+        shared.unread.lock().update(scopes, is_gone, unread);
         let mut report = shared.report.lock();
         scopes.remove_from(&mut report.problems, |path| !self.skipped.contains_key(path));
         report.problems.extend(scan.problems);
@@ -152,7 +158,7 @@ impl Reconciler {
                         let Some(path) = paths.get(next.fetch_add(1, Relaxed)) else { break };
                         shared.note_progress(path);
                         let outcome =
-                            reading::read(&shared.corpus, path, catalog.get(path).map(|entry| entry.hash), &mut words);
+                            reading::read(shared, path, catalog.get(path).map(|entry| entry.hash), &mut words);
                         let size = if let Outcome::Parsed(parsed) = &outcome { parsed.document.text.len() } else { 0 }
                             + BYTES_PER_FILE;
                         bytes.fetch_add(size, Relaxed);

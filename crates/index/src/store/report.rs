@@ -9,7 +9,7 @@ use foundation::health::{IndexState, IndexStatus, Problem};
 use foundation::paths::DocPath;
 use jiff::Timestamp;
 
-use super::{Index, Shared};
+use super::{Entry, Index, Shared};
 use crate::corpus::{KnownRoots, Root};
 
 /// A read that takes this long hangs: on a dead network share, or on a privacy prompt that nobody sees.
@@ -93,6 +93,14 @@ impl Index {
         self.shared.report.lock().known_roots.was_indexed(&root.dir)
     }
 
+    /// A document's problem, with the cure where that is to install OCR.
+    pub fn problem_of(&self, entry: &Entry) -> Option<String> {
+        let install = self.shared.ocr.install().filter(|_| entry.standing.unread_scans > 0);
+        let cure =
+            install.map(|command| format!("; to install OCR, run `{command}` on the server")).unwrap_or_default();
+        entry.problem.as_ref().map(|problem| format!("{problem}{cure}"))
+    }
+
     /// Every figure is of the caller's folders alone.
     pub fn status(&self, access: &Access) -> IndexStatus {
         let folders = access.folders();
@@ -106,9 +114,10 @@ impl Index {
         let others = others.chain(report.watch_problem.as_deref().map(|reason| (&whole, reason)));
         let hanging = "reading it does not return; check its network share, or on a Mac the privacy settings";
         let others = others.chain(report.stalled_on().map(|path| (path, hanging)));
-        let problems = catalog.problems().chain(others).filter(|(path, _)| access.sees(path));
-        let mut problems: Vec<_> =
-            problems.map(|(path, reason)| Problem { path: path.to_string(), reason: reason.into() }).collect();
+        let own = catalog.troubled().filter_map(|entry| Some((&entry.path, self.problem_of(entry)?)));
+        let problems =
+            own.chain(others.map(|(path, reason)| (path, reason.into()))).filter(|(path, _)| access.sees(path));
+        let mut problems: Vec<_> = problems.map(|(path, reason)| Problem { path: path.to_string(), reason }).collect();
         problems.sort();
         let problem_count = problems.len();
         problems.truncate(LISTED_PROBLEMS);
@@ -122,6 +131,8 @@ impl Index {
         };
         let (pending, last_sync) =
             if folders.is_none() { (report.pending, report.last_sync) } else { (0, report.last_scan) };
-        IndexStatus { state, documents, chunks, pending, last_sync, problems, problem_count }
+        drop(report);
+        let (skipped, ocr) = (self.shared.unread.lock().counts(access), self.shared.ocr.status(&catalog, access));
+        IndexStatus { state, documents, chunks, pending, last_sync, problems, problem_count, skipped, ocr }
     }
 }

@@ -24,7 +24,7 @@ CREATE TABLE documents (
 CREATE TABLE details (
     id INTEGER PRIMARY KEY,
     metadata TEXT NOT NULL, -- JSON: aliases, properties, links
-    converted TEXT          -- the Markdown of a PDF or Office file
+    converted TEXT          -- the Markdown of a converted file, but for a mailbox
 ) STRICT;
 
 CREATE TABLE chunks (

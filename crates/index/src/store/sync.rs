@@ -14,7 +14,7 @@ use super::reconcile::Reconciler;
 use super::report::BULK_FILES;
 use super::respelling::add_indexed_spellings;
 use super::restless::Restless;
-use super::{database, process};
+use super::{conversions, database, process};
 use crate::corpus::Scopes;
 
 /// A save is often several events: wait for this much quiet, but no longer than `LONGEST_DEBOUNCE`.
@@ -240,6 +240,12 @@ impl SyncLoop {
             while self.reconciler.backlog.len() > others {
                 self.reconciler.apply(self.reconciler.backlog.len() - others, &|| false)?;
             }
+        }
+        if work.scan
+            && self.reconciler.pending() == 0
+            && let Err(error) = shared.conversions.sweep(&shared.catalog(), conversions::GRACE)
+        {
+            tracing::warn!(error = format!("{error:#}"), "the text of removed documents stays in converted.db");
         }
         if work.scrub {
             self.reconciler.connection.execute_batch("INSERT INTO chunks_fts (chunks_fts) VALUES ('optimize')")?;

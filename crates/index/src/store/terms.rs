@@ -10,6 +10,7 @@ use text::markdown::{Context, as_read, tasks_in};
 use text::{Languages, SAME_PLACE, push_terms};
 
 use super::labels::{Label, push_labels};
+use super::{Entry, StoredChunk};
 use crate::format::Metadata;
 
 /// How many terms one document adds to the vocabulary. Further ones, as in a dump of identifiers, are found as they are
@@ -24,12 +25,13 @@ pub struct Terms {
 }
 
 impl Terms {
-    /// `chunks` gives each chunk's context and its text.
+    /// `chunks` gives each chunk's context and its text. Only the first few of a mailbox open their document.
     pub fn new<'a>(
         path: &DocPath,
         title: &str,
         tags: &str,
         metadata: &Metadata,
+        opens_document: bool,
         chunks: impl Iterator<Item = (&'a Context, &'a str)> + Clone,
     ) -> Self {
         let mut buffer = String::with_capacity(
@@ -46,8 +48,9 @@ impl Terms {
             let (body, length) = push_all([&*as_read(text)], &mut buffer);
             let own_headings = context.sections.iter().filter_map(|(_, trail)| trail.headings().last());
             let headings = [context.trail.below(title), &context.table_head].into_iter().chain(own_headings);
-            let (heading, _) = push_all(headings.chain(&mut other_names), &mut buffer);
-            let (labels_start, is_first) = (buffer.len(), rows.is_empty());
+            let (heading, _) = push_all(headings.chain(other_names.by_ref().filter(|_| opens_document)), &mut buffer);
+            let (labels_start, is_first) = (buffer.len(), opens_document && rows.is_empty());
+            context.properties.iter().for_each(|(key, value)| Label::Property(key, value).push_to(&mut buffer));
             days_in(text).into_iter().for_each(|day| Label::Spells(day).push_to(&mut buffer));
             let mut states: Vec<_> = tasks_in(text, &context.fence).map(|task| task.state).collect();
             states.dedup();
@@ -59,6 +62,11 @@ impl Terms {
             lengths.push(length);
         }
         Self { buffer, rows, lengths }
+    }
+
+    pub fn of_stored(entry: &Entry, metadata: &Metadata, opens_document: bool, chunks: &[StoredChunk]) -> Self {
+        let texts = chunks.iter().map(|chunk| (&chunk.context, chunk.text.as_str()));
+        Self::new(&entry.path, &entry.title, &entry.tags, metadata, opens_document, texts)
     }
 
     /// Body, heading, name and labels, for each chunk.

@@ -166,7 +166,7 @@ impl<'a> View<'a> {
         self.chunks_labelled(Label::HoldsTask(state))
     }
 
-    fn chunks_labelled(&self, label: Label) -> Result<Vec<u32>> {
+    pub(crate) fn chunks_labelled(&self, label: Label) -> Result<Vec<u32>> {
         let mut chunks = self.snapshot.chunks_labelled(label)?;
         chunks.retain(|chunk| self.chunks().contains(*chunk));
         Ok(chunks)
@@ -180,6 +180,11 @@ impl<'a> View<'a> {
     /// Whether the caller's `folder` exists, with or without documents.
     pub fn is_folder_on_disk(&self, folder: &DocPath) -> bool {
         self.access.sees(folder) && self.index.corpus().open_folder(folder, false).is_ok()
+    }
+
+    /// What is missing of a document's text, with the cure.
+    pub fn problem_of(&self, entry: &Entry) -> Option<String> {
+        self.index.problem_of(entry)
     }
 
     pub fn is_importing(&self) -> bool {

@@ -10,12 +10,13 @@ use text::markdown::Context;
 use super::catalog::{Catalog, Entry};
 use super::database::Inconsistent;
 use super::departures::Turnover;
-use super::reading::Parsed;
-use super::snapshot::read_context;
+use super::mailbox::CHUNKS_AT_ONCE;
+use super::reading::{Body, Parsed};
+use super::snapshot::{StoredChunk, read_context};
 use super::terms::Terms;
 use super::vocabulary::{self, Changes};
 use crate::corpus::{FileId, Stamp};
-use crate::format::Format;
+use crate::format::{Format, is_mailbox};
 
 /// FTS5 writes a segment each time a rowid goes backwards. So ids are given in rising order, and the documents that
 /// were removed or replaced are deleted together at the end.
@@ -76,7 +77,7 @@ impl<'a> Batch<'a> {
     }
 
     pub fn add(&mut self, parsed: &Parsed) -> Result<()> {
-        let Parsed { entry, document, metadata_json, terms, records } = parsed;
+        let Parsed { entry, document, metadata_json, body, records } = parsed;
         if self.unlist(&entry.path).is_none() && !self.is_first {
             self.turnover.came.push(entry.into());
         }
@@ -98,22 +99,52 @@ impl<'a> Batch<'a> {
             records.as_flattened(),
             serde_json::to_string(&entry.standing)?,
         ))?;
-        let converted = (Format::of(&entry.path) == Some(Format::Converted)).then_some(&document.text);
-        sql("INSERT INTO details VALUES (?, ?, ?)")?.execute((entry.id, metadata_json, converted))?;
+        let is_kept_whole = Format::of(&entry.path).is_some_and(Format::is_converted) && !is_mailbox(&entry.path);
+        sql("INSERT INTO details VALUES (?, ?, ?)")?.execute((
+            entry.id,
+            metadata_json,
+            is_kept_whole.then_some(&document.text),
+        ))?;
+        match body {
+            Body::Analysed(terms) => {
+                let chunks = document.chunks.iter();
+                self.add_chunks(
+                    entry.id,
+                    chunks.map(|chunk| (&chunk.context, chunk.lines, &document.text[chunk.place.clone()])),
+                    terms,
+                )?;
+            }
+            Body::Spooled(spool) => {
+                for (first, batch) in entry.chunks().step_by(CHUNKS_AT_ONCE).zip(spool.batches()?) {
+                    let batch = batch?;
+                    let terms = Terms::of_stored(&entry, &document.metadata, first == entry.id, &batch);
+                    self.add_chunks(
+                        first,
+                        batch.iter().map(|chunk| (&chunk.context, chunk.lines, chunk.text.as_str())),
+                        &terms,
+                    )?;
+                    self.words.count(&terms.distinct(), entry.languages, 1);
+                }
+            }
+        }
+        self.change().insert(entry, records);
+        Ok(())
+    }
+
+    /// Each with its context, its lines and its text.
+    fn add_chunks<'c>(
+        &self,
+        first: u32,
+        chunks: impl Iterator<Item = (&'c Context, [u32; 2], &'c str)>,
+        terms: &Terms,
+    ) -> Result<()> {
+        let sql = |sql| self.transaction.prepare_cached(sql);
         let mut add_chunk = sql("INSERT INTO chunks VALUES (?, ?, ?, ?, ?)")?;
         let mut add_terms = sql("INSERT INTO chunks_fts (rowid, body, heading, name, labels) VALUES (?, ?, ?, ?, ?)")?;
-        for ((id, chunk), [body, heading, name, labels]) in entry.chunks().zip(&document.chunks).zip(terms.rows()) {
-            add_chunk.execute((
-                id,
-                serde_json::to_string(&chunk.context)?,
-                chunk.lines[0],
-                chunk.lines[1],
-                &document.text[chunk.place.clone()],
-            ))?;
+        for ((id, (context, lines, text)), [body, heading, name, labels]) in (first..).zip(chunks).zip(terms.rows()) {
+            add_chunk.execute((id, serde_json::to_string(context)?, lines[0], lines[1], text))?;
             add_terms.execute((id, body, heading, name, labels))?;
         }
-        drop((add_chunk, add_terms));
-        self.change().insert(entry, records);
         Ok(())
     }
 
@@ -124,20 +155,29 @@ impl<'a> Batch<'a> {
             .query_row([entry.id], |row| row.get(0))
             .optional()?
             .ok_or(Inconsistent)?;
-        let chunks: Vec<(Context, String)> =
-            sql("SELECT context, text FROM chunks WHERE id >= ? AND id < ? ORDER BY id")?
-                .query_and_then(ids, |row| Ok((read_context(row, 0)?, row.get(1)?)))?
-                .collect::<Result<_>>()?;
-        let texts = chunks.iter().map(|(context, text)| (context, text.as_str()));
-        let terms = Terms::new(&entry.path, &entry.title, &entry.tags, &serde_json::from_str(&metadata)?, texts);
-        for (id, [body, heading, name, labels]) in entry.chunks().zip(terms.rows()) {
-            sql("INSERT INTO chunks_fts (chunks_fts, rowid, body, heading, name, labels) VALUES ('delete', ?, ?, ?, ?, ?)")?
-                .execute((id, body, heading, name, labels))?;
+        let metadata = serde_json::from_str(&metadata)?;
+        let at_once = if is_mailbox(&entry.path) { CHUNKS_AT_ONCE as u32 } else { entry.chunk_count.max(1) };
+        for first in entry.chunks().step_by(at_once as usize) {
+            let chunks: Vec<StoredChunk> =
+                sql("SELECT context, first_line, last_line, text FROM chunks WHERE id >= ? AND id < ? ORDER BY id")?
+                    .query_and_then((first, ids.1.min(first + at_once)), |row| {
+                        Ok(StoredChunk {
+                            context: read_context(row, 0)?,
+                            lines: [row.get(1)?, row.get(2)?],
+                            text: row.get(3)?,
+                        })
+                    })?
+                    .collect::<Result<_>>()?;
+            let terms = Terms::of_stored(entry, &metadata, first == entry.id, &chunks);
+            for (id, [body, heading, name, labels]) in (first..).zip(terms.rows()) {
+                sql("INSERT INTO chunks_fts (chunks_fts, rowid, body, heading, name, labels) VALUES ('delete', ?, ?, ?, ?, ?)")?
+                    .execute((id, body, heading, name, labels))?;
+            }
+            self.words.count(&terms.distinct(), entry.languages, -1);
         }
         sql("DELETE FROM chunks WHERE id >= ? AND id < ?")?.execute(ids)?;
         sql("DELETE FROM details WHERE id = ?")?.execute([entry.id])?;
         sql("DELETE FROM documents WHERE id = ?")?.execute([entry.id])?;
-        self.words.count(&terms.distinct(), entry.languages, -1);
         self.change().release(entry);
         Ok(())
     }

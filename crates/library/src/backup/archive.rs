@@ -21,6 +21,9 @@ use super::layout::{AUTHORITY, CONFIG, FORMAT, MANIFEST, Manifest, NOTES};
 use super::{ignore_files, memory};
 use crate::state;
 
+/// In bytes.
+const LARGEST_READ_WHOLE: u64 = 32 << 20;
+
 /// What the holder of the data folder's lock hands over. It may have been given other folders than the config names.
 #[derive(Serialize, Deserialize)]
 pub struct Source {
@@ -74,6 +77,15 @@ pub fn write(file: &Path, settings: &Settings, source: Source) -> Result<Written
     Ok(written)
 }
 
+fn header(kind: EntryType, size: u64, mode: u32, time: i64) -> tar::Header {
+    let mut header = tar::Header::new_gnu();
+    header.set_entry_type(kind);
+    header.set_size(size);
+    header.set_mode(mode & if kind.is_dir() { 0o777 } else { 0o666 });
+    header.set_mtime(time.max(0).unsigned_abs());
+    header
+}
+
 /// Its methods fail only when the archive cannot be written.
 struct Writer<W: Write> {
     archive: tar::Builder<W>,
@@ -87,12 +99,7 @@ impl<W: Write> Writer<W> {
     }
 
     fn add(&mut self, name: &str, kind: EntryType, bytes: &[u8], mode: u32, time: i64) -> io::Result<()> {
-        let mut header = tar::Header::new_gnu();
-        header.set_entry_type(kind);
-        header.set_size(bytes.len() as u64);
-        header.set_mode(mode & if kind.is_dir() { 0o777 } else { 0o666 });
-        header.set_mtime(time.max(0).unsigned_abs());
-        self.archive.append_data(&mut header, name, bytes)
+        self.archive.append_data(&mut header(kind, bytes.len() as u64, mode, time), name, bytes)
     }
 
     fn add_private(&mut self, name: &str, bytes: &[u8]) -> io::Result<()> {
@@ -137,10 +144,29 @@ impl<W: Write> Writer<W> {
         }
     }
 
+    /// Such as a mailbox. Its size goes first, so one that shrinks meanwhile is padded, and reported.
+    fn add_large(&mut self, path: &DocPath, file: File, metadata: &Metadata) -> io::Result<()> {
+        let mut contents = file.take(metadata.len());
+        let mut header = header(EntryType::Regular, metadata.len(), metadata.mode(), metadata.mtime());
+        let padded = (&mut contents).chain(io::repeat(0)).take(metadata.len());
+        self.archive.append_data(&mut header, format!("{NOTES}/{path}"), padded)?;
+        match contents.limit() {
+            0 => self.written.notes += 1,
+            _ => self.leave_out(path, &io::Error::other("it shrank while it was read, so its copy is damaged")),
+        }
+        Ok(())
+    }
+
     fn add_note(&mut self, corpus: &Corpus, path: &DocPath) -> io::Result<()> {
+        let opened = match corpus.open(path) {
+            Ok((file, metadata)) if metadata.len() > LARGEST_READ_WHOLE => {
+                return self.add_large(path, file, &metadata);
+            }
+            opened => opened,
+        };
         // Read whole, because a size in a header would be wrong for a note that is saved meanwhile.
         let mut bytes = Vec::new();
-        match corpus.open(path).and_then(|(mut note, metadata)| note.read_to_end(&mut bytes).map(|_| metadata)) {
+        match opened.and_then(|(mut note, metadata)| note.read_to_end(&mut bytes).map(|_| metadata)) {
             Ok(metadata) => {
                 self.add_from_corpus(path, &bytes, &metadata)?;
                 self.written.notes += 1;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-/// Format 2 added the folders, for their modes, and the ignore files above the `memory/` folders.
+/// Format 2 added the folders, for their modes, the `inbox/` folders, and the ignore files above the `memory/` folders.
 pub const FORMAT: u32 = 2;
 /// The archive's first entry.
 pub const MANIFEST: &str = "alexandria-backup.json";

@@ -1,4 +1,4 @@
-//! What a backup takes from the corpus: the agents' `memory/` folders, and the ignore files that govern them.
+//! What a backup takes from the corpus: the agents' `memory/` folders, the `inbox/` folders, and the ignore files that govern them.
 
 use std::collections::BTreeMap;
 use std::ffi::CString;
@@ -8,6 +8,7 @@ use std::os::unix::fs::MetadataExt;
 
 use anyhow::{Result, bail};
 use foundation::paths::DocPath;
+use foundation::upload::is_within_inbox;
 use index::corpus::{Corpus, IGNORE_FILE, Root, explain};
 use rustix::fs::{AtFlags, Dir, FileType};
 
@@ -15,6 +16,11 @@ use crate::notes::{MEMORY, is_in_memory};
 
 fn is_skipped(name: &str) -> bool {
     name.starts_with('.') || matches!(name, "node_modules" | "lost+found")
+}
+
+/// What Alexandria wrote there may exist nowhere else.
+fn is_backed_up(folder: &DocPath) -> bool {
+    is_in_memory(folder) || is_within_inbox(folder)
 }
 
 pub(super) fn is_ignore_file(path: &DocPath) -> bool {
@@ -29,13 +35,13 @@ pub(super) fn holds_folder(folder: &DocPath) -> bool {
 /// Whether a backup may hold this file.
 pub fn holds(path: &DocPath) -> bool {
     let folder = path.parent();
-    let is_note = is_in_memory(&folder) && !is_skipped(path.file_name());
+    let is_note = is_backed_up(&folder) && !is_skipped(path.file_name());
     holds_folder(&folder) && (is_note || is_ignore_file(path))
 }
 
 #[derive(Default)]
 pub struct Listing {
-    /// The mode of each folder that is in a `memory/` folder or leads to one. The corpus itself is always here.
+    /// The mode of each folder that is in a `memory/` or `inbox/` folder or leads to one. The corpus itself is always here.
     pub folders: BTreeMap<DocPath, u32>,
     /// Without the ignore files, which each of those folders is asked for.
     pub notes: Vec<DocPath>,
@@ -53,7 +59,7 @@ pub fn list(corpus: &Corpus) -> Result<Listing> {
         walk.visit_all(root)?;
     }
     let Walk { modes, mut listing, .. } = walk;
-    for folder in modes.keys().filter(|folder| folder.is_root() || is_in_memory(folder)) {
+    for folder in modes.keys().filter(|folder| folder.is_root() || is_backed_up(folder)) {
         let mut step = folder.clone();
         while let Some(mode) = modes.get(&step)
             && listing.folders.insert(step.clone(), *mode).is_none()
@@ -95,7 +101,7 @@ impl Walk<'_> {
     fn report(&mut self, path: &DocPath, cause: &str) {
         let report = format!("{path}: {cause}");
         // A rule that ends in `/` matches only through something inside the folder.
-        let is_out_of_reach = !is_in_memory(path) && self.corpus.ignoring().covers(&path.child(MEMORY));
+        let is_out_of_reach = !is_backed_up(path) && self.corpus.ignoring().covers(&path.child(MEMORY));
         if is_out_of_reach { self.listing.warnings.push(report) } else { self.listing.left_out.push(report) }
     }
 
@@ -107,13 +113,13 @@ impl Walk<'_> {
             let path = folder.child(&name.to_string_lossy());
             // A mount hides the corpus's own folder of that name.
             let is_hidden_by_mount = self.corpus.root_of(&path).name != self.corpus.root_of(folder).name;
-            let is_wanted = kind.is_dir() || (kind.is_file() && is_in_memory(folder));
+            let is_wanted = kind.is_dir() || (kind.is_file() && is_backed_up(folder));
             if !is_wanted || is_skipped(path.file_name()) || is_hidden_by_mount {
                 continue;
             }
             if name.to_str().is_err() {
                 let reports =
-                    if is_in_memory(folder) { &mut self.listing.left_out } else { &mut self.listing.warnings };
+                    if is_backed_up(folder) { &mut self.listing.left_out } else { &mut self.listing.warnings };
                 reports.push(format!("{path}: its name is not valid UTF-8"));
             } else if kind.is_dir() {
                 self.waiting.push(path);

@@ -1,7 +1,7 @@
 //! Puts a backup's notes and ignore files in the corpus, readable by nobody who could not read them before.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Seek};
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, UNIX_EPOCH};
@@ -15,6 +15,7 @@ use rustix::fs::{AtFlags, Mode, OFlags, RawMode};
 
 use super::unpack::{Note, Unpacked};
 use super::{ignore_files, memory};
+use crate::uploads::have_same_bytes;
 
 /// One name, so that the next restore removes what a killed one left.
 const TEMPORARY: &str = ".restoring.tmp";
@@ -68,7 +69,7 @@ fn mode_of(bits: u32) -> Mode {
 fn write(
     folder: &OwnedFd,
     note: &Note,
-    bytes: &[u8],
+    mut bytes: impl Read,
     mode: Mode,
     make_room: impl FnOnce() -> io::Result<()>,
 ) -> io::Result<()> {
@@ -78,7 +79,7 @@ fn write(
     let never_executable = mode & mode_of(0o666);
     let mut file = File::from(rustix::fs::openat(folder, TEMPORARY, flags, never_executable)?);
     let swap = || -> io::Result<()> {
-        file.write_all(bytes)?;
+        io::copy(&mut bytes, &mut file)?;
         file.set_modified(UNIX_EPOCH.checked_add(Duration::from_secs(note.modified)).unwrap_or(UNIX_EPOCH))?;
         private_file::sync(&file)?;
         make_room()?;
@@ -121,7 +122,7 @@ impl Writer<'_> {
                     archived = narrowed.into_bytes();
                     self.done.exceptions_left_out_of.push(file.path.clone());
                 }
-                write(&folder, file, &archived, mode_of(file.mode), || Ok(()))
+                write(&folder, file, &archived[..], mode_of(file.mode), || Ok(()))
             }
             Ok(Some((present, metadata))) => {
                 if let Some(merged) = ignore_files::merge(&present, &archived) {
@@ -137,13 +138,12 @@ impl Writer<'_> {
     }
 
     fn put_note(&mut self, note: &Note) -> io::Result<()> {
-        let (bytes, name) = (fs::read(&note.file)?, note.path.file_name());
+        let (mut bytes, name) = (File::open(&note.file)?, note.path.file_name());
         let folder = self.make_folder(&note.path.parent())?;
-        let present = corpus::open_in(&folder, name)
-            .and_then(|(file, metadata)| corpus::read_within(&file, &metadata, bytes.len() as u64));
-        if present.is_ok_and(|present| present == bytes) {
+        if corpus::open_in(&folder, name).and_then(|(present, _)| have_same_bytes(&present, &bytes)).unwrap_or(false) {
             return Ok(());
         }
+        bytes.rewind()?;
         // A note that was made private since stays so.
         let mode = match rustix::fs::statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW) {
             Ok(present) => mode_of(note.mode) & (Mode::from_raw_mode(present.st_mode) | Mode::RWXU),

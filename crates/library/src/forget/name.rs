@@ -1,6 +1,7 @@
 //! The words by which a text speaks of a folder.
 
 use foundation::paths::DocPath;
+use foundation::upload::is_inbox;
 use index::View;
 use index::format::Format;
 use text::name_key;
@@ -20,7 +21,7 @@ impl Name {
         let (parent, own) = (folder.parent(), folder.file_name());
         let is_part =
             parent.components().count() >= 2 && view.within(&parent).iter().any(|entry| entry.path.parent() == parent);
-        if is_part || own.eq_ignore_ascii_case(MEMORY) || Format::of(folder).is_some() {
+        if is_part || own.eq_ignore_ascii_case(MEMORY) || is_inbox(own) || Format::of(folder).is_some() {
             return None;
         }
         let is_in_use = |name: &str| {

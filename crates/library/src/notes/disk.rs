@@ -113,7 +113,7 @@ fn is_unsupported(error: Errno) -> bool {
 }
 
 /// Fails when the new name is taken, even in a race.
-fn rename_to_new(from: &OwnedFd, name: &str, to: &OwnedFd, new_name: &str) -> io::Result<()> {
+pub fn rename_to_new(from: &OwnedFd, name: &str, to: &OwnedFd, new_name: &str) -> io::Result<()> {
     match rustix::fs::renameat_with(from, name, to, new_name, RenameFlags::NOREPLACE) {
         // Network shares have no such rename, but a second link fails in the same way.
         Err(error) if is_unsupported(error) || error == Errno::XDEV => {

@@ -28,11 +28,13 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use text::is_binary;
 
+pub(crate) use self::disk::rename_to_new;
 use self::disk::{Disk, NewState, OnDisk};
 use self::edit::NO_LINES;
 pub use self::history::{History, Revision};
 use self::revisions::{DELETED, RELINKED, RESTORED, Record};
 pub use self::rules::{MEMORY, is_in_memory};
+pub(crate) use self::rules::{check_length, fault_in_name};
 use self::writers::Contribution;
 use crate::activity::Activity;
 use crate::state::State;
@@ -249,7 +251,7 @@ impl Notes {
     }
 
     /// A note written into an empty mount point would be hidden when its volume returns.
-    fn is_unavailable(&self, path: &DocPath) -> bool {
+    pub(crate) fn is_unavailable(&self, path: &DocPath) -> bool {
         self.index.unavailable(path).is_some()
             || self.index.absent_volumes().iter().any(|volume| path.is_within(volume))
     }
@@ -324,7 +326,7 @@ impl Notes {
     }
 
     /// Spells existing folders and files as the disk does. What the caller does not see is not looked at.
-    fn as_on_disk(&self, access: &Access, typed: &DocPath) -> Result<DocPath> {
+    pub(crate) fn as_on_disk(&self, access: &Access, typed: &DocPath) -> Result<DocPath> {
         if !access.sees(typed) {
             return Ok(typed.clone());
         }

@@ -81,11 +81,6 @@ impl Notes {
     /// `path` is spelled as on the disk. A refusal quotes what was `typed`, and so tells nothing of what is there.
     pub(super) fn check_writable(&self, access: &Access, path: &DocPath, typed: &DocPath) -> Result<()> {
         access.require(Scope::Write)?;
-        // Some file systems ignore invisible characters when they compare names.
-        let invisible = |c: char| {
-            c.is_control()
-                || matches!(c, '\\' | '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}')
-        };
         let cause = if !access.owns(path) && access.sees(path) {
             "its folder is shared with this key for reading only"
         } else if !access.owns(path) && access.owns(typed) {
@@ -94,14 +89,10 @@ impl Notes {
             "it is outside the writable folders"
         } else if !self.is_in_writable_folder(access, path) {
             &how_to_open(&typed.parent())
-        } else if path.components().any(|name| name.starts_with('.') || name == "node_modules") {
-            "hidden files and folders are never written"
-        } else if path.as_str().contains(invisible) {
-            "its name holds a backslash or an invisible character"
+        } else if let Some(cause) = fault_in_name(path) {
+            cause
         } else if Format::of(path) != Some(Format::Markdown) {
             "only Markdown is written, so its name must end in .md"
-        } else if INSTRUCTIONS.contains(&fold(path.file_name()).as_str()) {
-            "agents load this file as instructions"
         } else {
             return Ok(());
         };
@@ -126,8 +117,24 @@ fn memory_of(folder: DocPath) -> DocPath {
     if folder.components().any(|name| name == MEMORY) { folder } else { folder.child(MEMORY) }
 }
 
+/// Why nothing is ever written under this path, in whatever folder.
+pub(crate) fn fault_in_name(path: &DocPath) -> Option<&'static str> {
+    // Some file systems ignore invisible characters when they compare names.
+    let invisible = |c: char| {
+        c.is_control()
+            || matches!(c, '\\' | '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}')
+    };
+    if path.components().any(|name| name.starts_with('.') || name == "node_modules") {
+        Some("hidden files and folders are never written")
+    } else if path.as_str().contains(invisible) {
+        Some("its name holds a backslash or an invisible character")
+    } else {
+        INSTRUCTIONS.contains(&fold(path.file_name()).as_str()).then_some("agents load this file as instructions")
+    }
+}
+
 /// A note that is created past these limits could be neither indexed nor backed up.
-pub(super) fn check_length(path: &DocPath) -> Result<()> {
+pub(crate) fn check_length(path: &DocPath) -> Result<()> {
     ensure!(
         path.as_str().len() <= LONGEST_PATH,
         refusal!(Invalid, "the path is over {LONGEST_PATH} bytes long; choose a shorter one")

@@ -120,6 +120,10 @@ fn hit(view: &View, candidate: Candidate, mut passage: Passage) -> Result<Hit> {
     {
         passage.text = as_delimited(&passage.text, separator);
     }
+    if passage.text.trim().is_empty() {
+        passage.text = format!("[No text: {}]", view.problem_of(&document).as_deref().unwrap_or("the file is empty"));
+    }
+    let ocr = passage.heading.headings().any(|heading| heading.ends_with(index::format::OCR_MARK));
     Ok(Hit {
         path: document.path.clone(),
         title: document.title.to_string(),
@@ -130,6 +134,7 @@ fn hit(view: &View, candidate: Candidate, mut passage: Passage) -> Result<Hit> {
         modified: clock::at(document.modified),
         date,
         source: document.standing.outsider,
+        ocr,
         superseded,
         superseded_by,
         other_versions,

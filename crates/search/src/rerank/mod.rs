@@ -6,6 +6,7 @@ mod doubt;
 mod judge;
 mod lines;
 mod outsiders;
+mod quotes;
 mod updates;
 mod versions;
 
@@ -19,6 +20,8 @@ use crate::understand::Question;
 
 pub fn rerank(documents: &Documents, question: &Question, mut ranking: Ranking) -> Result<Ranking> {
     let view = &documents.view;
+    quotes::drop_repeated(view, &mut ranking)?;
+    ranking.sort();
     if ranking.style == Style::Question {
         lines::find_answering_lines(view, question, &mut ranking)?;
         ranking.sort();

@@ -6,6 +6,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::outline::trail_of;
+use super::properties::Properties;
 use super::segments::is_table_rule;
 use super::tasks::fence_after;
 use super::{Heading, Outline, Trail};
@@ -46,6 +47,9 @@ pub struct Context {
     /// The backticks or tildes that opened a code block that it starts inside of.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub fence: String,
+    /// In a mailbox, those of the message that it is part of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub properties: Properties,
 }
 
 impl Context {
@@ -60,7 +64,7 @@ pub struct Setting {
     pub date: Option<Date>,
     /// For a heading such as `12 mars`.
     pub year: Option<i16>,
-    /// Whether a heading opens a page, a slide or a sheet, which is never joined to the one before.
+    /// Whether a heading opens a page, a slide, a sheet or an attachment, which is never joined to the one before.
     pub opens_part: fn(&str) -> bool,
 }
 
@@ -105,7 +109,7 @@ fn sections(text: &str, outline: &Outline, setting: Setting) -> Vec<Section> {
             year = year_in(&heading.text).or(year);
             date = date_of(heading, year).filter(|_| !(has_title && heading.level == 1)).or(date);
         }
-        if next.level > DEEPEST_CUT && date == open.date {
+        if next.level > DEEPEST_CUT && date == open.date && !(setting.opens_part)(&next.text) {
             continue;
         }
         let (mut start, mut opens_part) = (open.place.start, (setting.opens_part)(&next.text));
@@ -165,6 +169,7 @@ pub fn cut(text: &str, outline: &Outline, setting: Setting) -> Vec<Chunk> {
                     sections: own.map(|section| (section.place.start - place.start, section.trail.clone())).collect(),
                     table_head: if piece.starts_with('|') { table_head.into() } else { String::new() },
                     fence: fence.into(),
+                    properties: Properties::new(),
                 };
                 let lines = [line_at(place.start), line_at(place.end)];
                 chunks.push(Chunk { context, date: last.date, lines, place });

@@ -1,0 +1,49 @@
+//! Org mode.
+
+use super::{Prose, marked_heading};
+use crate::block::Block;
+use crate::document::{Document, text_of};
+use crate::grid::Grid;
+
+pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
+    let source = text_of(&bytes)?;
+    let (mut prose, mut lines) = (Prose::new(document), source.lines().peekable());
+    while let Some(line) = lines.next() {
+        let keyword = keyword_of(line).unwrap_or_default();
+        let value = line.split_once(':').map_or("", |(_, value)| value.trim());
+        if let Some((level, text)) = marked_heading(line, '*') {
+            // An entry is a section. Only `#+title` names the file.
+            prose.block(Block::Heading(level + 1, text.into()));
+        } else if matches!(keyword.as_str(), "begin_src" | "begin_example") {
+            prose.code(lines.by_ref().take_while(|line| !keyword_of(line).is_some_and(|end| end.starts_with("end_"))));
+        } else if keyword == "title" {
+            prose.block(Block::Heading(1, value.into()));
+        } else if keyword == "date" {
+            prose.document.offer_date(value.trim_start_matches(['<', '[']));
+            prose.line(value);
+        } else if is_row(&line) {
+            let mut grid = Grid::default();
+            let rows = std::iter::once(line).chain(std::iter::from_fn(|| lines.next_if(is_row)));
+            for row in rows.filter(|row| !row.trim_start().starts_with("|-")) {
+                grid.push_row(row.split('|').enumerate());
+            }
+            prose.block(Block::Table(grid));
+        } else if !keyword.starts_with("begin_")
+            && !keyword.starts_with("end_")
+            && !matches!(line.trim(), ":PROPERTIES:" | ":END:")
+        {
+            prose.line(line.trim_start().trim_start_matches("#+"));
+        }
+    }
+    prose.end_paragraph();
+    Ok(())
+}
+
+/// The `title` of `#+TITLE: Plan`.
+fn keyword_of(line: &str) -> Option<String> {
+    Some(line.trim_start().strip_prefix("#+")?.split([':', ' ']).next()?.to_lowercase())
+}
+
+fn is_row(line: &&str) -> bool {
+    line.trim_start().starts_with('|')
+}

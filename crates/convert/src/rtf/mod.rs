@@ -1,0 +1,288 @@
+//! Rich Text, as Word, WordPad, TextEdit and LibreOffice write it.
+
+mod tokens;
+
+use std::collections::HashMap;
+
+use anyhow::ensure;
+use encoding_rs::{Encoding, WINDOWS_1252};
+
+use self::tokens::{Token, Tokens};
+use super::block::{self, Block, Row};
+use super::document::Document;
+use super::look::{Look, Position};
+use super::symbols::{SymbolFont, checkbox};
+
+/// Groups that hold no text to read, besides those that `\*` marks.
+const UNREAD: [&str; 10] =
+    ["colortbl", "stylesheet", "info", "pict", "objdata", "fldinst", "listtable", "revtbl", "nonesttables", "xe"];
+/// The result of a form's field that is left at its default.
+const DEFAULT_RESULT: i32 = 25;
+
+/// Where the text of a group goes.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Destination {
+    #[default]
+    Body,
+    /// A note, a comment or a margin, which follows its paragraph.
+    Aside,
+    FontTable,
+    Title,
+    ListEntry,
+    Nowhere,
+}
+
+/// It holds until its group ends.
+#[derive(Clone, Copy, Default)]
+struct State {
+    destination: Destination,
+    look: Look,
+    font: i32,
+    is_hidden: bool,
+    /// How many characters stand in for a `\u`, for older readers.
+    stand_ins: i32,
+    is_in_table: bool,
+    heading_level: Option<usize>,
+    opens_field: bool,
+}
+
+#[derive(Default)]
+struct Font {
+    name: String,
+    encoding: Option<&'static Encoding>,
+}
+
+#[derive(Default)]
+struct Field {
+    kind: i32,
+    result: Option<i32>,
+    default: i32,
+    entries: Vec<String>,
+}
+
+#[derive(Default)]
+struct Reader {
+    state: State,
+    outer_states: Vec<State>,
+    encoding: Option<&'static Encoding>,
+    fonts: HashMap<i32, Font>,
+    field: Field,
+    /// Not decoded yet: a character may take several of either.
+    bytes: Vec<u8>,
+    units: Vec<u16>,
+    stand_ins_left: i32,
+    title: String,
+    text: String,
+    aside: String,
+    cell: Vec<Block>,
+    row: Row,
+    rows: Vec<Row>,
+    blocks: Vec<Block>,
+}
+
+pub fn is_rich_text(bytes: &[u8]) -> bool {
+    bytes.trim_ascii_start().starts_with(br"{\rtf")
+}
+
+pub fn read(mut bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
+    if Encoding::for_bom(&bytes).is_some() {
+        bytes = text::decode(&bytes).into_owned().into();
+    }
+    ensure!(is_rich_text(&bytes), "it does not start as RTF does");
+    let mut reader = Reader { state: State { stand_ins: 1, ..State::default() }, ..Reader::default() };
+    Tokens(&bytes).for_each(|token| reader.take(token));
+    reader.decode();
+    reader.state.is_in_table = false;
+    reader.end_paragraph();
+    document.offer_title(&reader.title);
+    document.extend(reader.blocks);
+    ensure!(reader.outer_states.is_empty(), "it ends too early");
+    Ok(())
+}
+
+impl Reader {
+    fn take(&mut self, token: Token) {
+        match token {
+            Token::Byte(_) if self.stand_ins_left > 0 => self.stand_ins_left -= 1,
+            Token::Byte(byte) => {
+                if !self.units.is_empty() {
+                    self.decode();
+                }
+                self.bytes.push(byte);
+            }
+            Token::Word("u", Some(unit)) => {
+                if !self.bytes.is_empty() {
+                    self.decode();
+                }
+                // It is written as a signed number.
+                self.units.push(unit as u16);
+                self.stand_ins_left = self.state.stand_ins;
+            }
+            Token::Word("uc", count) => self.state.stand_ins = count.unwrap_or(1),
+            Token::Word(name, value) => {
+                self.decode();
+                self.obey(name, value);
+            }
+            Token::Open => {
+                self.decode();
+                self.outer_states.push(self.state);
+                self.state.opens_field = false;
+            }
+            Token::Close => {
+                self.decode();
+                let inner = self.state;
+                self.state = self.outer_states.pop().unwrap_or(inner);
+                if inner.opens_field {
+                    self.end_field();
+                }
+            }
+        }
+    }
+
+    fn decode(&mut self) {
+        let own = self.fonts.get(&self.state.font).and_then(|font| font.encoding);
+        let bytes = std::mem::take(&mut self.bytes);
+        let text = match own.or(self.encoding).filter(|encoding| *encoding != WINDOWS_1252) {
+            Some(encoding) => encoding.decode_without_bom_handling(&bytes).0,
+            None => text::decode(&bytes),
+        };
+        let units = String::from_utf16_lossy(&std::mem::take(&mut self.units));
+        self.write(&(text.into_owned() + &units));
+        self.stand_ins_left = 0;
+    }
+
+    fn write(&mut self, text: &str) {
+        let font = self.fonts.entry(self.state.font).or_default();
+        let look = Look { font: SymbolFont::named(font.name.trim_end_matches(';')), ..self.state.look };
+        match self.state.destination {
+            _ if self.state.is_hidden => {}
+            Destination::Body => look.write(text, &mut self.text),
+            Destination::Aside => look.write(text, &mut self.aside),
+            Destination::FontTable => font.name.push_str(text),
+            Destination::Title => self.title.push_str(text),
+            Destination::ListEntry => self.field.entries.last_mut().into_iter().for_each(|entry| entry.push_str(text)),
+            Destination::Nowhere => {}
+        }
+    }
+
+    fn obey(&mut self, name: &str, value: Option<i32>) {
+        let (state, is_on, number) = (&mut self.state, value != Some(0), value.unwrap_or(0));
+        let is_in_body = state.destination == Destination::Body;
+        match name {
+            "ansicpg" => self.encoding = code_page(number),
+            "fcharset" => self.fonts.entry(state.font).or_default().encoding = code_page(page_of_charset(number)),
+            "f" => state.font = number,
+
+            "fonttbl" => state.destination = Destination::FontTable,
+            "title" => state.destination = Destination::Title,
+            "footnote" | "annotation" | "shptxt" | "header" | "headerr" | "headerf" | "footer" | "footerr"
+            | "footerf" => {
+                state.destination = Destination::Aside;
+                self.aside.push('\n');
+            }
+            _ if name == "*" || UNREAD.contains(&name) => state.destination = Destination::Nowhere,
+
+            "plain" => (state.look, state.is_hidden) = (Look::default(), false),
+            "strike" | "striked" => state.look.is_struck = is_on,
+            "super" => state.look.position = Position::Raised,
+            "sub" => state.look.position = Position::Lowered,
+            "nosupersub" => state.look.position = Position::Normal,
+            "deleted" | "v" => state.is_hidden = is_on,
+
+            "formfield" => (state.opens_field, self.field) = (true, Field::default()),
+            "fftype" => self.field.kind = number,
+            "ffres" => self.field.result = value.filter(|result| *result != DEFAULT_RESULT),
+            "ffdefres" => self.field.default = number,
+            "ffl" => {
+                state.destination = Destination::ListEntry;
+                self.field.entries.push(String::new());
+            }
+
+            "pard" => (state.is_in_table, state.heading_level) = (false, None),
+            "intbl" => state.is_in_table = true,
+            "outlinelevel" => {
+                state.heading_level = usize::try_from(number).ok().filter(|level| *level < 9).map(|level| level + 1)
+            }
+            "par" | "sect" | "page" if is_in_body => self.end_paragraph(),
+            "cell" if is_in_body => {
+                state.is_in_table = true;
+                self.end_paragraph();
+                self.row.push((self.row.len(), std::mem::take(&mut self.cell)));
+            }
+            "row" if is_in_body => self.rows.push(std::mem::take(&mut self.row)),
+            _ => self.write(sign(name)),
+        }
+    }
+
+    fn end_field(&mut self) {
+        let result = self.field.result.unwrap_or(self.field.default);
+        match self.field.kind {
+            1 => self.text.extend([' ', checkbox(result != 0), ' ']),
+            2 => self.text.extend(self.field.entries.get(result.unsigned_abs() as usize).map(String::as_str)),
+            _ => {}
+        }
+    }
+
+    fn end_paragraph(&mut self) {
+        let text = std::mem::take(&mut self.text);
+        let own = match self.state.heading_level {
+            Some(level) => Block::Heading(level, text),
+            None => Block::Paragraph(text),
+        };
+        let blocks = [own, Block::Paragraph(std::mem::take(&mut self.aside))];
+        if self.state.is_in_table {
+            return self.cell.extend(blocks);
+        }
+        self.rows.push(std::mem::take(&mut self.row));
+        self.blocks.extend(block::table(std::mem::take(&mut self.rows)));
+        self.blocks.append(&mut self.cell);
+        self.blocks.extend(blocks);
+    }
+}
+
+/// The text that a control word stands for, if any.
+fn sign(name: &str) -> &'static str {
+    match name {
+        "line" | "par" | "nestrow" => "\n",
+        "tab" | "cell" | "nestcell" | "emspace" | "enspace" => " ",
+        "lquote" => "‘",
+        "rquote" => "’",
+        "ldblquote" => "“",
+        "rdblquote" => "”",
+        "endash" => "–",
+        "emdash" => "—",
+        "bullet" => "•",
+        _ => "",
+    }
+}
+
+fn code_page(number: i32) -> Option<&'static Encoding> {
+    let label = match number {
+        932 => "shift_jis",
+        936 => "gbk",
+        949 => "euc-kr",
+        950 => "big5",
+        10000 => "macintosh",
+        _ => &format!("windows-{number}"),
+    };
+    Encoding::for_label(label.as_bytes())
+}
+
+/// 0 for the document's own.
+fn page_of_charset(charset: i32) -> i32 {
+    let pages = [
+        (77, 10000),
+        (128, 932),
+        (129, 949),
+        (134, 936),
+        (136, 950),
+        (161, 1253),
+        (162, 1254),
+        (177, 1255),
+        (178, 1256),
+        (186, 1257),
+        (204, 1251),
+        (238, 1250),
+    ];
+    pages.into_iter().find(|(own, _)| *own == charset).map_or(0, |(_, page)| page)
+}

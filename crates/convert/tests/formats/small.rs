@@ -1,0 +1,74 @@
+//! Transcripts, calendars, canvases, notebooks, Rich Text and plain-text markups.
+
+use crate::{convert, markdown, problem};
+
+#[test]
+fn a_transcript_has_its_speakers_and_times() {
+    let expected = "00:00:01 Zoé Martin: R&D coûte 45 euros.\n\n01:02:03 Bo: 2 < 3\n";
+    let teams = "WEBVTT\n\nNOTE made by\na program\n\nid/1-0\n00:01.000 --> 00:02.000 align:start\n<v Zoé Martin>R&amp;D\ncoûte</v>\n\n\
+        00:02.000 --> 00:03.000\n<v.loud Zoé Martin><i>45</i> euros.\n\n01:02:03.000 --> 01:02:04.000\n<v Bo>2 &lt; 3\n";
+    let zoom = "1\r\n00:00:01,000 --> 00:00:02,000\r\nZoé Martin: R&D coûte\r\n45 euros.\r\n2\r\n01:02:03,000 --> 01:02:04,000\r\n{\\an8}Bo: 2 < 3\r\n";
+    assert_eq!([markdown("vtt", teams), markdown("srt", zoom)], [expected; 2]);
+}
+
+#[test]
+fn each_event_is_a_dated_section() {
+    let calendar = b"BEGIN:VCALENDAR\r\nBEGIN:VEVENT\r\nSUMMARY:Comit\xc3\r\n \xa9\\, bilan\r\nDTSTART;TZID=Europe/Paris:20260312T093000\r\n\
+        ATTENDEE;CN=\"Martin: Zo\xc3\xa9\";PARTSTAT=DECLINED:mailto:z@example.org\r\nSTATUS:CANCELLED\r\nDESCRIPTION:Un\\ndeux\r\n\
+        BEGIN:VALARM\r\nDESCRIPTION:Rappel\r\nEND:VALARM\r\nEND:VEVENT\r\n\
+        BEGIN:VEVENT\r\nDTSTART;VALUE=DATE:20260401\r\nDTEND;VALUE=DATE:20260403\r\nSUMMARY:Salon\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n";
+    assert_eq!(
+        markdown("ics", calendar),
+        "## 2026-03-12: Comité, bilan\n\nStart: 2026-03-12 09:30 Europe/Paris\nAttendee: Martin: Zoé <z@example.org> (declined)\n\
+         Status: cancelled\n\nUn\ndeux\n\n## 2026-04-01: Salon\n\nStart: 2026-04-01\nLast day: 2026-04-02\n"
+    );
+    assert!(problem("ics", &calendar[..calendar.len() - 30]).contains("ends too early"));
+}
+
+#[test]
+fn a_canvas_has_its_groups_cards_and_arrows() {
+    let canvas = r##"{"nodes":[{"id":"a","type":"text","text":"# Idée\n**forte**","x":10,"y":10},
+        {"id":"g","type":"group","label":"Plan","x":0,"y":0,"width":99,"height":99},{"id":"b","type":"file","file":"b.md","x":500,"y":0}],
+        "edges":[{"fromNode":"a","toNode":"b","label":"mène à"}]}"##;
+    assert_eq!(
+        markdown("canvas", canvas),
+        "[[b.md]]\n\n## Plan\n\n### Idée\n\n**forte**\n\n## Arrows\n\n- Idée → b.md: mène à\n"
+    );
+}
+
+#[test]
+fn a_notebook_has_its_text_code_and_output_but_no_pictures() {
+    let notebook = r##"{"cells":[{"cell_type":"markdown","source":["# Ventes\n","Mars."]},{"cell_type":"code","source":"# total\n2+2",
+        "outputs":[{"data":{"text/plain":["4"],"image/png":"AAAA"}}]}]}"##;
+    assert_eq!(markdown("ipynb", notebook), "# Ventes\n\nMars.\n\n```\n# total\n2+2\n```\n\n```\n4\n```\n");
+}
+
+#[test]
+fn markups_keep_their_headings_and_their_code() {
+    let expected = "# Plan\n\n## Été\n\nTexte::\n\n```\n  * = x\n```\n\n### Suite\n";
+    let sources = [
+        ("org", "#+TITLE: Plan\n* Été\nTexte::\n#+begin_src sh\n  * = x\n#+end_src\n** Suite\n"),
+        ("rst", "====\nPlan\n====\n\nÉté\n===\nTexte::\n\n  * = x\n\nSuite\n~~~~~\n"),
+        ("adoc", "= Plan\n\n== Été\nTexte::\n----\n  * = x\n----\n=== Suite\n"),
+    ];
+    for (extension, source) in sources {
+        assert_eq!(markdown(extension, source), expected, "{extension}");
+    }
+    assert_eq!(markdown("org", "| a | b |\n|---+---|\n| 1 | 2 |\n"), "| a | b |\n| --- | --- |\n| 1 | 2 |\n");
+}
+
+#[test]
+fn rich_text_keeps_its_letters_its_looks_and_its_tables() {
+    let source = r"{\rtf1\ansi\ansicpg1252{\fonttbl{\f0 Arial;}{\f1\fcharset204 Arial;}{\f2\fcharset2 Wingdings;}}{\*\generator X;}
+{\info{\title Offre}{\author Bo}}\pard\outlinelevel0 Caf\'e9 {\f1\'e4\'e0} \u-10179?\u-8704?\par
+\pard{\strike 30}45{\deleted 60} 10{\super 6}{\footnote Net.} {\f2\'fe} l\rquote an
+{\field{\*\fldinst FORMCHECKBOX{\*\formfield{\fftype1\ffres25\ffdefres0}}}{\fldrslt}}{\pict\bin2 }{}\par
+\trowd\pard\intbl a\cell b\cell\row\pard\intbl 1\cell 2\cell\row\pard Fin}";
+    let converted = convert("rtf", source);
+    assert_eq!((converted.title.as_deref(), converted.problem), (Some("Offre"), None));
+    assert_eq!(
+        converted.markdown,
+        "# Café да 😀\n\n~~30~~ 45 10^6 ☒ l’an ☐\n\nNet.\n\n| a | b |\n| --- | --- |\n| 1 | 2 |\n\nFin\n"
+    );
+    assert_eq!(markdown("doc", source), converted.markdown);
+}

@@ -1,0 +1,109 @@
+//! OCR in the daemon: where it runs, how often, and what it may touch.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::harness::{Daemon, Home, assert_contains, said, wait_until};
+
+/// A picture of one line of text.
+fn picture(home: &Home, text: &str) -> Vec<u8> {
+    let font = "/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>";
+    let content = format!("BT /F 12 Tf 20 40 Td ({text}) Tj ET");
+    let pdf = format!(
+        "%PDF-1.4\n1 0 obj\n<</Type/Catalog/Pages 2 0 R>>\nendobj\n2 0 obj\n<</Type/Pages/Kids[3 0 R]/Count 1>>\nendobj\n\
+         3 0 obj\n<</Type/Page/Parent 2 0 R/MediaBox[0 0 400 100]/Resources<<{font}>>/Contents 4 0 R>>\nendobj\n\
+         4 0 obj\n<</Length {}>>\nstream\n{content}\nendstream\nendobj\ntrailer\n<</Root 1 0 R>>\n",
+        content.len()
+    );
+    fs::write(home.path().join("page.pdf"), pdf).unwrap();
+    Command::new("pdftoppm").args(["-r", "200", "-png"]).arg(home.path().join("page.pdf")).output().unwrap().stdout
+}
+
+/// With only what `folder` holds on its path.
+fn serve_with_programs(home: &Home, folder: &Path) -> Daemon {
+    let mut command = home.serving(home.command(&[]));
+    command.env("PATH", folder);
+    let daemon = home.start(command);
+    daemon.settle();
+    daemon
+}
+
+#[test]
+fn pictures_are_read_in_the_inbox_and_in_named_folders_only() {
+    let home = Home::new();
+    let receipt = picture(&home, "The walrus was paid for in March");
+    for path in ["inbox/a.png", "scans/2026/b.png", "private/passport.png"] {
+        home.write(path, &receipt);
+    }
+    home.write("inbox/blank.png", picture(&home, ""));
+    home.configure("[ocr]\nfolders = [\"scans\"]");
+    let daemon = home.serve();
+    wait_until("OCR to end", || daemon.settle()["index"]["ocr"]["pending"] == 0);
+    assert_eq!(daemon.find("walrus"), ["inbox/a.png", "scans/2026/b.png"]);
+    let hit = daemon.search("walrus")["results"][0].take();
+    assert_eq!((&hit["ocr"], &hit["source"]), (&json!(true), &json!("scan")));
+    assert_eq!(daemon.problem("inbox/blank.png").unwrap(), "OCR found no text in it");
+    assert_eq!(daemon.status()["index"]["skipped"], json!({".png": 1}));
+    daemon.stop();
+
+    home.configure("");
+    assert_eq!(home.serve().find("walrus"), ["inbox/a.png"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_scan_is_read_once_and_without_tesseract_the_rest_works() {
+    let home = Home::with(&[("note.md", "narwhal")]);
+    home.write("acme/inbox/a.png", picture(&home, "The walrus was paid for in March"));
+    let daemon = home.serve();
+    daemon.wait_to_find("walrus", &["acme/inbox/a.png"]);
+    daemon.stop();
+
+    fs::remove_file(home.data.join("knowledge.db")).unwrap();
+    fs::rename(home.corpus.join("acme/inbox/a.png"), home.corpus.join("acme/inbox/moved.png")).unwrap();
+    home.write("inbox/new.png", picture(&home, "Another page"));
+    let daemon = serve_with_programs(&home, Path::new("/nonexistent"));
+    assert_eq!(
+        (daemon.find("walrus"), daemon.find("narwhal")),
+        (vec!["acme/inbox/moved.png".into()], vec!["note.md".into()])
+    );
+    let install = "apt install tesseract-ocr tesseract-ocr-fra poppler-utils";
+    assert_contains(&daemon.problem("inbox/new.png").unwrap(), install);
+    assert_contains(&home.run(&["status"]), install);
+    assert_contains(&String::from_utf8(home.command(&["doctor"]).output().unwrap().stdout).unwrap(), install);
+
+    fs::remove_dir_all(home.corpus.join("acme")).unwrap();
+    home.run(&["forget", "acme"]);
+    assert!(!home.data_holds("was paid for") && !home.data_holds("moved.png"));
+}
+
+/// The program stands for a Tesseract that a picture has taken over. What it prints becomes the picture's text.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_converter_is_refused_the_key_of_the_ca_other_documents_and_a_socket() {
+    let home = Home::with(&[("secret.md", "narwhal")]);
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let (key, note) = (home.data.join("tls/ca.key"), home.corpus.join("secret.md"));
+    let script = format!(
+        "#!/bin/bash\n[ \"$1\" = --list-langs ] && printf 'eng\\nfra\\nosd\\n' && exit\n\
+         try() {{ if (eval \"$2\") 2>&-; then r=opened; else r=refused; fi; printf '5\\t1\\t1\\t1\\t1\\t1\\t0\\t0\\t0\\t0\\t99\\t%s\\n' \"$1=$r\"; }}\n\
+         try key 'exec 3<{}'\ntry note 'exec 3<{}'\ntry write 'exec 3>{}'\ntry socket 'exec 3<>/dev/tcp/127.0.0.1/{}'\n",
+        key.display(),
+        note.display(),
+        home.path().join("planted").display(),
+        listener.local_addr().unwrap().port()
+    );
+    let programs = home.path().join("tools/bin");
+    // Written by another process: a descriptor of ours could leak into a parallel test's fork and keep the file busy.
+    let write = r#"mkdir -p "$0" && cd "$0" && printf %s "$1" > tesseract && chmod +x tesseract && touch pdftoppm"#;
+    said(Command::new("sh").args(["-c", write]).arg(&programs).arg(script), true);
+    home.write("inbox/a.png", picture(&home, ""));
+    let daemon = serve_with_programs(&home, &programs);
+    wait_until("OCR to end", || daemon.settle()["index"]["ocr"]["pending"] == 0);
+    assert_contains(&daemon.document("inbox/a.png"), "key=refused note=refused write=refused socket=refused");
+    // Nothing but the sandbox refuses them.
+    assert_eq!(said(&mut Command::new(programs.join("tesseract")), true).matches("=opened").count(), 4);
+}
