@@ -125,7 +125,7 @@ impl Document {
 
     /// The level in the Markdown of a heading of the file that is being read. A message and its attachment take one each.
     fn level(&self, own: usize) -> usize {
-        own + 2 * self.attachments().count()
+        own.saturating_add(2 * self.attachments().count())
     }
 
     /// Marks a page or a picture for OCR, whose text will take the place of `blocks`.

@@ -7,6 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::block::Block;
 use super::grid::Grid;
 use super::look;
+use super::symbols::stray_checkbox;
 
 const MAX_LIST_DEPTH: usize = 8;
 /// CommonMark reads no longer number as a list marker.
@@ -76,7 +77,8 @@ fn write_quoted(blocks: &[Block], limit: usize, out: &mut String) {
 /// `text` with single spaces, ligatures spelled out, and no invisible characters.
 pub fn one_line(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
-    for character in text.chars() {
+    let mut characters = text.chars();
+    while let Some(character) = characters.next() {
         match character {
             '!'..='~' => line.push(character),
             _ if character.is_whitespace() => {
@@ -87,8 +89,16 @@ pub fn one_line(text: &str) -> String {
             // Ligatures.
             '\u{fb00}'..='\u{fb06}' => line.extend(character.nfkc()),
             '\u{2010}' | '\u{2011}' => line.push('-'),
-            // A soft hyphen, marks of no width, an object's placeholder, and the private codes of symbol fonts.
-            '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}' | '\u{fffc}' | '\u{e000}'..='\u{f8ff}' => {}
+            // The private codes of symbol fonts.
+            '\u{e000}'..='\u{f8ff}' => line.extend(stray_checkbox(character)),
+            // A soft hyphen, marks of no width, and an object's placeholder.
+            '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}' | '\u{fffc}' => {}
+            // A terminal's colour code, in a pasted log.
+            '\u{1b}' if characters.as_str().starts_with('[') => {
+                let after_numbers =
+                    characters.as_str()[1..].trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+                characters = after_numbers.strip_prefix('m').unwrap_or(after_numbers).chars();
+            }
             _ if character.is_control() => {}
             _ => line.push(character),
         }

@@ -11,6 +11,11 @@ pub fn is_checkbox(symbol: char) -> bool {
     symbol == checkbox(true) || symbol == checkbox(false)
 }
 
+/// A private code whose font was lost or replaced, as when LibreOffice prints Wingdings. Only its boxes are safe to guess.
+pub fn stray_checkbox(code: char) -> Option<char> {
+    SymbolFont::Wingdings.symbol(code).filter(|_| matches!(code, '\u{f06f}' | '\u{f0a8}' | '\u{f0fd}' | '\u{f0fe}'))
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum SymbolFont {
     Wingdings,

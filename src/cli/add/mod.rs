@@ -19,6 +19,9 @@ pub use self::destination::{PlaceUpload, ReportUpload};
 use self::sources::Source;
 use super::output::{line, printable};
 
+/// By then the cause is the key, the server or its disk.
+const MOST_FAILURES_IN_A_ROW: usize = 10;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Files or folders; - is standard input
@@ -38,16 +41,22 @@ pub fn run(settings: &Settings, paired: Option<Server>, Arguments { files, to, n
         "--name is for standard input, given as -"
     );
     let destination = Destination::new(settings, paired)?;
-    let (mut added, mut failures) = (Vec::new(), 0);
+    let (mut added, mut failures, mut failures_in_a_row) = (Vec::new(), 0, 0);
     for source in files.iter().flat_map(|file| sources::within(file)) {
         match source.and_then(|source| add(&destination, source, &to, &name)) {
             Ok(file) => {
                 line(describe(&file))?;
                 added.push(file);
+                failures_in_a_row = 0;
             }
             Err(error) => {
                 eprintln!("error: {}", printable(&format!("{error:#}")));
                 failures += 1;
+                failures_in_a_row += 1;
+                if failures_in_a_row == MOST_FAILURES_IN_A_ROW {
+                    eprintln!("Stopped there: any further files were not tried.");
+                    break;
+                }
             }
         }
     }

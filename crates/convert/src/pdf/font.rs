@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use pdf_oxide::fonts::{Encoding, FontInfo};
 
 use super::cmap::CMap;
-use crate::symbols::{SymbolFont, checkbox, is_checkbox};
+use crate::symbols::{SymbolFont, checkbox};
 
 /// The width of the widest glyph in a font of the usual scale, at size 1.
 const USUAL_WIDEST: std::ops::Range<f32> = 0.2..2.0;
@@ -66,7 +66,7 @@ impl Font {
                 |character: char| character == '\u{fffd}' || (character.is_control() && !character.is_whitespace());
             let glyph = if let Codes::Embedded(map) = codes { map.glyph(code) } else { code };
             let text = info.char_to_unicode(if info.to_unicode.is_some() { code } else { glyph });
-            let text = checkbox_in(info, code, text.as_deref()).map(String::from).or(text);
+            let text = symbol_in(info, code, text.as_deref()).map(String::from).or(text);
             let width = info.get_glyph_width(u16::try_from(glyph).unwrap_or_default()) * info.font_matrix_a;
             (text.filter(|text| !text.contains(is_unknown)).map(|text| spell_out(&text)), width)
         });
@@ -74,10 +74,11 @@ impl Font {
     }
 }
 
-fn checkbox_in(info: &FontInfo, code: u32, text: Option<&str>) -> Option<char> {
+/// What a font of symbols draws, where the file gives a letter or a private code for it. A tick is left as a bullet.
+fn symbol_in(info: &FontInfo, code: u32, text: Option<&str>) -> Option<char> {
     let character = text.and_then(|text| text.chars().next()).or(char::from_u32(code))?;
-    let symbol = SymbolFont::named(&info.base_font)?.symbol(character).unwrap_or(character);
-    if symbol == '☑' { Some(checkbox(true)) } else { Some(symbol).filter(|symbol| is_checkbox(*symbol)) }
+    let symbol = SymbolFont::named(&info.base_font)?.symbol(character);
+    if character == '☑' { Some(checkbox(true)) } else { symbol.filter(|symbol| *symbol != '✓') }
 }
 
 fn spell_out(text: &str) -> CompactString {

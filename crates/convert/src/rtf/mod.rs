@@ -14,8 +14,8 @@ use super::look::{Look, Position};
 use super::symbols::{SymbolFont, checkbox};
 
 /// Groups that hold no text to read, besides those that `\*` marks.
-const UNREAD: [&str; 10] =
-    ["colortbl", "stylesheet", "info", "pict", "objdata", "fldinst", "listtable", "revtbl", "nonesttables", "xe"];
+const UNREAD: [&str; 9] =
+    ["colortbl", "info", "pict", "objdata", "fldinst", "listtable", "revtbl", "nonesttables", "xe"];
 /// The result of a form's field that is left at its default.
 const DEFAULT_RESULT: i32 = 25;
 
@@ -27,6 +27,7 @@ enum Destination {
     /// A note, a comment or a margin, which follows its paragraph.
     Aside,
     FontTable,
+    StyleSheet,
     Title,
     ListEntry,
     Nowhere,
@@ -42,6 +43,7 @@ struct State {
     /// How many characters stand in for a `\u`, for older readers.
     stand_ins: i32,
     is_in_table: bool,
+    style: i32,
     heading_level: Option<usize>,
     opens_field: bool,
 }
@@ -66,6 +68,7 @@ struct Reader {
     outer_states: Vec<State>,
     encoding: Option<&'static Encoding>,
     fonts: HashMap<i32, Font>,
+    style_names: HashMap<i32, String>,
     field: Field,
     /// Not decoded yet: a character may take several of either.
     bytes: Vec<u8>,
@@ -159,6 +162,7 @@ impl Reader {
             Destination::Body => look.write(text, &mut self.text),
             Destination::Aside => look.write(text, &mut self.aside),
             Destination::FontTable => font.name.push_str(text),
+            Destination::StyleSheet => self.style_names.entry(self.state.style).or_default().push_str(text),
             Destination::Title => self.title.push_str(text),
             Destination::ListEntry => self.field.entries.last_mut().into_iter().for_each(|entry| entry.push_str(text)),
             Destination::Nowhere => {}
@@ -174,6 +178,7 @@ impl Reader {
             "f" => state.font = number,
 
             "fonttbl" => state.destination = Destination::FontTable,
+            "stylesheet" => state.destination = Destination::StyleSheet,
             "title" => state.destination = Destination::Title,
             "footnote" | "annotation" | "shptxt" | "header" | "headerr" | "headerf" | "footer" | "footerr"
             | "footerf" => {
@@ -198,7 +203,8 @@ impl Reader {
                 self.field.entries.push(String::new());
             }
 
-            "pard" => (state.is_in_table, state.heading_level) = (false, None),
+            "pard" => (state.is_in_table, state.style, state.heading_level) = (false, 0, None),
+            "s" => state.style = number,
             "intbl" => state.is_in_table = true,
             "outlinelevel" => {
                 state.heading_level = usize::try_from(number).ok().filter(|level| *level < 9).map(|level| level + 1)
@@ -225,7 +231,10 @@ impl Reader {
 
     fn end_paragraph(&mut self) {
         let text = std::mem::take(&mut self.text);
-        let own = match self.state.heading_level {
+        let style = self.style_names.get(&self.state.style).map(|name| name.to_lowercase()).unwrap_or_default();
+        let named_level =
+            style.trim().strip_prefix("heading ").and_then(|level| level.trim_end_matches(';').parse().ok());
+        let own = match self.state.heading_level.or(named_level) {
             Some(level) => Block::Heading(level, text),
             None => Block::Paragraph(text),
         };

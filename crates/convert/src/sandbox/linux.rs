@@ -52,6 +52,7 @@ fn close_files(readable: &[PathBuf]) -> Result<()> {
         .scope(Scope::from_all(LANDLOCK))?
         .create()?
         .add_rules(path_beneath_rules(readable, AccessFs::from_read(LANDLOCK)))?
+        .add_rules(path_beneath_rules(["/dev/null"], AccessFs::from_file(LANDLOCK)))?
         .restrict_self()?;
     ensure!(status.ruleset != RulesetStatus::NotEnforced);
     Ok(())

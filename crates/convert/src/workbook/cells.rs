@@ -17,15 +17,18 @@ pub struct CellStyle {
 }
 
 impl CellStyle {
-    pub fn new(style: &Style) -> Self {
-        let code = style.number_format.as_ref().map(|format| format.format_code.as_str());
+    pub fn new(code: Option<&str>, look: Look) -> Self {
         let code = code.filter(|code| !code.eq_ignore_ascii_case("general") && *code != "@");
+        Self { format: code.and_then(|code| NumberFormat::parse(code).ok()), look }
+    }
+
+    pub fn of(style: &Style) -> Self {
         let look = style.font.as_ref().map(|font| Look {
             is_struck: font.strikethrough,
             font: font.name.as_deref().and_then(SymbolFont::named),
             ..Look::default()
         });
-        Self { format: code.and_then(|code| NumberFormat::parse(code).ok()), look: look.unwrap_or_default() }
+        Self::new(style.number_format.as_ref().map(|format| format.format_code.as_str()), look.unwrap_or_default())
     }
 
     pub fn show(&self, value: &Data, rich_texts: &RichTexts) -> String {

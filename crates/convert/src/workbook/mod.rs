@@ -1,5 +1,6 @@
 //! Excel workbooks: XLSX, XLSB and XLS.
 
+mod biff;
 mod cells;
 mod remarks;
 
@@ -71,7 +72,7 @@ fn fill_from_xlsx(
     document: &Document,
 ) -> anyhow::Result<()> {
     let mut cells = workbook.worksheet_cells_reader(sheet)?;
-    let styles: Vec<CellStyle> = cells.styles().iter().map(CellStyle::new).collect();
+    let styles: Vec<CellStyle> = cells.styles().iter().map(CellStyle::of).collect();
     let plain = CellStyle::default();
     fill(grid, document, || {
         Ok(cells.next_cell_with_style_id()?.map(|(cell, style)| {
@@ -107,10 +108,16 @@ fn read_xls(bytes: &[u8], document: &mut Document) -> anyhow::Result<()> {
         Err(XlsError::Password) => return Err(NoText::Password.into()),
         opened => opened?,
     };
+    let (styles, plain, no_rich_texts) =
+        (biff::Styles::of(bytes).unwrap_or_default(), CellStyle::default(), RichTexts::default());
     for name in workbook.sheet_names() {
-        let mut grid = Grid::default();
-        for row in workbook.worksheet_range(&name)?.rows() {
-            grid.push_row(row.iter().map(cell_text).enumerate());
+        let (mut grid, cells, ranks) = (Grid::default(), workbook.worksheet_range(&name)?, styles.of_cells(&name));
+        let (top, left) = cells.start().unwrap_or_default();
+        for (row, values) in (top..).zip(cells.rows()) {
+            let style = |column| ranks.get(&(row, column)).and_then(|rank| styles.all.get(*rank)).unwrap_or(&plain);
+            grid.push_row(
+                (left..).zip(values).map(|(column, value)| style(column).show(value, &no_rich_texts)).enumerate(),
+            );
         }
         document.push_sheet(Some(&name), grid);
     }

@@ -36,7 +36,8 @@ fn who_when_and_what_are_properties() {
 
 #[test]
 fn a_body_reads_the_same_however_it_was_sent() {
-    let sent: [&[u8]; 7] = [
+    let sent: [&[u8]; 8] = [
+        "\n\x1b[1;32mL’été\x1b[0m à 5 €".as_bytes(),
         "\nL’été à 5 €".as_bytes(),
         b"\nL\x92\xe9t\xe9 \xe0 5 \x80",
         b"Content-Type: text/plain; charset=iso-8859-1\nContent-Transfer-Encoding: quoted-printable\n\nL=92=E9t=\n=E9 =E0 5 =80",
@@ -45,7 +46,7 @@ fn a_body_reads_the_same_however_it_was_sent() {
         b"Content-Type: text/html\n\n<style>p{}</style><h1>L&rsquo;&eacute;t&eacute; &agrave; 5&nbsp;&euro;</h1>",
         "Content-Type: multipart/alternative; boundary=b\n\n--b\n\nL’été à 5 €\n--b\nContent-Type: text/html\n\n<b>L’été</b> à 5 €\n--b--\n".as_bytes(),
     ];
-    assert_eq!(sent.map(body), ["L’été à 5 €\n"; 7]);
+    assert_eq!(sent.map(body), ["L’été à 5 €\n"; 8]);
     let struck = "Content-Type: multipart/alternative; boundary=b\n\n--b\n\n30 45\n--b\nContent-Type: text/html\n\n<s>30</s> 45\n--b--\n";
     assert_eq!(body(struck), "~~30~~ 45\n");
 }

@@ -115,6 +115,7 @@ fn boxes_show_whether_they_are_ticked_and_lists_what_was_chosen() {
         markdown("odt", open_document("text", "", controls)),
     ];
     assert_eq!(read, ["☒ Oui ☐ Non Lyon\n"; 4]);
+    assert_eq!(markdown("html", "\u{f0fe} Oui \u{f0a8} Non"), "☒ Oui ☐ Non\n");
 
     let group = "/Parent<</FT/Btn/T(accord)/V/oui>>";
     let widgets = format!(
@@ -141,6 +142,27 @@ fn cells_read_as_excel_shows_them() {
         (r#"s="4""#, "-3"),
     ];
     assert_eq!(row(&cells, &styles, ""), "| 01000 | FA-0042 | 01 99 00 12 34 | 1,234.50 € | (3) |");
+}
+
+#[test]
+fn an_old_workbook_has_its_formats_too() {
+    let record = |kind: u16, body: &[u8]| [&kind.to_le_bytes(), &(body.len() as u16).to_le_bytes()[..], body].concat();
+    let beginning = |kind: u8| record(0x0809, &[&[0, 6, kind, 0][..], &[0; 12]].concat());
+    let style = |font: u8, format: u8| record(0x00E0, &[&[font, 0, format, 0][..], &[0; 16]].concat());
+    let cell = |column: u8, value: f64| {
+        record(0x0203, &[&[2, 0, column + 1, 0, column, 0][..], &value.to_le_bytes()].concat())
+    };
+    let globals = |sheet_start: u32| {
+        let fonts = [0, 8].map(|flags| record(0x0031, &[&[200, 0, flags, 0][..], &[0; 12]].concat())).concat();
+        let sheet = record(0x0085, &[&sheet_start.to_le_bytes()[..], b"\0\0\x01\0A"].concat());
+        let format = record(0x041E, b"\xA4\0\x05\0\x0000000");
+        [beginning(5), fonts, format, style(0, 164), style(1, 9), sheet, record(0x000A, &[])].concat()
+    };
+    let stream =
+        [globals(globals(0).len() as u32), beginning(0x10), cell(0, 1000.0), cell(1, 0.07), record(0x000A, &[])];
+    let mut file = cfb::CompoundFile::create(std::io::Cursor::new(Vec::new())).unwrap();
+    std::io::Write::write_all(&mut file.create_stream("Workbook").unwrap(), &stream.concat()).unwrap();
+    assert_eq!(markdown("xls", file.into_inner().into_inner()).lines().nth(2).unwrap(), "| 01000 | ~~7%~~ |");
 }
 
 #[test]

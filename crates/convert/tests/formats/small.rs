@@ -71,4 +71,5 @@ fn rich_text_keeps_its_letters_its_looks_and_its_tables() {
         "# Café да 😀\n\n~~30~~ 45 10^6 ☒ l’an ☐\n\nNet.\n\n| a | b |\n| --- | --- |\n| 1 | 2 |\n\nFin\n"
     );
     assert_eq!(markdown("doc", source), converted.markdown);
+    assert_eq!(markdown("rtf", r"{\rtf1{\stylesheet{\s2\b Heading 2;}}\pard\s2 Prix\par\pard 45}"), "## Prix\n\n45\n");
 }

@@ -6,7 +6,7 @@ use std::thread::Thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
-use convert::{Converter, Ocr, Scan};
+use convert::{Converter, Failure, Ocr, Scan};
 use foldhash::HashMap;
 use foundation::access::Access;
 use foundation::config::Settings;
@@ -32,6 +32,8 @@ const SHORT_PAUSE: Duration = Duration::from_millis(200);
 pub struct Reader {
     picture_folders: Vec<DocPath>,
     is_missing: AtomicBool,
+    /// Why the programs could not be run, the last time.
+    failure: Mutex<Option<String>>,
     /// The document in hand as the catalog has it, and how many of its scans have been read since.
     progress: Mutex<Option<(Arc<Entry>, u32)>>,
     thread: OnceLock<Thread>,
@@ -39,8 +41,8 @@ pub struct Reader {
 
 impl Reader {
     pub fn new(settings: &Settings) -> Self {
-        let (is_missing, progress, thread) = Default::default();
-        Self { picture_folders: settings.config.ocr.folders.clone(), is_missing, progress, thread }
+        let (is_missing, failure, progress, thread) = Default::default();
+        Self { picture_folders: settings.config.ocr.folders.clone(), is_missing, failure, progress, thread }
     }
 
     pub fn wake(&self) {
@@ -52,8 +54,14 @@ impl Reader {
         is_within_inbox(&path.parent()) || path.is_in_any(&self.picture_folders)
     }
 
+    /// Why no scan is being read, with the cure.
+    pub fn obstacle(&self) -> Option<String> {
+        let install = self.install().map(|command| format!("to install OCR, run `{command}` on the server"));
+        install.or_else(|| self.failure.lock().clone())
+    }
+
     /// The command that installs what is missing.
-    pub fn install(&self) -> Option<&'static str> {
+    fn install(&self) -> Option<&'static str> {
         self.is_missing.load(SeqCst).then_some(Ocr::INSTALL)
     }
 
@@ -104,17 +112,26 @@ fn run(shared: &Shared) {
             std::thread::park_timeout(if next.is_some() { SHORT_PAUSE } else { RETRY_PAUSE });
             continue;
         };
-        if let Err(error) = take_turn(shared, ocr, &entry) {
-            tracing::debug!(error = format!("{error:#}"), "OCR is put off");
-            postponed.insert(entry.path.clone(), Instant::now());
-            programs = None;
+        let outcome = take_turn(shared, ocr, &entry);
+        *shared.ocr.failure.lock() =
+            outcome.as_ref().err().filter(|error| error.is::<Failure>()).map(ToString::to_string);
+        match outcome {
+            Ok(1..) => {}
+            // The file has changed, or the index is behind.
+            Ok(0) => drop(postponed.insert(entry.path.clone(), Instant::now())),
+            Err(error) => {
+                tracing::debug!(error = format!("{error:#}"), "OCR is put off");
+                postponed.insert(entry.path.clone(), Instant::now());
+                programs = None;
+                continue;
+            }
         }
         shared.send(Request::Changed(vec![entry.path.clone()]));
     }
 }
 
-/// Reads some of a document's scans into `converted.db`. Fails unless it has read any.
-fn take_turn(shared: &Shared, ocr: &Ocr, entry: &Arc<Entry>) -> Result<()> {
+/// Reads some of a document's scans into `converted.db`. Returns how many.
+fn take_turn(shared: &Shared, ocr: &Ocr, entry: &Arc<Entry>) -> Result<u32> {
     let (file, metadata) = shared.corpus.open(&entry.path)?;
     let (extension, converter) = (extension_of(&entry.path), Converter::own()?);
     let most = (PAGES_PER_TURN + entry.chunk_count / CHUNKS_PER_FURTHER_PAGE).min(entry.standing.unread_scans);
@@ -137,10 +154,9 @@ fn take_turn(shared: &Shared, ocr: &Ocr, entry: &Arc<Entry>) -> Result<()> {
             done += 1;
             *shared.ocr.progress.lock() = Some((entry.clone(), done));
             if done == most || shared.stopping.load(SeqCst) || shared.catalog().get(&entry.path).is_none() {
-                return Ok(());
+                return Ok(done);
             }
         }
     }
-    ensure!(done > 0, "none of its scans is left to read");
-    Ok(())
+    Ok(done)
 }

@@ -93,11 +93,10 @@ impl Index {
         self.shared.report.lock().known_roots.was_indexed(&root.dir)
     }
 
-    /// A document's problem, with the cure where that is to install OCR.
+    /// A document's problem, and what keeps OCR from reading it.
     pub fn problem_of(&self, entry: &Entry) -> Option<String> {
-        let install = self.shared.ocr.install().filter(|_| entry.standing.unread_scans > 0);
-        let cure =
-            install.map(|command| format!("; to install OCR, run `{command}` on the server")).unwrap_or_default();
+        let obstacle = (entry.standing.unread_scans > 0).then(|| self.shared.ocr.obstacle()).flatten();
+        let cure = obstacle.map(|obstacle| format!("; {obstacle}")).unwrap_or_default();
         entry.problem.as_ref().map(|problem| format!("{problem}{cure}"))
     }
 
