@@ -72,7 +72,7 @@ pub fn run(settings: &Settings, Arguments { file }: &Arguments) -> Result<()> {
         eprintln!("warning: left out {}", printable(cause));
     }
     eprintln!(
-        "Wrote {}: keys, people, todos, revisions, activity, the CA, the config and {} files from memory/ folders.\n\
+        "Wrote {}: keys, people, todos, revisions, activity, the CA, the config and {} files from memory/ and inbox/ folders.\n\
          Your other notes are not in it: back the corpus up as well. It is not encrypted, so keep it private.",
         file.display(),
         written.notes

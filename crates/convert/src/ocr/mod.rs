@@ -4,6 +4,7 @@
 
 mod programs;
 mod scan;
+mod skew;
 mod words;
 
 use std::io::Write;
@@ -46,6 +47,9 @@ impl Ocr {
             arguments.extend(["-c", &only_page]);
             file
         };
+        // The library opens only the first page of a TIFF.
+        let is_one_picture = format == Format::Pdf || scan.page == 1;
+        let picture = is_one_picture.then(|| skew::straightened(&picture)).flatten().unwrap_or(picture);
         Ok(words::paragraphs(&String::from_utf8_lossy(&run(&self.tesseract, &arguments, picture)?)))
     }
 }

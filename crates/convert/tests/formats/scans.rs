@@ -66,7 +66,7 @@ fn assert_mostly_read(text: &str, markdown: &str) {
 
 #[test]
 fn a_scanned_page_is_read_even_when_skewed_or_on_its_side() {
-    for (text, degrees) in [(FRENCH, 2.0), (ENGLISH, 90.0)] {
+    for (text, degrees) in [(FRENCH, -2.0), (ENGLISH, 90.0)] {
         let markdown = with_ocr("pdf", &scanned_pdf(text, degrees));
         assert!(markdown.starts_with("# Page 1: read by OCR\n\n"), "{markdown}");
         assert_mostly_read(text, &markdown);
