@@ -91,6 +91,17 @@ fn a_key_adds_only_where_it_may_write() {
 }
 
 #[test]
+fn a_note_that_a_limited_key_uploads_does_not_pass_for_the_owners() {
+    let pinned = |text: &str| format!("---\npinned: true\n---\n{text}");
+    let home = Home::with(&[("acme/memory/own.md", &pinned("walrus"))]);
+    let daemon = home.serve();
+    let limited = daemon.with_key(Some(&home.key("acme", &["--folder", "acme"])));
+    assert_eq!(limited.send("POST", "/upload?name=pin.md&to=acme/memory", &[], &pinned("narwhal")).status, 200);
+    let brief = daemon.send("POST", "/brief", &[], "{}").body;
+    assert!(brief.contains("walrus") && !brief.contains("narwhal"), "{brief}");
+}
+
+#[test]
 fn the_server_adds_with_or_without_its_daemon_and_backs_the_inbox_up() {
     let home = Home::with(&[("a.md", "a")]);
     let large = "x".repeat(33 << 20);

@@ -41,7 +41,7 @@ impl<'a> Destination<'a> {
                 let Place { path, corpus, mounts } = perform(settings, PlaceUpload(upload.clone()))?;
                 let mut daemons = Settings::clone(settings);
                 (daemons.config.corpus, daemons.config.mounts) = (Some(corpus), mounts);
-                let stored = Received::new(&Corpus::new(&daemons), path, size, contents)?.store()?;
+                let stored = Received::new(&Corpus::new(&daemons), path, size, contents)?.store(|_| Ok(()))?;
                 perform(settings, ReportUpload(stored))
             }
         }

@@ -99,7 +99,7 @@ impl Action {
         Self { name, is_whole: false }
     }
 
-    fn contribution(self, before: Option<&[u8]>) -> Contribution {
+    pub(crate) fn contribution(self, before: Option<&[u8]>) -> Contribution {
         match before.filter(|_| !self.is_whole).map(content_hash) {
             Some(before) if self.name == RELINKED => Contribution::Handled(before),
             Some(before) => Contribution::Changed(before),
@@ -299,7 +299,7 @@ impl Notes {
     }
 
     /// `usual`, unless the bytes are a copy by someone whose hand would count against the original.
-    fn contribution(
+    pub(crate) fn contribution(
         &self,
         access: &Access,
         paths: &[&DocPath],

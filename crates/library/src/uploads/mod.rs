@@ -12,6 +12,7 @@ use foundation::conversations::is_conversation;
 use foundation::paths::DocPath;
 use foundation::refusal;
 use foundation::upload::{Added, INBOX, Searchable, Upload, is_within_inbox};
+use index::content_hash;
 
 pub(crate) use self::receiving::have_same_bytes;
 pub use self::receiving::{Received, Stored};
@@ -34,11 +35,15 @@ impl Library {
     /// `size` is what the sender announces, if anything. Nothing of `body` is read if the upload is refused beforehand.
     pub fn upload(&self, access: &Access, upload: &Upload, size: Option<u64>, body: impl Read) -> Result<Added> {
         let received = Received::new(self.index.corpus(), self.place_upload(access, upload)?, size, body)?;
+        let note = received.note()?;
         // Otherwise it would pass for a note that the owner saved in the folder.
-        if let Some(content) = received.note_hash()? {
-            self.state.write(|transaction| writers::record(transaction, access, content, Contribution::Whole))?;
-        }
-        self.report_upload(access, received.store()?)
+        let record_writer = |path: &DocPath| {
+            let Some(bytes) = &note else { return Ok(()) };
+            let contribution = self.notes().contribution(access, &[path], bytes, Contribution::Whole)?;
+            self.state
+                .write(|transaction| writers::record(transaction, access, path, content_hash(bytes), contribution))
+        };
+        self.report_upload(access, received.store(record_writer)?)
     }
 
     /// Where an upload goes, unless that name is taken. Fails if it may not go there.

@@ -9,6 +9,7 @@ use foundation::private_file::sync;
 use foundation::refusal;
 use index::corpus::{self, Corpus};
 use index::format::Format;
+use rustix::fs::AtFlags;
 use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 
@@ -61,17 +62,18 @@ impl<'a> Received<'a> {
         Ok(Self { corpus, wanted, partial })
     }
 
-    /// The hash under which the index will know it, if it is a note.
-    pub(super) fn note_hash(&self) -> Result<Option<i64>> {
+    /// Its bytes, if it is a note.
+    pub(super) fn note(&self) -> Result<Option<Vec<u8>>> {
         let (mut file, format) = (&self.partial.file, Format::of(&self.wanted).filter(|format| !format.is_converted()));
         let metadata = file.metadata()?;
         let Some(format) = format.filter(|format| metadata.len() <= format.size_limit()) else { return Ok(None) };
         file.rewind()?;
-        Ok(Some(index::content_hash(&corpus::read_within(file, &metadata, format.size_limit())?)))
+        Ok(Some(corpus::read_within(file, &metadata, format.size_limit())?))
     }
 
     /// Under the first of `image.jpg`, `image-2.jpg`, … that is free, unless one before it holds the same bytes.
-    pub fn store(self) -> Result<Stored> {
+    /// `announce` hears of a free path just before the file takes it.
+    pub fn store(self, announce: impl Fn(&DocPath) -> Result<()>) -> Result<Stored> {
         let Self { corpus, wanted, partial } = self;
         let folder = corpus.open_folder(&wanted.parent(), true).map_err(|error| failure(&wanted, error))?;
         sync(&partial.file)?;
@@ -80,6 +82,9 @@ impl<'a> Received<'a> {
             let path = numbered(&wanted, number);
             check_length(&path)?;
             check_not_ignored(corpus, &path)?;
+            if rustix::fs::statat(&folder, path.file_name(), AtFlags::SYMLINK_NOFOLLOW).is_err() {
+                announce(&path)?;
+            }
             match partial.name(&folder, path.file_name()) {
                 Ok(()) => {
                     sync(&folder)?;
