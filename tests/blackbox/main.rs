@@ -34,6 +34,7 @@ mod queries;
 mod recall;
 mod released;
 mod restoring;
+#[cfg(target_os = "linux")]
 mod scans;
 mod service;
 mod sharing;

@@ -53,7 +53,6 @@ fn pictures_are_read_in_the_inbox_and_in_named_folders_only() {
     assert_eq!(home.serve().find("walrus"), ["inbox/a.png"]);
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 fn a_scan_is_read_once_and_without_tesseract_the_rest_works() {
     let home = Home::with(&[("note.md", "narwhal")]);
@@ -81,7 +80,6 @@ fn a_scan_is_read_once_and_without_tesseract_the_rest_works() {
 }
 
 /// The program stands for a Tesseract that a picture has taken over. What it prints becomes the picture's text.
-#[cfg(target_os = "linux")]
 #[test]
 fn a_converter_is_refused_the_key_of_the_ca_other_documents_and_a_socket() {
     let home = Home::with(&[("secret.md", "narwhal")]);
