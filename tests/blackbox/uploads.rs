@@ -43,7 +43,7 @@ fn a_laptop_adds_files_folders_and_its_input_and_never_overwrites() {
     assert_contains(&output, "data.bin (not searchable: .bin is not a kind");
     assert_contains(&output, "3 added, 0 already there; 2 searchable now, 0 soon, 1 not.");
     assert_contains(&output, "Left out case/.env");
-    assert_eq!(daemon.search("narwhal")["results"][0]["source"], "inbox");
+    assert_eq!(daemon.search("walrus")["results"][0]["source"], "inbox");
 
     laptop.write("case/sub/note.md", "changed");
     for expected in ["Added inbox/case/sub/note-2.md", "Skipped, already there: inbox/case/sub/note-2.md"] {

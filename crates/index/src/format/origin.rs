@@ -14,10 +14,8 @@ pub enum Outsider {
     Mail,
     Scan,
     Conversation,
-    /// It was uploaded, and the owner has not filed it.
+    /// A file that was received, and that the owner has not filed. A note there is one of their own quick notes.
     Inbox,
-    /// Any other file that is no note: nothing tells who wrote it.
-    Converted,
 }
 
 impl Outsider {
@@ -38,8 +36,8 @@ impl Outsider {
             Format::Captions => Some(Self::Conversation),
             _ => (!converted.scans.is_empty()).then_some(Self::Scan),
         });
-        let by_place = is_within_inbox(&path.parent()).then_some(Self::Inbox);
-        by_format.or_else(|| Self::declared(path, opening)).or(by_place).or(converted.map(|_| Self::Converted))
+        let by_place = (converted.is_some() && is_within_inbox(&path.parent())).then_some(Self::Inbox);
+        by_format.or_else(|| Self::declared(path, opening)).or(by_place)
     }
 
     fn declared(path: &DocPath, opening: &Opening) -> Option<Self> {
