@@ -62,7 +62,7 @@ pub fn run(settings: &Settings, arguments: Forget) -> Result<()> {
         let Counts { revisions, events, moves, links, todos } = erased;
         eprintln!(
             "Erased {revisions} revisions, {events} events, {moves} moves, {links} todos' links and {todos} todos from state.db \
-             and its {copies} snapshots, and scrubbed the index and the vectors."
+             and its {copies} snapshots, and scrubbed the index, the converted text and the vectors."
         );
         for name in other_names {
             eprintln!("That includes the time when it was called {}.", printable(name.as_str()));
@@ -83,7 +83,9 @@ pub fn run(settings: &Settings, arguments: Forget) -> Result<()> {
     if erased.is_empty() {
         let near =
             if near_names.is_empty() { String::new() } else { format!("; near names: {}", near_names.join(", ")) };
-        bail!("no revision, event or todo matches {path}, so only the index and the vectors were scrubbed{near}");
+        bail!(
+            "no revision, event or todo matches {path}, so only the index, the converted text and the vectors were scrubbed{near}"
+        );
     }
     Ok(())
 }

@@ -78,7 +78,10 @@ fn describe(Status { version, uptime_s, faults, index, semantic, tls }: &Status)
     match (&index.ocr.install, index.ocr.pending) {
         (Some(command), pages) => line(format!("OCR       not installed, {pages} pages waiting; run `{command}`"))?,
         (None, 0) => {}
-        (None, pages) => line(format!("OCR       reading: {pages} pages left"))?,
+        (None, pages) => {
+            let failure = index.ocr.failure.as_ref().map(|cause| format!("; it fails: {cause}")).unwrap_or_default();
+            line(format!("OCR       pages left to read: {pages}{failure}"))?;
+        }
     }
     if !index.skipped.is_empty() {
         let mut kinds: Vec<_> = index.skipped.iter().collect();

@@ -9,13 +9,15 @@ pub fn check(installation: &Installation) -> Vec<Finding> {
     // A service has a path of its own.
     let is_missing =
         installation.status.as_ref().map_or_else(|| Ocr::find().is_none(), |status| status.index.ocr.install.is_some());
-    let ocr = match is_missing {
-        true => Finding::warning(
+    let failure = installation.status.as_ref().and_then(|status| status.index.ocr.failure.clone());
+    let ocr = match (is_missing, failure) {
+        (true, _) => Finding::warning(
             "ocr",
             "scans and photos are not read: Tesseract, its French or Poppler is missing",
             Ocr::INSTALL,
         ),
-        false => Finding::ok("ocr", "scans are read in French and English"),
+        (false, Some(cause)) => Finding::warning("ocr", format!("scans wait, since OCR fails: {cause}"), Ocr::INSTALL),
+        (false, None) => Finding::ok("ocr", "Tesseract is installed, with French and English"),
     };
     let upgrade = if cfg!(target_os = "macos") { "softwareupdate --list" } else { "cat /sys/kernel/security/lsm" };
     let confinement = match sandbox::obstacle() {

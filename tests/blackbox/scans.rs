@@ -1,7 +1,7 @@
 //! OCR in the daemon: where it runs, how often, and what it may touch.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::json;
@@ -29,6 +29,49 @@ fn serve_with_programs(home: &Home, folder: &Path) -> Daemon {
     let daemon = home.start(command);
     daemon.settle();
     daemon
+}
+
+/// A folder with this script as Tesseract.
+fn stand_in(home: &Home, script: &str) -> PathBuf {
+    let programs = home.path().join("tools/bin");
+    // Written by another process: a descriptor of ours could leak into a parallel test's fork and keep the file busy.
+    let write = r#"mkdir -p "$0" && cd "$0" && printf %s "$1" >tesseract && echo '#!/bin/sh' >pdftoppm && chmod +x *"#;
+    said(Command::new("sh").args(["-c", write]).arg(&programs).arg(script), true);
+    programs
+}
+
+#[test]
+fn a_tesseract_that_is_broken_is_blamed_and_the_scan_is_read_once_it_works() {
+    let home = Home::new();
+    home.write("inbox/a.png", picture(&home, "The walrus was paid for in March"));
+    home.write("inbox/cut.png", &picture(&home, "narwhal")[..200]);
+    let script =
+        "#!/bin/sh\n[ \"$1\" = --list-langs ] && printf 'eng\\nfra\\nosd\\n' && exit\necho 'no model' >&2; exit 1\n";
+    let daemon = serve_with_programs(&home, &stand_in(&home, script));
+    wait_until("the failure", || daemon.status()["index"]["ocr"]["failure"].to_string().contains("no model"));
+    assert_contains(&String::from_utf8(home.command(&["doctor"]).output().unwrap().stdout).unwrap(), "OCR fails");
+    daemon.stop();
+    let daemon = home.serve();
+    wait_until("OCR to end", || daemon.settle()["index"]["ocr"]["pending"] == 0);
+    assert_eq!(daemon.find("walrus"), ["inbox/a.png"]);
+    assert_contains(&daemon.problem("inbox/cut.png").unwrap(), "corrupt");
+}
+
+#[test]
+fn a_picture_in_a_mailbox_is_searchable_only_while_its_folder_is_named() {
+    let home = Home::new();
+    let picture = data_encoding::BASE64_MIME.encode(&picture(&home, "The walrus was paid for in March"));
+    let part =
+        "Content-Type: image/png\nContent-Disposition: attachment; filename=a.png\nContent-Transfer-Encoding: base64";
+    let head = "From a@example.org Thu Mar 12 10:00:00 2026\nFrom: a@example.org\nSubject: Receipt";
+    let body = format!("--b\nContent-Type: text/plain\n\nAttached.\n--b\n{part}\n\n{picture}\n--b--\n");
+    home.write("mail/a.mbox", format!("{head}\nContent-Type: multipart/mixed; boundary=b\n\n{body}"));
+    home.configure("[ocr]\nfolders = [\"mail\"]");
+    let daemon = home.serve();
+    daemon.wait_to_find("walrus", &["mail/a.mbox"]);
+    daemon.stop();
+    home.configure("");
+    assert_eq!(home.serve().find("walrus"), [""; 0]);
 }
 
 #[test]
@@ -94,10 +137,7 @@ fn a_converter_is_refused_the_key_of_the_ca_other_documents_and_a_socket() {
         home.path().join("planted").display(),
         listener.local_addr().unwrap().port()
     );
-    let programs = home.path().join("tools/bin");
-    // Written by another process: a descriptor of ours could leak into a parallel test's fork and keep the file busy.
-    let write = r#"mkdir -p "$0" && cd "$0" && printf %s "$1" > tesseract && chmod +x tesseract && touch pdftoppm"#;
-    said(Command::new("sh").args(["-c", write]).arg(&programs).arg(script), true);
+    let programs = stand_in(&home, &script);
     home.write("inbox/a.png", picture(&home, ""));
     let daemon = serve_with_programs(&home, &programs);
     wait_until("OCR to end", || daemon.settle()["index"]["ocr"]["pending"] == 0);

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{Read, Write};
 use std::net::TcpStream;
+use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 
 use crate::harness::{Daemon, Home, Laptop, assert_contains, files_below, said, wait_until};
@@ -91,6 +92,30 @@ fn a_key_adds_only_where_it_may_write() {
 }
 
 #[test]
+fn a_key_with_several_folders_adds_to_no_shared_one_unasked() {
+    let home = Home::new();
+    let daemon = home.serve();
+    let upload = |name| {
+        let key = home.key(name, &["--folder", "zeta", "--folder", "common"]);
+        daemon.with_key(Some(&key)).send("POST", "/upload?name=contract.md", &[], "walrus")
+    };
+    assert_contains(&upload("laptop").body, "--to");
+    assert_eq!((upload("zeta").status, paths(&home)), (200, vec!["zeta/inbox/contract.md".to_owned()]));
+    assert_eq!(fs::metadata(home.corpus.join("zeta/inbox/contract.md")).unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[test]
+fn a_run_of_refused_files_stops_no_other_and_empty_input_is_an_error() {
+    let home = Home::new();
+    let _daemon = home.serve();
+    let laptop = paired(&home, &[]);
+    (0..12).for_each(|number| laptop.write(&format!("work/{number}/CLAUDE.md"), "x"));
+    laptop.write("work/z.md", "walrus");
+    assert_contains(&laptop.fail(&["add", "work"]), "Added inbox/work/z.md");
+    assert_contains(&laptop.fail(&["add", "-"]), "is empty");
+}
+
+#[test]
 fn a_note_that_a_limited_key_uploads_does_not_pass_for_the_owners() {
     let pinned = |text: &str| format!("---\npinned: true\n---\n{text}");
     let home = Home::with(&[("acme/memory/own.md", &pinned("walrus"))]);
@@ -142,6 +167,6 @@ fn endless_input_is_refused_before_the_disk_fills() {
     let home = Home::new();
     home.configure(&format!("corpus = {:?}", home.corpus));
     let mut command = home.confined(&format!("mount -t tmpfs -o size=8m none {}", home.corpus.display()));
-    command.args(["add", "-"]).stdin(fs::File::open("/dev/zero").unwrap());
+    command.args(["add", "-", "--name", "zeros.bin"]).stdin(fs::File::open("/dev/zero").unwrap());
     assert_contains(&said(&mut command, false), "would fill the server's disk");
 }

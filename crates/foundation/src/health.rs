@@ -35,6 +35,9 @@ pub struct IndexStatus {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct OcrStatus {
+    /// Why the programs could not be run, the last time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
     /// Scanned pages and pictures that are still to be read.
     pub pending: usize,
     /// The command that installs OCR, when it is missing.

@@ -19,9 +19,6 @@ pub use self::destination::{PlaceUpload, ReportUpload};
 use self::sources::Source;
 use super::output::{line, printable};
 
-/// By then the cause is the key, the server or its disk.
-const MOST_FAILURES_IN_A_ROW: usize = 10;
-
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Files or folders; - is standard input
@@ -41,19 +38,20 @@ pub fn run(settings: &Settings, paired: Option<Server>, Arguments { files, to, n
         "--name is for standard input, given as -"
     );
     let destination = Destination::new(settings, paired)?;
-    let (mut added, mut failures, mut failures_in_a_row) = (Vec::new(), 0, 0);
+    let (mut added, mut failures, mut last_cause) = (Vec::new(), 0, None);
     for source in files.iter().flat_map(|file| sources::within(file)) {
         match source.and_then(|source| add(&destination, source, &to, &name)) {
             Ok(file) => {
                 line(describe(&file))?;
                 added.push(file);
-                failures_in_a_row = 0;
+                last_cause = None;
             }
             Err(error) => {
-                eprintln!("error: {}", printable(&format!("{error:#}")));
+                let cause = printable(&format!("{error:#}"));
+                eprintln!("error: {cause}");
                 failures += 1;
-                failures_in_a_row += 1;
-                if failures_in_a_row == MOST_FAILURES_IN_A_ROW {
+                // A cause that lies with a file names it. One that comes again lies with the key or the server.
+                if last_cause.replace(cause.clone()) == Some(cause) {
                     eprintln!("Stopped there: any further files were not tried.");
                     break;
                 }
@@ -77,8 +75,8 @@ fn add(destination: &Destination, source: Source, to: &Option<DocPath>, given_na
             (name, metadata.is_file().then_some(metadata.len()), Box::new(file))
         }
         Source::StandardInput => {
-            let (name, contents) = sources::standard_input()?;
-            (given_name.clone().unwrap_or(name), None, Box::new(contents))
+            let (name, contents) = sources::standard_input(given_name.clone())?;
+            (name, None, Box::new(contents))
         }
     };
     // It is drawn only on a terminal.

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use foundation::paths::DocPath;
 use index::corpus::{IGNORE_FILE, is_clutter};
 
@@ -12,8 +12,8 @@ use crate::cli::output::printable;
 
 /// How much of standard input is looked at to name it.
 const OPENING_BYTES: u64 = 512;
-/// How some kinds of file start. Anything else is taken for text.
-const SIGNATURES: [(&[u8], &str); 11] = [
+/// How some kinds of file start. Other text is taken for a note.
+const SIGNATURES: [(&[u8], &str); 14] = [
     (b"%PDF-", "pdf"),
     (b"\x89PNG", "png"),
     (b"\xFF\xD8\xFF", "jpg"),
@@ -24,7 +24,10 @@ const SIGNATURES: [(&[u8], &str); 11] = [
     (b"Received: ", "eml"),
     (b"Return-Path: ", "eml"),
     (b"Delivered-To: ", "eml"),
-    (b"PK\x03\x04", "zip"),
+    (b"MIME-Version: ", "eml"),
+    (b"Message-ID: ", "eml"),
+    (b"II*\0", "tif"),
+    (b"MM\0*", "tif"),
 ];
 
 pub enum Source {
@@ -64,7 +67,7 @@ pub fn within(argument: &Path) -> Vec<Result<Source>> {
         let is_hidden = is_clutter(&DocPath::default(), &entry.file_name().to_string_lossy());
         let is_special = entry.file_type().is_some_and(|kind| !kind.is_file() && !kind.is_dir());
         if (is_hidden || is_special) && entry.file_name() != ".DS_Store" {
-            let cause = if is_hidden { "it is hidden" } else { "it is a link, a pipe or a device" };
+            let cause = if is_hidden { "the corpus ignores such names" } else { "it is a link, a pipe or a device" };
             eprintln!("{}", printable(&format!("Left out {}: {cause}.", entry.path().display())));
         }
         !is_hidden && !is_special
@@ -73,13 +76,39 @@ pub fn within(argument: &Path) -> Vec<Result<Source>> {
     files.map(|entry| source(entry?.path())).collect()
 }
 
-/// With a name for it.
-pub fn standard_input() -> Result<(DocPath, impl Read)> {
+fn extension_for(opening: &[u8]) -> Result<&'static str> {
+    let after_separator = opening.strip_prefix(b"From ").and_then(|rest| rest.splitn(2, |byte| *byte == b'\n').nth(1));
+    let start = after_separator.unwrap_or(opening);
+    Ok(match SIGNATURES.iter().find(|(signature, _)| start.starts_with(signature)) {
+        Some((_, "eml")) if after_separator.is_some() => "mbox",
+        Some((_, extension)) if after_separator.is_none() => extension,
+        _ if text::is_binary(opening) => {
+            bail!("nothing tells what kind of file standard input is; give --name, with its extension")
+        }
+        _ => "md",
+    })
+}
+
+/// With the name that was given, or one made for it.
+pub fn standard_input(given_name: Option<DocPath>) -> Result<(DocPath, impl Read)> {
     let mut opening = Vec::new();
     io::stdin().take(OPENING_BYTES).read_to_end(&mut opening)?;
-    let extension =
-        SIGNATURES.iter().find(|(start, _)| opening.starts_with(start)).map_or("md", |(_, extension)| extension);
+    ensure!(!opening.is_empty(), "standard input is empty");
     let now = foundation::clock::now().to_zoned_datetime(jiff::tz::TimeZone::system());
-    let name = DocPath::default().child(&format!("{}.{extension}", now.strftime("%Y-%m-%d %H%M%S")));
+    let name = match given_name {
+        Some(name) => name,
+        None => DocPath::default().child(&format!("{}.{}", now.strftime("%Y-%m-%d %H%M%S"), extension_for(&opening)?)),
+    };
     Ok((name, io::Cursor::new(opening).chain(io::stdin())))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn input_is_named_by_how_it_starts() {
+        let inputs =
+            ["From a@example.org Mon\nReceived: x", "MIME-Version: 1.0", "From Paris\nto Lyon", "PK\x03\x04\0\0\0\0"];
+        let extensions = inputs.map(|input| super::extension_for(input.as_bytes()).ok());
+        assert_eq!(extensions, [Some("mbox"), Some("eml"), Some("md"), None]);
+    }
 }

@@ -29,9 +29,25 @@ const TIME_PER_PAGE: Duration = Duration::from_secs(120);
 const ADDRESS_SPACE_BYTES: u64 = 2 << 30;
 /// The longer side of a page, in pixels: about 300 to the inch on A4, whatever size the file claims.
 const PAGE_PIXELS: &str = "3400";
+/// Eight grey pixels by eight.
+const BLANK_PICTURE: &[u8] = b"P5 8 8 255\n~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~";
 
 impl Ocr {
+    /// A page is blamed only if the programs work on something else.
     pub(super) fn read(&self, format: Format, file: Vec<u8>, scan: &Scan) -> Result<Vec<Block>, Failure> {
+        self.read_page(format, file, scan).or_else(|failure| {
+            let languages = programs::LANGUAGES.join("+");
+            run(&self.pdftoppm, &["-v"], Vec::new())
+                .and_then(|_| run(&self.tesseract, &["stdin", "stdout", "-l", &languages], BLANK_PICTURE.into()))
+                .map_err(|broken| match broken {
+                    Failure::Corrupt(words) | Failure::Crashed(words) => Failure::Interrupted(words),
+                    other => other,
+                })?;
+            Err(failure)
+        })
+    }
+
+    fn read_page(&self, format: Format, file: Vec<u8>, scan: &Scan) -> Result<Vec<Block>, Failure> {
         let (format, file) =
             mail::enclosed(format, file, &scan.within).ok_or(Failure::Corrupt("it has changed".into()))?;
         let _ = setrlimit(Resource::RLIMIT_CPU, TIME_PER_PAGE.as_secs(), TIME_PER_PAGE.as_secs() + 1);

@@ -6,12 +6,16 @@ use anyhow::{Context, Result, ensure};
 use landlock::{
     ABI, Access, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, Scope, path_beneath_rules,
 };
-use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
+use seccompiler::{
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
+};
 
 /// Older kernels enforce the part that they know.
 const LANDLOCK: ABI = ABI::V6;
-/// It has this number on every processor.
+/// They have these numbers on every processor.
 const FCHMODAT2: i64 = 452;
+const SETXATTRAT: i64 = 463;
+const REMOVEXATTRAT: i64 = 466;
 const REFUSED_CALLS: &[i64] = &[
     libc::SYS_socket,
     libc::SYS_connect,
@@ -25,7 +29,20 @@ const REFUSED_CALLS: &[i64] = &[
     FCHMODAT2,
     #[cfg(target_arch = "x86_64")]
     libc::SYS_chmod,
+    // An access list sets the mode too.
+    libc::SYS_setxattr,
+    libc::SYS_lsetxattr,
+    libc::SYS_removexattr,
+    libc::SYS_lremovexattr,
+    SETXATTRAT,
+    REMOVEXATTRAT,
+    libc::SYS_fchownat,
+    libc::SYS_utimensat,
     libc::SYS_kill,
+    libc::SYS_tkill,
+    libc::SYS_rt_sigqueueinfo,
+    libc::SYS_rt_tgsigqueueinfo,
+    libc::SYS_pidfd_send_signal,
     // A helper stays in the group that is stopped with the converter.
     libc::SYS_setsid,
     libc::SYS_setpgid,
@@ -59,7 +76,11 @@ fn close_files(readable: &[PathBuf]) -> Result<()> {
 }
 
 fn refuse_calls() -> Result<()> {
-    let calls = REFUSED_CALLS.iter().flat_map(|call| [*call, call | X32]).map(|call| (call, Vec::new()));
+    // `abort` signals its own process in this way.
+    let of_another = SeccompCondition::new(0, SeccompCmpArgLen::Dword, SeccompCmpOp::Ne, std::process::id().into())?;
+    let signalling = (libc::SYS_tgkill, vec![SeccompRule::new(vec![of_another])?]);
+    let calls = REFUSED_CALLS.iter().map(|call| (*call, Vec::new())).chain([signalling]);
+    let calls = calls.flat_map(|(call, rules)| [(call, rules.clone()), (call | X32, rules)]);
     let refusal = SeccompAction::Errno(libc::EPERM.unsigned_abs());
     let filter =
         SeccompFilter::new(calls.collect(), SeccompAction::Allow, refusal, std::env::consts::ARCH.try_into()?)?;

@@ -98,6 +98,14 @@ impl Conversions {
         self.execute(sql, (key, number, &serde_json::to_string(read)?, &read.markdown))
     }
 
+    /// So that each is tried again: the machine may have been at fault.
+    pub fn drop_failures(&self) -> Result<()> {
+        for table in ["conversions", "scans"].into_iter().filter(|_| self.file.exists()) {
+            self.execute(&format!("DELETE FROM {table} WHERE markdown = '' AND facts ->> 'problem' NOTNULL"), ())?;
+        }
+        Ok(())
+    }
+
     /// Once a reading is complete, lets go of what only earlier ones used.
     pub fn release_earlier(&self, user: &User) -> Result<()> {
         self.execute("DELETE FROM uses WHERE path = ? AND reading < ?", (user.path, user.reading))

@@ -111,9 +111,8 @@ impl Shared {
         let converted = match converter.convert(extension, || part.clone()) {
             Ok(converted) => converted,
             Err(failure) if failure.is_transient() => return Err(io::Error::other(failure)),
-            Err(failure @ Failure::Corrupt(_)) => failure.into(),
-            // The machine may have been busy, so `reindex` tries again.
-            Err(failure) => return Ok(failure.into()),
+            // Kept too, or a mailbox would wait for it at each new message. `reindex` tries again.
+            Err(failure) => failure.into(),
         };
         // A file that was saved meanwhile gave the text of other bytes.
         if part.key(extension)? == *key {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use foundation::paths::DocPath;
 use rusqlite::{Connection, ErrorCode};
 
 use super::catalog::{Catalog, GENERATIONS_PER_DATABASE};
@@ -10,12 +11,18 @@ use super::fts;
 
 const SCHEMA: &str = include_str!("schema.sql");
 
-/// Deleting a row analyses its text again, so whatever shapes the terms is part of the format.
-fn format() -> String {
+/// Deleting a row analyses its text again, so whatever shapes the terms is part of the format. So are the folders
+/// whose pictures are read, since a message holds the text of those that are attached to it.
+fn format(picture_folders: &[DocPath]) -> String {
     const FORMAT: u32 = 8;
     const STEMMER: &str = "3.20261223.1";
     let schema = xxhash_rust::xxh3::xxh3_64(SCHEMA.as_bytes());
-    format!("{FORMAT} {schema:x} {STEMMER} {:?} {:?}", char::UNICODE_VERSION, unicode_normalization::UNICODE_VERSION)
+    let folders = xxhash_rust::xxh3::xxh3_64(format!("{picture_folders:?}").as_bytes());
+    format!(
+        "{FORMAT} {schema:x} {STEMMER} {:?} {:?} {folders:x}",
+        char::UNICODE_VERSION,
+        unicode_normalization::UNICODE_VERSION
+    )
 }
 
 /// A connection that knows our tokenizer, without which `chunks_fts` cannot be read.
@@ -41,11 +48,11 @@ pub fn connect_to_write(file: &Path) -> Result<Connection> {
     Ok(connection)
 }
 
-pub fn open(file: &Path) -> Result<(Connection, Catalog)> {
+pub fn open(file: &Path, picture_folders: &[DocPath]) -> Result<(Connection, Catalog)> {
     let existing = || -> Result<Option<(Connection, Catalog)>> {
         let connection = connect_to_write(file)?;
         let found = connection.query_row("SELECT format FROM edition", [], |row| row.get::<_, String>(0));
-        if found.ok() != Some(format()) {
+        if found.ok() != Some(format(picture_folders)) {
             return Ok(None);
         }
         let catalog = Catalog::load(&connection)?;
@@ -54,7 +61,7 @@ pub fn open(file: &Path) -> Result<(Connection, Catalog)> {
     match existing() {
         Ok(Some(opened)) => Ok(opened),
         Err(error) if !is_damage(&error) => Err(error),
-        _ => recreate(file),
+        _ => recreate(file, picture_folders),
     }
     .with_context(|| format!("cannot open {}", file.display()))
 }
@@ -65,14 +72,14 @@ pub fn is_sound(file: &Path, generation: i64) -> bool {
     connect(file).and_then(|connection| connection.prepare(sql)?.exists([generation])).unwrap_or(false)
 }
 
-pub fn recreate(file: &Path) -> Result<(Connection, Catalog)> {
+pub fn recreate(file: &Path, picture_folders: &[DocPath]) -> Result<(Connection, Catalog)> {
     remove(file)?;
     let mut connection = connect_to_write(file)?;
     let transaction = connection.transaction()?;
     transaction.execute_batch(SCHEMA)?;
     // Random, so that a reader of the old file never matches a catalog of the new one.
     let generation = i64::from(getrandom::u32()?) * GENERATIONS_PER_DATABASE;
-    transaction.execute("INSERT INTO edition VALUES (?, ?)", (format(), generation))?;
+    transaction.execute("INSERT INTO edition VALUES (?, ?)", (format(picture_folders), generation))?;
     transaction.commit()?;
     let catalog = Catalog::load(&connection)?;
     Ok((connection, catalog))

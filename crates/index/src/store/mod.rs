@@ -113,7 +113,7 @@ struct Shared {
 impl Index {
     pub fn open(settings: &Settings) -> Result<Self> {
         let file = settings.data_dir.join("knowledge.db");
-        let (connection, catalog) = database::open(&file)?;
+        let (connection, catalog) = database::open(&file, &settings.config.ocr.folders)?;
         let (catalog, (requests, receiver)) = (Arc::new(catalog), channel());
         let shared = Shared {
             data_dir: settings.data_dir.clone(),
@@ -216,6 +216,7 @@ impl Index {
 
     /// Builds the index again from the corpus as it now is.
     pub fn reindex(&self) -> Result<()> {
+        self.shared.conversions.drop_failures()?;
         self.ask(Request::Reindex, Duration::MAX)?;
         self.settle()
     }

@@ -30,7 +30,7 @@ const RETRY_PAUSE: Duration = Duration::from_secs(15);
 const SHORT_PAUSE: Duration = Duration::from_millis(200);
 
 pub struct Reader {
-    picture_folders: Vec<DocPath>,
+    pub picture_folders: Vec<DocPath>,
     is_missing: AtomicBool,
     /// Why the programs could not be run, the last time.
     failure: Mutex<Option<String>>,
@@ -73,7 +73,8 @@ impl Reader {
                 .filter(|(own, _)| own.path == entry.path && own.standing.unread_scans == entry.standing.unread_scans);
             entry.standing.unread_scans.saturating_sub(done.map_or(0, |(_, done)| *done)).max(1) as usize
         });
-        OcrStatus { pending: left.sum(), install: self.install().map(Into::into) }
+        let failure = self.failure.lock().clone().filter(|_| access.folders().is_none());
+        OcrStatus { pending: left.sum(), failure, install: self.install().map(Into::into) }
     }
 }
 

@@ -211,7 +211,7 @@ impl Reconciler {
     /// Starts again from an empty `knowledge.db`.
     pub fn rebuild(&mut self) -> Result<()> {
         self.shared.readers.close_all();
-        let (connection, catalog) = database::recreate(&self.shared.file)?;
+        let (connection, catalog) = database::recreate(&self.shared.file, &self.shared.ocr.picture_folders)?;
         self.connection = connection;
         self.shared.publish(Arc::new(catalog));
         self.forget_plans();

@@ -34,7 +34,7 @@ use self::edit::NO_LINES;
 pub use self::history::{History, Revision};
 use self::revisions::{DELETED, RELINKED, RESTORED, Record};
 pub use self::rules::{MEMORY, is_in_memory};
-pub(crate) use self::rules::{check_length, fault_in_name};
+pub(crate) use self::rules::{check_length, fault_in_name, own_folder};
 use self::writers::Contribution;
 use crate::activity::Activity;
 use crate::state::State;

@@ -49,22 +49,10 @@ impl Notes {
         folders
     }
 
-    /// The `memory/` for what concerns all of a key's work. Of several folders some may be shared with other clients' keys,
-    /// so only the one that the key is named after will do.
+    /// The `memory/` for what concerns all of a key's work.
     pub fn own_memory(&self, access: &Access) -> Result<DocPath> {
         access.require(Scope::Write)?;
-        let mut folders = access.own_parts_of(&DocPath::default());
-        if folders.len() > 1 {
-            folders.retain(|folder| name_key(folder.file_name()) == name_key(&access.name));
-        }
-        let [folder] = &folders[..] else {
-            bail!(refusal!(
-                Forbidden,
-                "the key {:?} has no one folder of its own; pair with one --folder, and --read-folder for the shared ones",
-                access.name
-            ))
-        };
-        Ok(memory_of(folder.clone()))
+        own_folder(access).map(memory_of)
     }
 
     pub fn describe_writable(&self, access: &Access) -> String {
@@ -103,6 +91,23 @@ impl Notes {
             self.describe_writable(access)
         ))
     }
+}
+
+/// Where a caller's things go when they name no folder. Of several, some may be shared with other clients' keys, so only
+/// the one that the key is named after will do.
+pub fn own_folder(access: &Access) -> Result<DocPath> {
+    let mut folders = access.own_parts_of(&DocPath::default());
+    if folders.len() > 1 {
+        folders.retain(|folder| name_key(folder.file_name()) == name_key(&access.name));
+    }
+    let [folder] = &folders[..] else {
+        bail!(refusal!(
+            Forbidden,
+            "the key {:?} has no one folder of its own; pair with one --folder, and --read-folder for the shared ones",
+            access.name
+        ))
+    };
+    Ok(folder.clone())
 }
 
 fn how_to_open(folder: &DocPath) -> String {

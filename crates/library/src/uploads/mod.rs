@@ -18,17 +18,15 @@ pub(crate) use self::receiving::have_same_bytes;
 pub use self::receiving::{Received, Stored};
 use crate::Library;
 use crate::notes::writers::{self, Contribution};
-use crate::notes::{check_length, fault_in_name};
+use crate::notes::{check_length, fault_in_name, own_folder};
 
 pub const UPLOADED: &str = "uploaded";
 /// How long a file's conversion is waited for, to say whether it is searchable.
 const PATIENCE: Duration = Duration::from_secs(5);
 const POLL_PAUSE: Duration = Duration::from_millis(5);
 
-/// The first is where an upload goes.
-fn inboxes(access: &Access) -> Vec<DocPath> {
-    let own = access.own_parts_of(&DocPath::default()).into_iter();
-    own.map(|folder| if is_within_inbox(&folder) { folder } else { folder.child(INBOX) }).collect()
+fn inbox_of(folder: DocPath) -> DocPath {
+    if is_within_inbox(&folder) { folder } else { folder.child(INBOX) }
 }
 
 impl Library {
@@ -51,10 +49,12 @@ impl Library {
         access.require(Scope::Write)?;
         ensure!(!name.is_root(), refusal!(Invalid, "the file has no name"));
         let notes = self.notes();
-        let mut folders = inboxes(access);
-        let folder =
-            to.as_ref().or(folders.first()).context(refusal!(Forbidden, "this key has no folder of its own"))?;
-        let path = name.components().fold(folder.clone(), |path, name| path.child(name));
+        let mut folders: Vec<_> = access.own_parts_of(&DocPath::default()).into_iter().map(inbox_of).collect();
+        let folder = match to {
+            Some(folder) => folder.clone(),
+            None => inbox_of(own_folder(access).context("name a folder with --to")?),
+        };
+        let path = name.components().fold(folder, |path, name| path.child(name));
         folders.extend(notes.writable_folders(access));
         let check = |path: &DocPath| {
             let holds =

@@ -10,7 +10,8 @@ use rustix::fs::{AtFlags, Dir, Mode, OFlags};
 use crate::notes::rename_to_new;
 
 const PREFIX: &str = ".alexandria-upload-";
-const MODE: Mode = Mode::from_raw_mode(0o666);
+/// Nothing tells how private the file was where it came from.
+const MODE: Mode = Mode::from_raw_mode(0o600);
 
 pub struct Partial {
     pub file: File,
