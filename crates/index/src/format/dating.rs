@@ -12,8 +12,9 @@ const KEYS: [&str; 9] = ["date", "created", "créé", "creation", "création", "
 /// From its properties or a `Date:` line, its file's name, its title, or its folders. A day beats a week or a month.
 pub fn date_of(path: &DocPath, title: &str, opening: &Opening) -> Option<Date> {
     let declared = KEYS.into_iter().filter_map(|key| opening.value(key));
-    let places = declared.chain([path.stem(), title, path.as_str()]);
-    let written =
-        places.filter_map(|place| first_date(place, None)).min_by_key(|written| written.grain != Grain::Day)?;
+    let in_title = first_date(title, None).filter(|written| !written.is_deadline_in(title));
+    let dates = declared.chain([path.stem()]).filter_map(|place| first_date(place, None));
+    let dates = dates.chain(in_title).chain(first_date(path.as_str(), None));
+    let written = dates.min_by_key(|written| written.grain != Grain::Day)?;
     Some(written.first_day)
 }

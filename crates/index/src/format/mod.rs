@@ -122,7 +122,8 @@ impl Document {
         document
     }
 
-    /// `source` is what a converted file declares of itself. Its text has no properties, tags or links of its own.
+    /// `source` is what a converted file declares of itself. Its properties and tags come from there alone: what looks
+    /// like front matter, a `#tag` or a link in its text is only text.
     fn from_markdown(path: &DocPath, text: &str, source: Option<&Converted>) -> Self {
         let text = clean(text);
         let text = match without_blobs(&text) {
@@ -234,6 +235,23 @@ fn one_line(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn note(text: &str) -> Document {
+        Document::from_markdown(&DocPath::default().child("Name.md"), text, None)
+    }
+
+    #[test]
+    fn a_field_may_stand_above_the_only_title_but_no_embed_above_a_section() {
+        assert_eq!(note("Date: 2026-01-05\n\n# Réunion\n").title, "Réunion");
+        assert_eq!(note("![[banner.png]]\n\n# Réunion\n").title, "Réunion");
+        assert_eq!(note("![[autre]]\n\n# Propriétés\n\n# Autre\n").title, "Name");
+    }
+
+    #[test]
+    fn a_deadline_in_a_title_is_not_the_date() {
+        assert_eq!(note("# Que faire avant le 25 mai 2018 ?\n").standing.date, None);
+        assert_eq!(note("# Réunion du 25 mai 2018\n").standing.date, Some(jiff::civil::date(2018, 5, 25)));
+    }
 
     #[test]
     fn for_any_note_the_body_is_kept_and_the_title_is_one_line() {

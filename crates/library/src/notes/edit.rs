@@ -8,7 +8,7 @@ use foundation::paths::DocPath;
 use foundation::refusal;
 use foundation::refusal::{Kind, Refusal, Remedy};
 use index::documents::{PAGE_CHARS, whole_lines};
-use text::markdown::{Outline, Trail, length_before_settings, without_blobs};
+use text::markdown::{Outline, Trail, kanban_archive, length_before_settings, without_blobs};
 use text::name_key;
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
@@ -57,9 +57,9 @@ pub fn append(text: &str, section: Option<&str>, content: &str) -> Result<String
     }
 }
 
-/// A Kanban board keeps its settings last.
+/// A Kanban board keeps its archive and its settings last.
 fn end_of_note(text: &str) -> usize {
-    let length = length_before_settings(text);
+    let length = kanban_archive(text).unwrap_or_else(|| length_before_settings(text));
     if length == text.len() { length } else { end_of_content(text, 0..length) }
 }
 
@@ -256,6 +256,22 @@ mod tests {
         for lane in [Some("Done"), None] {
             assert_eq!(append(board, lane, "- [ ] b").unwrap(), board.replace("a\n\n", "a\n- [ ] b\n\n"));
         }
+    }
+
+    #[test]
+    fn a_card_goes_before_the_archive_of_its_board() {
+        let board = "## Done\n\n- a\n\n***\n\n## Archive\n\n- z\n\n%% kanban:settings\n```\n{}\n```\n%%";
+        for lane in [Some("Done"), None] {
+            assert_eq!(append(board, lane, "- b").unwrap(), board.replace("- a\n", "- a\n- b\n"));
+        }
+        assert_eq!(replace(board, Some("Done"), "- b", None).unwrap(), board.replace("- a", "- b"));
+        assert_eq!(append(board, Some("Archive"), "- b").unwrap(), board.replace("- z\n", "- z\n- b\n"));
+    }
+
+    #[test]
+    fn a_section_between_two_prices_is_not_replaced_with_the_first() {
+        let text = "## Resto\n\nPrix: $$\n\nBilan\n-----\n\nGarder.\nPrix: $$\n";
+        assert_eq!(replace(text, Some("Resto"), "x", None).unwrap(), text.replacen("Prix: $$", "x", 1));
     }
 
     #[test]

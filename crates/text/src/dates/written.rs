@@ -11,6 +11,12 @@ use super::tokens::{Token, tokens};
 const BEFORE_YEAR: usize = 22;
 const FROM_YEAR: usize = 16;
 
+/// After one of these, a date is a day to come, and not the one on which the text was written.
+const DEADLINES: [&str; 11] =
+    ["echeance", "limite", "avant", "ici", "jusqu", "partir", "deadline", "due", "before", "until", "by"];
+/// What may stand between the two.
+const JOINTS: [&str; 6] = ["le", "au", "du", "on", "the", "date"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Grain {
     Day,
@@ -26,6 +32,13 @@ pub struct Written {
 }
 
 impl Written {
+    /// `text` is what it was found in.
+    pub fn is_deadline_in(&self, text: &str) -> bool {
+        let before = crate::words(&text[..self.place.start]).map(|word| crate::fold(word.text));
+        let last_word = before.filter(|word| !JOINTS.contains(&word.as_str())).last();
+        last_word.is_some_and(|word| DEADLINES.contains(&word.as_str()))
+    }
+
     pub fn last_day(&self) -> Date {
         match self.grain {
             Grain::Day => self.first_day,

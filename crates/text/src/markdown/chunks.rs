@@ -75,22 +75,14 @@ struct Section {
     opens_part: bool,
 }
 
-/// After one of these, a date is a day to come, and not the one on which the section was written.
-const DEADLINES: [&str; 11] =
-    ["echeance", "limite", "avant", "ici", "jusqu", "partir", "deadline", "due", "before", "until", "by"];
-/// What may stand between the two.
-const JOINTS: [&str; 6] = ["le", "au", "du", "on", "the", "date"];
-
 /// A day or a week anywhere in the heading, but a month only if that is all it says.
 fn date_of(heading: &Heading, year: Option<i16>) -> Option<Date> {
     let (text, written) = (&heading.text, first_date(&heading.text, year)?);
-    let before = crate::words(&text[..written.place.start]).map(|word| crate::fold(word.text));
-    let last_word = before.filter(|word| !JOINTS.contains(&word.as_str())).last();
-    let is_deadline = last_word.is_some_and(|word| DEADLINES.contains(&word.as_str()));
     // As in `Step 2 may fail`.
     let is_verb = text[..written.place.end].ends_with(" may") && written.place.end < text.len();
     let is_whole = written.place.len() == text.len();
-    (!is_deadline && !is_verb && (written.grain != Grain::Month || is_whole)).then_some(written.first_day)
+    (!written.is_deadline_in(text) && !is_verb && (written.grain != Grain::Month || is_whole))
+        .then_some(written.first_day)
 }
 
 fn sections(text: &str, outline: &Outline, setting: Setting) -> Vec<Section> {

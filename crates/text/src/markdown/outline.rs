@@ -6,8 +6,10 @@ use percent_encoding::percent_decode_str;
 use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
 use serde::{Deserialize, Serialize};
 
+use super::dialects::{PRICE_SIGN, with_price_signs};
+use super::html::html_links;
 use super::tags::inline_tag;
-use super::{Trail, as_meant, front_matter_length, length_before_settings};
+use super::{Trail, as_meant, front_matter_length, kanban_archive, length_before_settings};
 use crate::clean;
 
 const LONGEST_HEADING: usize = 300;
@@ -69,6 +71,8 @@ pub struct Outline {
     pub is_cut_short: bool,
     /// Where its last section ends.
     pub(super) length: usize,
+    /// Where the last lane of a Kanban board ends, if an archive follows.
+    pub(super) archive: Option<usize>,
 }
 
 /// The last block of a piece, which may go on in the next.
@@ -84,13 +88,23 @@ struct LastBlock {
 
 impl Outline {
     pub fn read(text: &str) -> Self {
-        Self::read_in_pieces(&as_meant(text), PIECE)
+        let mut outline = Self::read_in_pieces(&with_price_signs(&as_meant(text)), PIECE);
+        let headings = outline.headings.iter_mut().map(|heading| &mut heading.text);
+        let targets = outline.links.iter_mut().map(|(link, _)| &mut link.target);
+        for name in headings.chain(targets).chain(&mut outline.tags).filter(|name| name.contains(PRICE_SIGN)) {
+            *name = name.replace(PRICE_SIGN, "$");
+        }
+        outline
     }
 
     fn read_in_pieces(text: &str, piece: usize) -> Self {
         let (mut start, mut length) = (front_matter_length(text), piece);
-        let mut outline =
-            Self { links: wikilinks(&text[..start]), length: length_before_settings(text), ..Self::default() };
+        let mut outline = Self {
+            links: wikilinks(&text[..start]),
+            length: length_before_settings(text),
+            archive: kanban_archive(text),
+            ..Self::default()
+        };
         let is_whole = text.len() - start <= piece;
         loop {
             let end = start + first_lines(&text[start..], length);
@@ -173,7 +187,7 @@ impl Outline {
                 Event::InlineMath(_) | Event::DisplayMath(_) => {
                     heading.iter_mut().for_each(|heading| heading.text.push_str(&text[place.clone()]));
                 }
-                Event::Html(_) | Event::InlineHtml(_) => self.links.extend(html_links(text, place)),
+                Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => self.links.extend(html_links(text, place)),
                 Event::SoftBreak | Event::HardBreak => heading.iter_mut().for_each(|heading| heading.text.push(' ')),
                 _ => {}
             }
@@ -195,19 +209,6 @@ impl Outline {
 fn first_lines(text: &str, most: usize) -> usize {
     let head = &text[..text.floor_char_boundary(most)];
     if head.len() == text.len() { head.len() } else { head.rfind('\n').map_or(head.len(), |line_end| line_end + 1) }
-}
-
-/// The `src` and `href` of the HTML at `place`, each with the place of its value.
-fn html_links(text: &str, place: Range<usize>) -> impl Iterator<Item = (Link, Range<usize>)> {
-    let html = &text[place.clone()];
-    let values = [" src=", " href="].into_iter().flat_map(|name| html.match_indices(name));
-    values.filter(|_| !html.starts_with("<!--")).filter_map(move |(at, name)| {
-        let quoted = &html[at + name.len()..];
-        let quote = quoted.chars().next().filter(|quote| matches!(quote, '"' | '\''))?;
-        let (value, _) = quoted[1..].split_once(quote)?;
-        let start = place.start + at + name.len() + 1;
-        Some((Link::read(value, false)?, start..start + value.len()))
-    })
 }
 
 /// The `[[links]]` of front matter, where there is no other Markdown.
@@ -270,6 +271,29 @@ mod tests {
         }
         assert_eq!(headings("Price: $$\n\n## Next\n\nPrice: $$\n"), ["Next"]);
         assert_eq!(headings("```\n$$\n```\nA\n=\n$$\n"), ["A"]);
+    }
+
+    #[test]
+    fn a_price_opens_no_formula() {
+        let outline =
+            Outline::read("Prix: $$\n\nChez B\n---\n[[a]] #bon\nPrix: $$\n\n# US$5\nUS$5 [[b$1]] #deux US$10\n");
+        assert!(outline.headings.iter().map(|heading| &heading.text).eq(["Chez B", "US$5"]));
+        assert!(outline.links.iter().map(|(link, _)| &link.target).eq(["a", "b$1"]));
+        assert_eq!(outline.tags, ["bon", "deux"]);
+        assert!(Outline::read("$2 #x [[y]]$").links.is_empty());
+    }
+
+    #[test]
+    fn tabbed_code_under_a_heading_stays_code() {
+        let outline = Outline::read("## Code\n\n\t-rw-r--r-- root #no\n\t# comment\n");
+        assert_eq!((outline.headings.len(), outline.tags.len()), (1, 0));
+    }
+
+    #[test]
+    fn an_attribute_is_a_link_however_it_is_written() {
+        let text = "<div>\n<img\nsrc=\"a.png\"> src=no <IMG alt=' src=no' SRC = b.png>\n<!--\n<img src=no>\n-->\n\nx <a\nhref='c.md'>";
+        let places: Vec<_> = Outline::read(text).links.into_iter().map(|(_, place)| &text[place]).collect();
+        assert_eq!(places, ["a.png", "b.png", "c.md"]);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
+use super::dialects::is_heading;
 use super::tasks::fence_after;
 
 const LONGEST_FRONT_MATTER: usize = 256 << 10;
@@ -96,7 +97,7 @@ fn read_fields(text: &str, properties: &mut Properties) {
     let (mut has_heading, mut fence) = (false, "");
     for (number, line) in lines.enumerate() {
         fence = fence_after(line, fence);
-        let is_heading = fence.is_empty() && line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
+        let is_heading = fence.is_empty() && is_heading(line);
         if is_heading && (has_heading || line.starts_with("##")) {
             return;
         }

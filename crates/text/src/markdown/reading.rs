@@ -66,6 +66,16 @@ fn inline_tag(text: &str, at: usize) -> Option<Range<usize>> {
     (INLINE_TAGS.contains(&name) && is_paired()).then_some(at..at + tag.len() + "<>".len())
 }
 
+/// `text` with `é` for `&eacute;` or `&#233;`. Any other `&` stays.
+pub fn decode_entities(text: &str) -> String {
+    let (mut decoded, mut done) = (String::new(), 0);
+    for (place, seen) in text.match_indices('&').filter_map(|(at, _)| entity(text, at)) {
+        decoded.extend([&text[done..place.start], &seen]);
+        done = place.end;
+    }
+    decoded + &text[done..]
+}
+
 fn entity(text: &str, at: usize) -> Option<(Range<usize>, String)> {
     let (name, _) = ahead(text, at + 1, LONGEST_ENTITY).split_once(';')?;
     let place = at..at + name.len() + "&;".len();

@@ -29,10 +29,9 @@ impl Outline {
             [(number, _)] => {
                 let heading = &self.headings[number];
                 let next = self.headings[number + 1..].iter().find(|next| next.level <= heading.level);
-                Ok((
-                    heading,
-                    heading.place.start..next.map_or(self.length.max(heading.place.end), |next| next.place.start),
-                ))
+                let end = next.map_or(self.length.max(heading.place.end), |next| next.place.start);
+                let is_last_lane = |archive: &usize| (heading.place.end..end).contains(archive);
+                Ok((heading, heading.place.start..self.archive.filter(is_last_lane).unwrap_or(end)))
             }
             [] => bail!(refusal!(
                 NotFound,

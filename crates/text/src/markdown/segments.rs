@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use super::dialects::is_heading;
 use super::front_matter_length;
 
 /// In bytes. A shorter line goes with the next, since it says too little alone.
@@ -41,10 +42,6 @@ impl Segment {
 
 pub(super) fn is_table_rule(line: &str) -> bool {
     line.contains('|') && line.contains('-') && line.trim().bytes().all(|byte| b"|-: ".contains(&byte))
-}
-
-fn is_heading(line: &str) -> bool {
-    line.starts_with('#') && line.trim_start_matches('#').starts_with(' ')
 }
 
 /// Whether a line is the rest of a sentence that was wrapped.
