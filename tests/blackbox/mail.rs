@@ -56,7 +56,7 @@ fn a_quoted_sentence_is_found_once_whether_or_not_its_message_is_there() {
 fn a_mailbox_is_searched_and_read_by_message_as_it_grows_and_leaves_no_trace() {
     // Long enough to be indexed in several batches.
     let long = "A line of the minutes, which goes on and on.\n".repeat(35_000);
-    let mut mailbox = in_mailbox(&message("ana", 1, "Minutes", &long)) + &in_mailbox("noise\n");
+    let mut mailbox = in_mailbox(&message("ana", 1, "Minutes", &long)) + &in_mailbox("Noise: only\n");
     mailbox += &in_mailbox(&message("bo", 2, "Budget", "The walrus costs 45."));
     let home = Home::with(&[("acme/Inbox.mbox/mbox", &mailbox)]);
     let daemon = home.serve();

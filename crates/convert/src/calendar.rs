@@ -1,9 +1,11 @@
 //! iCalendar: each event, task or journal entry is a section headed by its day.
 
 use anyhow::ensure;
+use encoding_rs::{Encoding, UTF_8};
 
 use super::block::Block;
 use super::document::{Document, text_of};
+use super::html;
 
 /// `NAME;PARAMETER=VALUE:value`
 struct Field<'a> {
@@ -13,18 +15,8 @@ struct Field<'a> {
 }
 
 pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
-    // A long line may be folded in the middle of a character, so that is undone on the bytes first.
-    let lines = bytes.split(|byte| *byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line));
-    let unfolded: Vec<u8> = lines
-        .flat_map(|line| match line {
-            [b' ' | b'\t', rest @ ..] => [&[][..], rest],
-            _ => [b"\n", line],
-        })
-        .flatten()
-        .copied()
-        .collect();
-    let is_marked = encoding_rs::Encoding::for_bom(&bytes).is_some();
-    let source = text_of(if is_marked { &bytes } else { &unfolded })?.replace("\n ", "").replace("\n\t", "");
+    let source = text_of(&unfolded(bytes))?;
+    let mut is_cancelled = false;
     let (mut open, mut fields, mut is_calendar) = (Vec::<String>::new(), Vec::new(), false);
     let is_entry = |kind: &str| matches!(kind, "VEVENT" | "VTODO" | "VJOURNAL");
     for field in source.lines().filter_map(Field::parse) {
@@ -34,9 +26,10 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
                 is_calendar = true;
             }
             "END" if open.pop().is_some_and(|kind| is_entry(&kind)) => {
-                push_entry(&std::mem::take(&mut fields), document)
+                push_entry(&std::mem::take(&mut fields), is_cancelled, document)?;
             }
-            "END" => {}
+            "END" => is_cancelled &= !open.is_empty(),
+            "METHOD" => is_cancelled = field.value.trim().eq_ignore_ascii_case("CANCEL"),
             "X-WR-CALNAME" => document.offer_title(&field.text()),
             _ if open.last().is_some_and(|kind| is_entry(kind)) => fields.push(field),
             _ => {}
@@ -44,13 +37,32 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     }
     ensure!(is_calendar, "it has no BEGIN:VCALENDAR");
     if !fields.is_empty() {
-        push_entry(&fields, document);
+        push_entry(&fields, is_cancelled, document)?;
     }
     ensure!(open.is_empty(), "it ends too early");
     Ok(())
 }
 
-fn push_entry(fields: &[Field], document: &mut Document) {
+/// A long line may be folded in the middle of a character, so that is undone on the bytes.
+fn unfolded(mut bytes: Vec<u8>) -> Vec<u8> {
+    match Encoding::for_bom(&bytes) {
+        Some((encoding, mark_length)) if encoding == UTF_8 => bytes = bytes.split_off(mark_length),
+        Some(_) => bytes = text::decode(&bytes).into_owned().into(),
+        None => {}
+    }
+    let mut unfolded = Vec::with_capacity(bytes.len());
+    for line in bytes.split(|byte| matches!(byte, b'\r' | b'\n')) {
+        match line {
+            [] => {}
+            [b' ' | b'\t', rest @ ..] => unfolded.extend(rest),
+            _ => unfolded.extend(b"\n".iter().chain(line)),
+        }
+    }
+    unfolded
+}
+
+/// `is_cancelled` is said of the whole calendar, when it is the notice of a cancellation.
+fn push_entry(fields: &[Field], is_cancelled: bool, document: &mut Document) -> anyhow::Result<()> {
     let first = |name: &str| fields.iter().find(|field| field.name == name);
     let day =
         first("DTSTART").or(first("DUE")).map(|start| start.moment().split(' ').take(1).collect::<String>() + ": ");
@@ -65,7 +77,9 @@ fn push_entry(fields: &[Field], document: &mut Document) {
             "DURATION" => ("Duration", field.text()),
             "RRULE" => ("Repeats", field.text()),
             "EXDATE" => ("Except", field.moment()),
-            "STATUS" => ("Status", field.text().to_lowercase()),
+            "RDATE" => ("Also", field.moment()),
+            "RECURRENCE-ID" => ("Occurrence of", field.moment()),
+            "STATUS" if !is_cancelled => ("Status", field.text().to_lowercase()),
             "LOCATION" => ("Place", field.text()),
             "ORGANIZER" => ("Organizer", field.person()),
             "ATTENDEE" => ("Attendee", field.person()),
@@ -75,9 +89,29 @@ fn push_entry(fields: &[Field], document: &mut Document) {
         };
         (!value.trim().is_empty()).then(|| format!("{label}: {value}"))
     });
+    let lines = lines.chain(is_cancelled.then(|| "Status: cancelled".to_owned()));
     document.push(Block::Paragraph(lines.collect::<Vec<_>>().join("\n")));
-    let remarks = fields.iter().filter(|field| matches!(field.name.as_str(), "DESCRIPTION" | "COMMENT"));
-    document.extend(remarks.map(|field| Block::Paragraph(field.text())));
+    let mut description = Vec::new();
+    for field in fields.iter().filter(|field| field.name == "DESCRIPTION") {
+        description.extend(prose(field.text())?);
+    }
+    if let Some(rich) = first("X-ALT-DESC") {
+        description = html::fuller(description, html::fragment(&rich.text())?);
+    }
+    document.extend(description);
+    document.extend(fields.iter().filter(|field| field.name == "COMMENT").map(|field| Block::Paragraph(field.text())));
+    Ok(())
+}
+
+/// Google Calendar writes HTML here without saying so. An address between `<` and `>` is none.
+fn prose(text: String) -> anyhow::Result<Vec<Block>> {
+    let lower_case = text.to_ascii_lowercase();
+    let mut tags = lower_case.split('<').skip(1).filter_map(|rest| Some(rest.split_once('>')?.0));
+    let is_closing = |tag: &str| tag.strip_prefix('/').is_some_and(|name| name.chars().all(char::is_alphanumeric));
+    if tags.any(|tag| is_closing(tag) || tag.trim_end_matches([' ', '/']) == "br") {
+        return html::fragment(&text.replace('\n', "<br>"));
+    }
+    Ok(vec![Block::Paragraph(text)])
 }
 
 /// The pieces of `text` between the separators that are outside quotes.

@@ -105,13 +105,21 @@ fn struck(before: &str, run: &str, after: &str) -> String {
 }
 
 fn raised(before: &str, run: &str, after: &str) -> String {
-    let is_ending = ENDINGS.split(' ').any(|ending| ending == run.to_lowercase());
+    let is_ending = ENDINGS.split(' ').any(|ending| ending == run.to_lowercase()) && !is_exponent(before, run);
     // A sign such as ® or *, or a note's `[1]`, stands apart by itself.
-    if is_ending || !run.contains(char::is_alphanumeric) || run.starts_with(['[', '(']) {
+    if is_ending || !run.contains(char::is_alphanumeric) || run.starts_with('[') {
         return run.into();
     }
     let space = space_if(after.starts_with(char::is_alphanumeric));
     if before.is_empty() { format!("{run}{space}") } else { format!("^{}{space}", super::math::grouped(run)) }
+}
+
+/// One letter above a variable or a bracket, as in `x^e`. An `o` abbreviates, as in `no`.
+fn is_exponent(before: &str, run: &str) -> bool {
+    let mut backwards = before.chars().rev();
+    let (last, second_last) = (backwards.next(), backwards.next());
+    let follows_variable = last.is_some_and(char::is_lowercase) && !second_last.is_some_and(char::is_alphabetic);
+    run.len() == 1 && run != "o" && (follows_variable || last == Some(')'))
 }
 
 /// `CO2` is searched as one word. Only digits that would run into a number are kept apart.

@@ -94,11 +94,7 @@ pub fn one_line(text: &str) -> String {
             // A soft hyphen, marks of no width, and an object's placeholder.
             '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}' | '\u{fffc}' => {}
             // A terminal's colour code, in a pasted log.
-            '\u{1b}' if characters.as_str().starts_with('[') => {
-                let after_numbers =
-                    characters.as_str()[1..].trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
-                characters = after_numbers.strip_prefix('m').unwrap_or(after_numbers).chars();
-            }
+            '\u{1b}' => characters = after_colour_code(characters.as_str()).chars(),
             _ if character.is_control() => {}
             _ => line.push(character),
         }
@@ -108,6 +104,13 @@ pub fn one_line(text: &str) -> String {
         line = look::spell_out(&line).into_owned();
     }
     if unicode_normalization::is_nfc(&line) { line } else { line.nfc().collect() }
+}
+
+/// `text` follows an escape character. This is what is left of it without the `[1;31m` that a terminal would obey.
+pub fn after_colour_code(text: &str) -> &str {
+    let Some(code) = text.strip_prefix('[') else { return text };
+    let after_numbers = code.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+    after_numbers.strip_prefix(['m', 'K']).unwrap_or(after_numbers)
 }
 
 fn is_list_number(word: &str) -> bool {

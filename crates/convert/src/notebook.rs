@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::block::Block;
 use super::document::{Document, text_of};
+use super::markdown::after_colour_code;
 use super::markup;
 
 /// In bytes, of one output. The rest is a log or a dump.
@@ -21,13 +22,25 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
             document.push(Block::Code(source));
         }
         for output in cell["outputs"].as_array().into_iter().flatten() {
-            let error = output["ename"].as_str().map(|name| format!("{name}: {}", joined(&output["evalue"])));
-            let printed = error.unwrap_or_else(|| joined(&output["text"]) + &joined(&output["data"]["text/plain"]));
-            let shown = &printed[..printed.floor_char_boundary(LONGEST_OUTPUT)];
-            document.push(Block::Code([shown, if shown.len() < printed.len() { "…" } else { "" }].concat()));
+            document.extend(shown(output));
         }
     }
     Ok(())
+}
+
+fn shown(output: &Value) -> Vec<Block> {
+    let markdown = joined(&output["data"]["text/markdown"]);
+    let printed = match output["ename"].as_str() {
+        Some(name) => format!("{name}: {}", joined(&output["evalue"])),
+        None if markdown.is_empty() => joined(&output["text"]) + &joined(&output["data"]["text/plain"]),
+        None if markdown.len() <= LONGEST_OUTPUT => return markup::markdown_blocks(&markdown, 0),
+        // Cut short, it could leave a block of code open.
+        None => markdown,
+    };
+    let mut pieces = printed.split('\u{1b}');
+    let printed: String = pieces.next().into_iter().chain(pieces.map(after_colour_code)).collect();
+    let start = &printed[..printed.floor_char_boundary(LONGEST_OUTPUT)];
+    vec![Block::Code([start, if start.len() < printed.len() { "…" } else { "" }].concat())]
 }
 
 /// A text is stored whole, or as a list of its lines.

@@ -35,6 +35,11 @@ impl SymbolFont {
         }
     }
 
+    /// What it draws for a byte that is known to be set in it.
+    pub fn symbol_of_byte(self, byte: u8) -> Option<char> {
+        self.symbol(char::from_u32(PRIVATE_CODES + u32::from(byte))?)
+    }
+
     pub fn symbol(self, code: char) -> Option<char> {
         let private = u32::from(code).checked_sub(PRIVATE_CODES);
         let code = u8::try_from(private.unwrap_or(code.into())).ok()?;
@@ -56,18 +61,12 @@ fn sign(code: u8) -> Option<char> {
         b'a'..=b'z' => "αβχδεφγηιϕκλμνοπθρστυϖωξψζ".chars().nth(usize::from(code - b'a')),
         b'A'..=b'Z' => "ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ".chars().nth(usize::from(code - b'A')),
         b'%'..=b'&' | b'('..=b'?' => Some(code.into()),
-        _ => {
-            let signs = [
-                (0xA3, '≤'),
-                (0xAE, '→'),
-                (0xB0, '°'),
-                (0xB1, '±'),
-                (0xB3, '≥'),
-                (0xB4, '×'),
-                (0xB9, '≠'),
-                (0xBB, '≈'),
-            ];
-            signs.into_iter().find(|(own, _)| *own == code).map(|(_, sign)| sign)
+        // A bullet, which is no part of its item's text.
+        0xB7 => None,
+        0xA0.. => {
+            let signs = "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑";
+            signs.chars().nth(usize::from(code - 0xA0))
         }
+        _ => None,
     }
 }

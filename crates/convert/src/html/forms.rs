@@ -2,7 +2,7 @@
 
 use htmd::node::Node;
 
-use super::raw_text;
+use super::{number, raw_text};
 use crate::symbols::checkbox;
 
 /// Of an `<input>`.
@@ -20,15 +20,33 @@ pub fn input(node: &Node) -> Option<String> {
     }
 }
 
-/// The chosen entries of a `<select>`.
-pub fn chosen(parent: &Node) -> Vec<String> {
+/// The chosen entries of a `<select>`. With none, a drop-down list shows its first.
+pub fn chosen(select: &Node) -> Vec<String> {
     let mut entries = Vec::new();
+    gather_entries(select, &mut entries);
+    let drops_down = select.attr("multiple").is_none() && number(select, "size").is_none_or(|rows| rows <= 1);
+    if drops_down && !entries.iter().any(|entry| entry.is_selected) {
+        entries.truncate(1);
+    } else {
+        entries.retain(|entry| entry.is_selected);
+    }
+    entries.into_iter().map(|entry| entry.text).collect()
+}
+
+struct Entry {
+    text: String,
+    is_selected: bool,
+}
+
+fn gather_entries(parent: &Node, entries: &mut Vec<Entry>) {
     for node in parent.children().iter() {
+        let is_selected = node.attr("selected").is_some();
         match node.tag_name() {
-            Some("option") if node.attr("selected").is_some() => entries.push(raw_text(&node).replace('\n', " ")),
-            Some("optgroup") => entries.extend(chosen(&node)),
+            Some("option") if is_selected || node.attr("disabled").is_none() => {
+                entries.push(Entry { text: raw_text(&node).replace('\n', " "), is_selected });
+            }
+            Some("optgroup") => gather_entries(&node, entries),
             _ => {}
         }
     }
-    entries
 }

@@ -9,8 +9,20 @@ const MENU_ROLES: &str = "navigation menu menubar search toolbar";
 const MENU_WORDS: &str = "nav navbar navbox navigation menu breadcrumb breadcrumbs sidebar aside header footer toolbar \
     dropdown pagination share social skip jump editsection headerlink";
 
-pub fn is_menu(node: &Node, tag: &str) -> bool {
-    if node.attr("role").is_some_and(|role| lists(MENU_ROLES, &role)) {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Menus {
+    Kept,
+    LeftOut,
+}
+
+impl Menus {
+    pub fn hides(self, node: &Node, tag: &str) -> bool {
+        self == Self::LeftOut && is_menu(node, tag)
+    }
+}
+
+fn is_menu(node: &Node, tag: &str) -> bool {
+    if tag == "nav" || node.attr("role").is_some_and(|role| lists(MENU_ROLES, &role)) {
         return true;
     }
     let names = [node.attr("class"), node.attr("id")];
@@ -35,7 +47,7 @@ pub fn is_menu(node: &Node, tag: &str) -> bool {
 fn link_share(parent: &Node, in_link: bool) -> (usize, usize) {
     let children = parent.children();
     let shares = children.iter().map(|node| match node.tag_name() {
-        Some(tag) if lists(UNREAD_TAGS, tag) => (0, 0),
+        Some(tag) if tag == "nav" || lists(UNREAD_TAGS, tag) => (0, 0),
         Some(tag) => link_share(&node, in_link || matches!(tag, "a" | "button" | "label")),
         None => {
             let letters = node.text().map_or(0, |text| text.chars().filter(|c| c.is_alphanumeric()).count());

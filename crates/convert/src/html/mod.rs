@@ -1,6 +1,7 @@
 //! Web pages, without their scripts, styles and menus.
 
 mod forms;
+mod fragments;
 mod menus;
 mod styles;
 
@@ -9,14 +10,15 @@ use htmd::HtmlToMarkdown;
 use htmd::node::Node;
 use text::decode;
 
-use self::menus::is_menu;
+pub use self::fragments::{fragment, fuller};
+use self::menus::Menus;
 use self::styles::StyleSheet;
 use super::block::{self, Block, Row};
 use super::document::{Document, ensure_text};
-use super::look::Look;
+use super::look::{self, Look};
 use super::math;
 
-const UNREAD_TAGS: &str = "head title script style noscript template nav datalist iframe canvas svg dialog \
+const UNREAD_TAGS: &str = "head title script style noscript template datalist iframe canvas svg dialog \
     annotation annotation-xml rp rt";
 const BLOCK_TAGS: &str = "p div section article main header footer aside figure figcaption dl dt dd address \
     details summary fieldset legend form center caption hr li tr td th textarea";
@@ -50,6 +52,10 @@ pub fn is_markup(bytes: &[u8]) -> bool {
 }
 
 pub fn parse(source: &str) -> anyhow::Result<Page> {
+    parse_with(source, Menus::LeftOut)
+}
+
+fn parse_with(source: &str, menus: Menus) -> anyhow::Result<Page> {
     let tree = HtmlToMarkdown::new().html_to_tree(&close_empty_tags(source))?;
     let root = tree.root();
     let is_title = |node: &Node| {
@@ -61,7 +67,7 @@ pub fn parse(source: &str) -> anyhow::Result<Page> {
         node.tag_name() == Some("meta") && ["name", "property", "itemprop"].into_iter().any(names_date)
     };
     let date = root.find(is_date).and_then(|meta| Some(meta.attr("content")?.to_string())).unwrap_or_default();
-    Ok(Page { title, date, blocks: Flow::new(&StyleSheet::new(source), Look::default(), 0).read(&root) })
+    Ok(Page { title, date, blocks: Flow::new(&StyleSheet::new(source), menus, Look::default(), 0).read(&root) })
 }
 
 /// What `<meta charset>` says. It is believed only for bytes that are not UTF-8, since editors re-save without updating it.
@@ -99,6 +105,7 @@ fn lists(words: &str, word: &str) -> bool {
 
 struct Flow<'a> {
     sheet: &'a StyleSheet,
+    menus: Menus,
     look: Look,
     blocks: Vec<Block>,
     text: String,
@@ -109,8 +116,8 @@ struct Flow<'a> {
 }
 
 impl<'a> Flow<'a> {
-    fn new(sheet: &'a StyleSheet, look: Look, depth: usize) -> Self {
-        Self { sheet, look, blocks: Vec::new(), text: String::new(), pictures: Vec::new(), depth }
+    fn new(sheet: &'a StyleSheet, menus: Menus, look: Look, depth: usize) -> Self {
+        Self { sheet, menus, look, blocks: Vec::new(), text: String::new(), pictures: Vec::new(), depth }
     }
 
     fn read(mut self, parent: &Node) -> Vec<Block> {
@@ -122,13 +129,13 @@ impl<'a> Flow<'a> {
     /// What an element holds, apart from the text around it.
     fn blocks_of(&self, node: &Node, depth: usize) -> Vec<Block> {
         let look = self.sheet.apply(node, node.tag_name().unwrap_or_default(), self.look);
-        Self::new(self.sheet, look, depth).read(node)
+        Self::new(self.sheet, self.menus, look, depth).read(node)
     }
 
     fn read_children(&mut self, parent: &Node) {
         for node in parent.children().iter() {
             if let Some(tag) = node.tag_name() {
-                if !lists(UNREAD_TAGS, tag) && !is_menu(&node, tag) {
+                if !lists(UNREAD_TAGS, tag) && !self.menus.hides(&node, tag) {
                     self.read_element(&node, tag);
                 }
             } else if let Some(text) = node.text() {
@@ -142,7 +149,7 @@ impl<'a> Flow<'a> {
         self.look = self.sheet.apply(node, tag, outer_look);
         match tag {
             "input" => self.text.extend(forms::input(node).map(|shown| format!(" {shown} "))),
-            "select" => self.text.extend([" ", &forms::chosen(node).join(", "), " "]),
+            "select" => self.text.extend([" ", &self.look.written(&forms::chosen(node).join(", ")), " "]),
             "math" => self.look.write(&formula(node), &mut self.text),
             "blockquote" => self.add([Block::Quote(self.blocks_of(node, 0))]),
             "br" => self.text.push('\n'),
@@ -154,7 +161,10 @@ impl<'a> Flow<'a> {
                 let level = usize::from(tag.as_bytes()[1] - b'0');
                 self.add([Block::Heading(level, block::flatten(&self.blocks_of(node, 0)))]);
             }
-            "pre" => self.add([Block::Code(raw_text(node))]),
+            "pre" => {
+                let text = styled_text(node, self.sheet, self.look);
+                self.add([Block::Code(text.split_inclusive('\n').map(look::spell_out).collect())]);
+            }
             "table" => self.add(table(self, node)),
             "ul" | "ol" | "menu" => self.read_list(node, tag == "ol"),
             "button" | "label" => {
@@ -176,7 +186,7 @@ impl<'a> Flow<'a> {
         let mut next = number(list, "start").unwrap_or(1);
         for child in list.children().iter() {
             match child.tag_name() {
-                Some("li") if !is_menu(&child, "li") => {
+                Some("li") if !self.menus.hides(&child, "li") => {
                     let value = number(&child, "value").unwrap_or(next);
                     next = value.saturating_add(1);
                     let mut content = self.blocks_of(&child, self.depth + 1);
@@ -223,6 +233,7 @@ fn table(flow: &Flow, node: &Node) -> Vec<Block> {
             captions.extend(flow.blocks_of(&section, 0));
             continue;
         }
+        let section_look = flow.sheet.apply(&section, "tbody", flow.look);
         for row in section.children().iter().filter(|row| row.tag_name() == Some("tr")) {
             let (mut cells, mut column) = (Vec::new(), 0);
             for cell in row.children().iter().filter(|cell| matches!(cell.tag_name(), Some("td" | "th"))) {
@@ -233,8 +244,8 @@ fn table(flow: &Flow, node: &Node) -> Vec<Block> {
                     ["colspan", "rowspan"].map(|span| number(&cell, span).unwrap_or(1).clamp(1, MAX_SPAN));
                 free_from.resize(free_from.len().max(column + width), 0);
                 free_from[column..column + width].fill(rows.len() + height);
-                let look = flow.sheet.apply(&cell, "td", flow.sheet.apply(&row, "tr", flow.look));
-                cells.push((column, Flow::new(flow.sheet, look, 0).read(&cell)));
+                let look = flow.sheet.apply(&cell, "td", flow.sheet.apply(&row, "tr", section_look));
+                cells.push((column, Flow::new(flow.sheet, flow.menus, look, 0).read(&cell)));
                 column += width;
             }
             rows.push(cells);
@@ -257,15 +268,23 @@ fn number(node: &Node, attribute: &str) -> Option<usize> {
     node.attr(attribute)?.trim().parse().ok()
 }
 
+/// Of an element that holds nothing but text.
 fn raw_text(parent: &Node) -> String {
+    styled_text(parent, &StyleSheet::default(), Look::default())
+}
+
+/// With its spaces and lines as they are.
+fn styled_text(parent: &Node, sheet: &StyleSheet, look: Look) -> String {
     let children = parent.children();
     let pieces = children.iter().map(|node| match node.tag_name() {
         Some("br") => "\n".into(),
         Some(tag) if lists(UNREAD_TAGS, tag) => String::new(),
-        // Highlighters give each line of code an element of its own.
-        Some(tag) if lists(BLOCK_TAGS, tag) => raw_text(&node).trim_end_matches('\n').to_owned() + "\n",
-        Some(_) => raw_text(&node),
-        None => node.text().map(|text| text.to_string()).unwrap_or_default(),
+        Some(tag) => {
+            let text = styled_text(&node, sheet, sheet.apply(&node, tag, look));
+            // Highlighters give each line of code an element of its own.
+            if lists(BLOCK_TAGS, tag) { text.trim_end_matches('\n').to_owned() + "\n" } else { text }
+        }
+        None => node.text().map(|text| look.written(&text)).unwrap_or_default(),
     });
     pieces.collect()
 }

@@ -7,22 +7,24 @@ use htmd::node::Node;
 use crate::look::{Look, Position};
 use crate::symbols::SymbolFont;
 
-/// By class, its declarations. Exports from word processors style all their text so.
+/// By class, its style. Exports from word processors style all their text so.
 #[derive(Default)]
-pub struct StyleSheet(HashMap<String, String>);
+pub struct StyleSheet(HashMap<String, Style>);
 
 impl StyleSheet {
     pub fn new(source: &str) -> Self {
-        let sheets = source.split("<style").skip(1).filter_map(|rest| rest.split_once('>')?.1.split("</style").next());
-        let mut classes = HashMap::<String, String>::new();
+        let mut classes = HashMap::<String, Style>::new();
         for (selectors, declarations) in
-            sheets.flat_map(|sheet| sheet.split('}')).filter_map(|rule| rule.split_once('{'))
+            sheets(source).into_iter().flat_map(|sheet| sheet.split('}')).filter_map(|rule| rule.split_once('{'))
         {
+            let style = Style::parse(declarations);
+            let after_comments = selectors.rsplit("*/").next().unwrap_or_default();
+            let selectors = after_comments.trim_start().trim_start_matches("<!--");
             // A selector that depends on an ancestor or a state is not followed.
             let simple =
                 selectors.split(',').map(str::trim).filter(|selector| !selector.contains([' ', ':', '>', '[']));
             for (_, class) in simple.filter_map(|selector| selector.split_once('.')) {
-                classes.insert(class.into(), declarations.into());
+                classes.entry(class.into()).or_default().override_with(style);
             }
         }
         Self(classes)
@@ -38,22 +40,65 @@ impl StyleSheet {
             _ => {}
         }
         if let Some(classes) = node.attr("class") {
-            look =
-                classes.split(' ').filter_map(|class| self.0.get(class)).fold(look, |look, rule| restyled(look, rule));
+            look = classes
+                .split_whitespace()
+                .filter_map(|class| self.0.get(class))
+                .fold(look, |look, style| style.applied_to(look));
         }
-        node.attr("style").map_or(look, |style| restyled(look, &style))
+        node.attr("style").map_or(look, |style| Style::parse(&style).applied_to(look))
     }
 }
 
-fn restyled(mut look: Look, declarations: &str) -> Look {
-    for (property, value) in declarations.split(';').filter_map(|declaration| declaration.split_once(':')) {
-        match (property.trim(), value.trim()) {
-            ("text-decoration" | "text-decoration-line", value) => look.is_struck |= value.contains("line-through"),
-            ("vertical-align", "super") => look.position = Position::Raised,
-            ("vertical-align", "sub") => look.position = Position::Lowered,
-            ("font-family", family) => look.font = SymbolFont::named(family),
-            _ => {}
+/// What the `<style>` elements of a page hold.
+fn sheets(source: &str) -> Vec<&str> {
+    let lower_case = source.to_ascii_lowercase();
+    let (mut sheets, mut start) = (Vec::new(), 0);
+    for piece in lower_case.split("</style") {
+        if let Some(tag) = piece.find("<style") {
+            sheets.extend(source[start + tag..start + piece.len()].split_once('>').map(|(_, sheet)| sheet));
+        }
+        start += piece.len() + "</style".len();
+    }
+    sheets
+}
+
+/// Each is `None` unless it is declared.
+#[derive(Clone, Copy, Default)]
+struct Style {
+    is_struck: Option<bool>,
+    position: Option<Position>,
+    font: Option<Option<SymbolFont>>,
+}
+
+impl Style {
+    fn parse(declarations: &str) -> Self {
+        let (mut style, declarations) = (Self::default(), declarations.to_ascii_lowercase());
+        for (property, value) in declarations.split(';').filter_map(|declaration| declaration.split_once(':')) {
+            match (property.trim(), value.trim().trim_end_matches("!important").trim_end()) {
+                ("text-decoration" | "text-decoration-line", value) => {
+                    style.is_struck = Some(value.contains("line-through"));
+                }
+                ("vertical-align", "super") => style.position = Some(Position::Raised),
+                ("vertical-align", "sub") => style.position = Some(Position::Lowered),
+                ("font-family", family) => style.font = Some(SymbolFont::named(family)),
+                _ => {}
+            }
+        }
+        style
+    }
+
+    fn override_with(&mut self, later: Self) {
+        self.is_struck = later.is_struck.or(self.is_struck);
+        self.position = later.position.or(self.position);
+        self.font = later.font.or(self.font);
+    }
+
+    /// The line through an element also runs through all that it holds.
+    fn applied_to(self, outer: Look) -> Look {
+        Look {
+            is_struck: outer.is_struck || self.is_struck == Some(true),
+            position: self.position.unwrap_or(outer.position),
+            font: self.font.unwrap_or(outer.font),
         }
     }
-    look
 }

@@ -4,8 +4,8 @@ use mail_parser::{Message, MessagePart, MimeHeaders, PartType};
 use text::{clean, decode};
 
 use super::parts::contents;
-use crate::block::{Block, flatten};
-use crate::{html, look};
+use crate::block::Block;
+use crate::html;
 
 /// Deeper quotes count as this deep.
 const DEEPEST_QUOTE: usize = 2;
@@ -16,10 +16,7 @@ pub fn blocks(message: &Message) -> anyhow::Result<Vec<Block>> {
     if message.text_body == message.html_body {
         return Ok(plain);
     }
-    let rich = read(message, message.html_bodies())?;
-    let rich_text = flatten(&rich);
-    let says_more = look::has_marks(&rich_text) || rich_text.len() > 2 * flatten(&plain).len();
-    Ok(if says_more { rich } else { plain })
+    Ok(html::fuller(plain, read(message, message.html_bodies())?))
 }
 
 fn read<'a>(message: &Message, parts: impl Iterator<Item = &'a MessagePart<'a>>) -> anyhow::Result<Vec<Block>> {
@@ -28,11 +25,7 @@ fn read<'a>(message: &Message, parts: impl Iterator<Item = &'a MessagePart<'a>>)
         let bytes = contents(message, part);
         let text = decode(&bytes);
         if matches!(part.body, PartType::Html(_)) {
-            // The subject is the message's only heading.
-            blocks.extend(html::parse(&text)?.blocks.into_iter().map(|block| match block {
-                Block::Heading(_, text) => Block::Paragraph(text),
-                other => other,
-            }));
+            blocks.extend(html::fragment(&text)?);
         } else {
             let option =
                 |name| part.content_type().and_then(|kind| kind.attribute(name)).unwrap_or_default().to_lowercase();

@@ -7,6 +7,7 @@ mod headers;
 mod mailbox;
 mod parts;
 mod quotes;
+mod repeats;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -16,7 +17,7 @@ use mail_parser::{MessageParser, MimeHeaders};
 use self::headers::Headers;
 pub use self::mailbox::Messages;
 use self::parts::Attachment;
-pub use self::quotes::Repeats;
+pub use self::repeats::Repeats;
 use super::block::Block;
 use super::document::{Document, NoText};
 use super::format::Format;
@@ -52,10 +53,19 @@ fn read(bytes: Vec<u8>, document: &mut Document, heading: fn(&Headers) -> String
     headers.offer(document);
     document.push(Block::Heading(1, heading(&headers)));
     document.push(headers.as_block());
-    let is_signed = message.content_type().and_then(|kind| kind.attribute("smime-type")) == Some("signed-data");
+    let is_signed = message.parts.iter().any(|part| {
+        let kind = part.content_type().and_then(|kind| kind.attribute("smime-type"));
+        kind.is_some_and(|kind| kind.eq_ignore_ascii_case("signed-data"))
+    });
     let is_encrypted = message.is_content_type("multipart", "encrypted")
         || ["pkcs7-mime", "x-pkcs7-mime"].iter().any(|kind| message.is_content_type("application", kind) && !is_signed);
     ensure!(!is_encrypted, NoText::EncryptedMessage);
+    if is_signed {
+        document.report(
+            "its text is wrapped in an S/MIME signature and was not read; save it from your mail program as text or PDF"
+                .into(),
+        );
+    }
 
     let (own, quoted) = quotes::split(body::blocks(&message)?);
     document.extend(own);

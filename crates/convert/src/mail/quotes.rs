@@ -1,12 +1,7 @@
 //! Tells a sender's own words from the earlier messages that they quote.
 
-use std::hash::BuildHasher;
-
-use foldhash::HashSet;
-use foldhash::fast::RandomState;
 use text::{fold, name_key};
 
-use super::QUOTED;
 use crate::block::Block;
 
 /// How programs announce an earlier message, folded and without punctuation.
@@ -20,8 +15,10 @@ const ANNOUNCEMENTS: [&str; 8] = [
     "message transfere",
     "debut du message reexpedie",
 ];
-/// Past this many, `Repeats` starts afresh, so that its memory is bounded.
-const MOST_REMEMBERED: usize = 400_000;
+/// How far below its sender the headers of a copied message are looked for.
+const MOST_HEADER_LINES: usize = 30;
+/// In bytes.
+const LONGEST_HEADER_NAME: usize = 20;
 
 /// The sender's own blocks, and the quoted ones. A quote that is answered just below stays with its answer.
 pub fn split(mut blocks: Vec<Block>) -> (Vec<Block>, Vec<Block>) {
@@ -59,11 +56,7 @@ fn is_attribution(block: &Block) -> bool {
 
 /// Outlook, and any forward, copies the earlier message below with no marks. All from its first line on is taken out.
 fn split_off_copy(blocks: &mut Vec<Block>) -> Vec<Block> {
-    let found = blocks.iter().enumerate().find_map(|(rank, block)| match block {
-        Block::Paragraph(text) => Some((rank, start_of_copy(text)?)),
-        _ => None,
-    });
-    let Some((rank, start)) = found else { return Vec::new() };
+    let Some((rank, start)) = start_of_copy(blocks) else { return Vec::new() };
     let mut copied = blocks.split_off(rank);
     if let Block::Paragraph(text) = &mut copied[0] {
         blocks.extend(Some(Block::Paragraph(text.drain(..start).collect())).filter(|own| !own.is_blank()));
@@ -71,57 +64,41 @@ fn split_off_copy(blocks: &mut Vec<Block>) -> Vec<Block> {
     copied
 }
 
-fn start_of_copy(paragraph: &str) -> Option<usize> {
-    let has_key = |line: &str, keys: &[&str]| {
-        line.split_once(':')
-            .is_some_and(|(key, _)| keys.contains(&fold(key).trim_matches(|c: char| !c.is_alphabetic())))
-    };
-    let mut start = 0;
-    for line in paragraph.split_inclusive('\n') {
-        let mut following = paragraph[start + line.len()..].lines().take(3);
-        let opens_headers =
-            has_key(line, &["from", "de"]) && following.any(|next| has_key(next, &["sent", "envoye", "date"]));
-        if opens_headers || ANNOUNCEMENTS.contains(&name_key(line).as_str()) {
-            return Some(start);
-        }
-        start += line.len();
-    }
-    None
-}
-
-/// What the messages of a mailbox have said so far, so that quoting it again adds nothing.
-#[derive(Default)]
-pub struct Repeats {
-    seen: HashSet<u64>,
-    hasher: RandomState,
-}
-
-impl Repeats {
-    /// The Markdown of the next message, without the quoted paragraphs that an earlier one holds.
-    pub fn remove_from(&mut self, markdown: &str) -> String {
-        if self.seen.len() > MOST_REMEMBERED {
-            self.seen.clear();
-        }
-        let heading = format!("## {QUOTED}\n");
-        let mut kept = String::new();
-        let blocks: Vec<&str> = markdown.split_inclusive("\n\n").collect();
-        for (rank, block) in blocks.iter().enumerate() {
-            let is_history = rank > 0 && blocks[rank - 1].trim_end() == heading.trim_end();
-            let mut paragraphs: Vec<&str> = block.trim_end().split("\n>\n").collect();
-            paragraphs.retain(|paragraph| self.is_new(paragraph));
-            if !is_history {
-                kept.push_str(block);
-            } else if paragraphs.is_empty() {
-                kept.truncate(kept.len() - blocks[rank - 1].len());
-            } else {
-                kept.extend([&paragraphs.join("\n>\n"), "\n\n"]);
+/// The rank of its paragraph, and its place there. Webmail gives each header a paragraph of its own.
+fn start_of_copy(blocks: &[Block]) -> Option<(usize, usize)> {
+    let (mut lines, mut places) = (Vec::new(), Vec::new());
+    for (rank, block) in blocks.iter().enumerate() {
+        let Block::Paragraph(text) = block else { continue };
+        let mut start = 0;
+        for line in text.split_inclusive('\n') {
+            if !line.trim().is_empty() {
+                lines.push(line);
+                places.push((rank, start));
             }
+            start += line.len();
         }
-        kept
     }
+    let opens_copy =
+        |at: &usize| ANNOUNCEMENTS.contains(&name_key(lines[*at]).as_str()) || opens_headers(&lines[*at..]);
+    (0..lines.len()).find(opens_copy).map(|at| places[at])
+}
 
-    /// By its words alone, since quoting wraps lines again. It is remembered.
-    fn is_new(&mut self, paragraph: &str) -> bool {
-        self.seen.insert(self.hasher.hash_one(name_key(paragraph)))
+/// A sender, then a date and a subject. An itinerary has the first two as well.
+fn opens_headers(lines: &[&str]) -> bool {
+    let is_sender = |line: &str| matches!(header_name(line).as_deref(), Some("from" | "de"));
+    let [first, following @ ..] = lines else { return false };
+    if !is_sender(first) {
+        return false;
     }
+    // A long list of recipients is wrapped.
+    let is_header = |line: &str| header_name(line).is_some() || line.contains(['@', ';']);
+    let headers = following.iter().take(MOST_HEADER_LINES).take_while(|line| is_header(line) && !is_sender(line));
+    let names: Vec<String> = headers.filter_map(|line| header_name(line)).collect();
+    let has_any = |wanted: &[&str]| names.iter().any(|name| wanted.contains(&name.as_str()));
+    has_any(&["sent", "envoye", "envoye le", "date"]) && has_any(&["subject", "objet", "sujet"])
+}
+
+fn header_name(line: &str) -> Option<String> {
+    let (name, _) = line.split_once(':').filter(|(name, _)| name.trim().len() <= LONGEST_HEADER_NAME)?;
+    Some(fold(name).trim_matches(|c: char| !c.is_alphabetic()).into())
 }

@@ -9,11 +9,16 @@ const SHORTEST_DELIMITER: usize = 4;
 
 pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     let source = text_of(&bytes)?;
-    let (mut prose, mut lines) = (Prose::new(document), source.lines().map(str::trim_end));
+    let (mut prose, mut lines) = (Prose::new(document), source.lines().map(str::trim_end).peekable());
     while let Some(line) = lines.next() {
         let is_delimiter = |sign| line.len() >= SHORTEST_DELIMITER && line.chars().all(|other| other == sign);
         if let Some((level, text)) = marked_heading(line, '=').or_else(|| marked_heading(line, '#')) {
             prose.block(Block::Heading(level, text.trim_end_matches([' ', '=']).into()));
+        } else if let Some(level) = lines.peek().and_then(|next| underlined_level(line, next))
+            && prose.paragraph.lines().all(|above| above.starts_with('['))
+        {
+            prose.block(Block::Heading(level, line.into()));
+            lines.next();
         } else if is_delimiter('-') || is_delimiter('.') || is_delimiter('/') || line.starts_with("```") {
             let closing = if line.starts_with('`') { "```" } else { line };
             prose.code(lines.by_ref().take_while(|line| *line != closing));
@@ -28,4 +33,12 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     }
     prose.end_paragraph();
     Ok(())
+}
+
+/// The level of a title in the older style. Its line is as long as it is, give or take one; another opens a block.
+fn underlined_level(title: &str, line: &str) -> Option<usize> {
+    let is_title = title.starts_with(char::is_alphanumeric) && !title.ends_with(':');
+    let fits = line.len() > 1 && line.len().abs_diff(title.chars().count()) <= 1;
+    let rank = ['=', '-', '~', '^', '+'].into_iter().position(|sign| line.chars().all(|other| other == sign))?;
+    (is_title && fits).then_some(rank + 1)
 }

@@ -14,8 +14,13 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
         if let Some((level, text)) = marked_heading(line, '*') {
             // An entry is a section. Only `#+title` names the file.
             prose.block(Block::Heading(level + 1, text.into()));
-        } else if matches!(keyword.as_str(), "begin_src" | "begin_example") {
-            prose.code(lines.by_ref().take_while(|line| !keyword_of(line).is_some_and(|end| end.starts_with("end_"))));
+        } else if let Some(kind @ ("src" | "example" | "comment")) = keyword.strip_prefix("begin_")
+            && let Some(length) = block_length(kind, lines.clone())
+        {
+            let inside: Vec<&str> = lines.by_ref().take(length).collect();
+            if kind != "comment" {
+                prose.code(inside.into_iter());
+            }
         } else if keyword == "title" {
             prose.block(Block::Heading(1, value.into()));
         } else if keyword == "date" {
@@ -39,9 +44,17 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// How many of `lines` come before the end of a block of this kind. One that is never closed is no block.
+fn block_length<'a>(kind: &str, lines: impl Iterator<Item = &'a str>) -> Option<usize> {
+    let (begin, end) = (format!("begin_{kind}"), format!("end_{kind}"));
+    let mut keywords = lines.enumerate().filter_map(|(number, line)| Some((number, keyword_of(line)?)));
+    let (length, keyword) = keywords.find(|(_, keyword)| *keyword == begin || *keyword == end)?;
+    (keyword == end).then_some(length)
+}
+
 /// The `title` of `#+TITLE: Plan`.
 fn keyword_of(line: &str) -> Option<String> {
-    Some(line.trim_start().strip_prefix("#+")?.split([':', ' ']).next()?.to_lowercase())
+    Some(line.trim_start().strip_prefix("#+")?.split([':', ' ', '\t']).next()?.to_lowercase())
 }
 
 fn is_row(line: &&str) -> bool {

@@ -5,7 +5,7 @@ mod tokens;
 use std::collections::HashMap;
 
 use anyhow::ensure;
-use encoding_rs::{Encoding, WINDOWS_1252};
+use encoding_rs::{Encoding, MACINTOSH, WINDOWS_1252};
 
 use self::tokens::{Token, Tokens};
 use super::block::{self, Block, Row};
@@ -14,8 +14,7 @@ use super::look::{Look, Position};
 use super::symbols::{SymbolFont, checkbox};
 
 /// Groups that hold no text to read, besides those that `\*` marks.
-const UNREAD: [&str; 9] =
-    ["colortbl", "info", "pict", "objdata", "fldinst", "listtable", "revtbl", "nonesttables", "xe"];
+const UNREAD: [&str; 8] = ["colortbl", "info", "pict", "objdata", "listtable", "revtbl", "nonesttables", "xe"];
 /// The result of a form's field that is left at its default.
 const DEFAULT_RESULT: i32 = 25;
 
@@ -30,6 +29,8 @@ enum Destination {
     StyleSheet,
     Title,
     ListEntry,
+    /// What a field is to show.
+    Instruction,
     Nowhere,
 }
 
@@ -38,6 +39,8 @@ enum Destination {
 struct State {
     destination: Destination,
     look: Look,
+    /// Off the baseline, without being a superscript or a subscript.
+    shift: Position,
     font: i32,
     is_hidden: bool,
     /// How many characters stand in for a `\u`, for older readers.
@@ -52,6 +55,12 @@ struct State {
 struct Font {
     name: String,
     encoding: Option<&'static Encoding>,
+}
+
+impl Font {
+    fn symbols(&self) -> Option<SymbolFont> {
+        SymbolFont::named(self.name.trim_end_matches(';'))
+    }
 }
 
 #[derive(Default)]
@@ -75,6 +84,7 @@ struct Reader {
     units: Vec<u16>,
     stand_ins_left: i32,
     title: String,
+    instruction: String,
     text: String,
     aside: String,
     cell: Vec<Block>,
@@ -92,6 +102,9 @@ pub fn read(mut bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
         bytes = text::decode(&bytes).into_owned().into();
     }
     ensure!(is_rich_text(&bytes), "it does not start as RTF does");
+    if let Some(text) = str::from_utf8(&bytes).ok().filter(|text| !text.is_ascii()) {
+        bytes = escaped(text).into();
+    }
     let mut reader = Reader { state: State { stand_ins: 1, ..State::default() }, ..Reader::default() };
     Tokens(&bytes).for_each(|token| reader.take(token));
     reader.decode();
@@ -101,6 +114,20 @@ pub fn read(mut bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     document.extend(reader.blocks);
     ensure!(reader.outer_states.is_empty(), "it ends too early");
     Ok(())
+}
+
+/// A file that a script or an editor saved as UTF-8, in ASCII as it should be. Its `\'e9` keep their code page.
+fn escaped(text: &str) -> String {
+    let mut ascii = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_ascii() {
+            ascii.push(character);
+        } else {
+            let units: String = character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\u{unit}")).collect();
+            ascii.extend([r"{\uc0", &units, "}"]);
+        }
+    }
+    ascii
 }
 
 impl Reader {
@@ -138,25 +165,37 @@ impl Reader {
                 if inner.opens_field {
                     self.end_field();
                 }
+                if inner.destination == Destination::Instruction && self.state.destination != Destination::Instruction {
+                    self.end_instruction();
+                }
             }
         }
     }
 
     fn decode(&mut self) {
-        let own = self.fonts.get(&self.state.font).and_then(|font| font.encoding);
+        let font = self.fonts.get(&self.state.font);
+        let is_shown = matches!(self.state.destination, Destination::Body | Destination::Aside);
         let bytes = std::mem::take(&mut self.bytes);
-        let text = match own.or(self.encoding).filter(|encoding| *encoding != WINDOWS_1252) {
-            Some(encoding) => encoding.decode_without_bom_handling(&bytes).0,
-            None => text::decode(&bytes),
+        let text: String = match font.and_then(Font::symbols).filter(|_| is_shown) {
+            Some(symbols) => {
+                bytes.iter().map(|byte| symbols.symbol_of_byte(*byte).unwrap_or(char::from(*byte))).collect()
+            }
+            None => {
+                let encoding = font.and_then(|font| font.encoding).or(self.encoding).unwrap_or(WINDOWS_1252);
+                encoding.decode_without_bom_handling(&bytes).0.into_owned()
+            }
         };
         let units = String::from_utf16_lossy(&std::mem::take(&mut self.units));
-        self.write(&(text.into_owned() + &units));
+        self.write(&(text + &units));
         self.stand_ins_left = 0;
     }
 
     fn write(&mut self, text: &str) {
         let font = self.fonts.entry(self.state.font).or_default();
-        let look = Look { font: SymbolFont::named(font.name.trim_end_matches(';')), ..self.state.look };
+        let mut look = Look { font: font.symbols(), ..self.state.look };
+        if look.position == Position::Normal {
+            look.position = self.state.shift;
+        }
         match self.state.destination {
             _ if self.state.is_hidden => {}
             Destination::Body => look.write(text, &mut self.text),
@@ -165,6 +204,7 @@ impl Reader {
             Destination::StyleSheet => self.style_names.entry(self.state.style).or_default().push_str(text),
             Destination::Title => self.title.push_str(text),
             Destination::ListEntry => self.field.entries.last_mut().into_iter().for_each(|entry| entry.push_str(text)),
+            Destination::Instruction => self.instruction.push_str(text),
             Destination::Nowhere => {}
         }
     }
@@ -173,12 +213,14 @@ impl Reader {
         let (state, is_on, number) = (&mut self.state, value != Some(0), value.unwrap_or(0));
         let is_in_body = state.destination == Destination::Body;
         match name {
+            "mac" => self.encoding = Some(MACINTOSH),
             "ansicpg" => self.encoding = code_page(number),
             "fcharset" => self.fonts.entry(state.font).or_default().encoding = code_page(page_of_charset(number)),
             "f" => state.font = number,
 
             "fonttbl" => state.destination = Destination::FontTable,
             "stylesheet" => state.destination = Destination::StyleSheet,
+            "fldinst" => state.destination = Destination::Instruction,
             "title" => state.destination = Destination::Title,
             "footnote" | "annotation" | "shptxt" | "header" | "headerr" | "headerf" | "footer" | "footerr"
             | "footerf" => {
@@ -187,11 +229,14 @@ impl Reader {
             }
             _ if name == "*" || UNREAD.contains(&name) => state.destination = Destination::Nowhere,
 
-            "plain" => (state.look, state.is_hidden) = (Look::default(), false),
+            "plain" => (state.look, state.shift, state.is_hidden) = (Look::default(), Position::Normal, false),
             "strike" | "striked" => state.look.is_struck = is_on,
             "super" => state.look.position = Position::Raised,
             "sub" => state.look.position = Position::Lowered,
             "nosupersub" => state.look.position = Position::Normal,
+            "up" | "dn" if !is_on => state.shift = Position::Normal,
+            "up" => state.shift = Position::Raised,
+            "dn" => state.shift = Position::Lowered,
             "deleted" | "v" => state.is_hidden = is_on,
 
             "formfield" => (state.opens_field, self.field) = (true, Field::default()),
@@ -217,6 +262,14 @@ impl Reader {
             }
             "row" if is_in_body => self.rows.push(std::mem::take(&mut self.row)),
             _ => self.write(sign(name)),
+        }
+    }
+
+    fn end_instruction(&mut self) {
+        if let Some(symbol) = symbol_of_field(&std::mem::take(&mut self.instruction)) {
+            self.write(&symbol.to_string());
+            // The field's result, if it has one, is the same symbol.
+            self.state.destination = Destination::Nowhere;
         }
     }
 
@@ -249,6 +302,18 @@ impl Reader {
     }
 }
 
+/// What `SYMBOL 254 \f "Wingdings" \s 12` shows.
+fn symbol_of_field(instruction: &str) -> Option<char> {
+    let mut switches = instruction.trim_start().strip_prefix("SYMBOL ")?.split('\\');
+    let code = switches.next()?.trim();
+    let code = code.strip_prefix("0x").map_or_else(|| code.parse(), |digits| u32::from_str_radix(digits, 16)).ok()?;
+    let font = switches.find_map(|switch| SymbolFont::named(switch.strip_prefix('f')?));
+    match (font, u8::try_from(code)) {
+        (Some(font), Ok(byte)) => font.symbol_of_byte(byte),
+        _ => char::from_u32(code),
+    }
+}
+
 /// The text that a control word stands for, if any.
 fn sign(name: &str) -> &'static str {
     match name {
@@ -272,6 +337,7 @@ fn code_page(number: i32) -> Option<&'static Encoding> {
         949 => "euc-kr",
         950 => "big5",
         10000 => "macintosh",
+        65001 => "utf-8",
         _ => &format!("windows-{number}"),
     };
     Encoding::for_label(label.as_bytes())

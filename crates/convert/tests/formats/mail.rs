@@ -58,19 +58,66 @@ fn quoted_messages_stand_apart_unless_they_are_answered() {
     let html = "<div>Oui.</div><div>Le 3 mars, Bo a écrit :</div><blockquote>Prix ?<blockquote>Avant.</blockquote></blockquote>";
     assert_eq!(body(format!("Content-Type: text/html\n\n{html}")), expected);
     assert_eq!(
-        body("\nOui.\nDe : Bo\nEnvoyé : lundi\n\nPrix ?\n"),
-        "Oui.\n\n## Quoted messages\n\n> De : Bo\n> Envoyé : lundi\n>\n> Prix ?\n"
+        body("\nOui.\nDe : Bo\nEnvoyé : lundi\nObjet : Devis\n\nPrix ?\n"),
+        "Oui.\n\n## Quoted messages\n\n> De : Bo\n> Envoyé : lundi\n> Objet : Devis\n>\n> Prix ?\n"
     );
     assert_eq!(body("\n>> Avant.\n> Prix ?\n45.\n"), "> Prix ?\n\n45.\n\n## Quoted messages\n\n> Avant.\n");
 }
 
 #[test]
-fn a_mailbox_quotes_nothing_that_it_already_holds() {
+fn copied_headers_have_a_subject_and_may_be_paragraphs() {
+    let itinerary = "De : Paris\nA : Lyon\nDate : 12 mars\n\nJe valide.\n";
+    assert_eq!(body(format!("\n{itinerary}")), itinerary);
+    let webmail =
+        "<div>Oui.</div><hr><div><b>De :</b> Bo</div><div>Envoyé : lundi</div><div>Objet : x</div><div>Prix ?</div>";
+    assert_eq!(
+        body(format!("Content-Type: text/html\n\n{webmail}")),
+        "Oui.\n\n## Quoted messages\n\n> De : Bo\n>\n> Envoyé : lundi\n>\n> Objet : x\n>\n> Prix ?\n"
+    );
+}
+
+#[test]
+fn html_mail_keeps_its_header_its_footer_its_boxes_and_its_tables() {
+    let html =
+        "<div class=header><a href=x>Commande 4021</a></div><nav>Suivi</nav><footer><a href=y>Payer</a></footer>";
+    assert_eq!(body(format!("Content-Type: text/html\n\n{html}")), "Commande 4021\n\nSuivi\n\nPayer\n");
+    let beside_plain = |html| {
+        body(format!(
+            "Content-Type: multipart/alternative; boundary=b\n\n--b\n\nOui A B 1 2\n--b\nContent-Type: text/html\n\n{html}\n--b--\n"
+        ))
+    };
+    assert_eq!(beside_plain("<input type=checkbox checked> Oui"), "☒ Oui\n");
+    assert_eq!(beside_plain("<table><tr><td>A<td>B<tr><td>1<td>2</table>"), "| A | B |\n| --- | --- |\n| 1 | 2 |\n");
+}
+
+fn quoting(paragraphs: &[&str]) -> String {
+    format!("# B\n\nOui.\n\n## Quoted messages\n\n> {}\n", paragraphs.join("\n>\n> "))
+}
+
+#[test]
+fn a_mailbox_marks_the_long_quotes_that_it_already_holds() {
     let mut repeats = Repeats::default();
-    repeats.remove_from("# A\n\nLe prix est\nde 45.\n");
-    let reply = "# B\n\nOui.\n\n## Quoted messages\n\n> Le prix\n> est de 45.\n>\n> Inédit.\n";
-    assert_eq!(repeats.remove_from(reply).trim_end(), "# B\n\nOui.\n\n## Quoted messages\n\n> Inédit.");
-    assert_eq!(repeats.remove_from(reply).trim_end(), "# B\n\nOui.");
+    repeats.remove_from("# A\n\nLe prix de la prestation\nest de 45 euros par jour.\n");
+    let reply = quoting(&["Le prix de la\n> prestation est de 45 euros par jour.", "Inédit."]);
+    assert_eq!(repeats.remove_from(&reply), quoting(&["[…]", "Inédit."]));
+    let lots = quoting(&["Premier lot de mars", "Validé", "Second lot de mars", "Refusé"]) + "\n## Attachment: a\n";
+    assert_eq!(repeats.remove_from(&lots), lots);
+    assert_eq!(repeats.remove_from(&lots), quoting(&["[…]", "Refusé"]) + "\n## Attachment: a\n");
+    let whole = quoting(&["Le prix de la prestation est de 45 euros par jour."]);
+    assert_eq!(repeats.remove_from(&whole), "# B\n\nOui.\n\n> […]\n");
+}
+
+#[test]
+fn a_quote_that_is_short_or_differs_or_repeats_only_itself_stays() {
+    let mut repeats = Repeats::default();
+    let long = "Le prix de la prestation évolue cette année de -5 %";
+    for message in [
+        quoting(&[long, "Lot A", "Validé", "Lot B", "Refusé", "Lot C", "Validé", long]),
+        quoting(&["Lot A", "Refusé", "Lot B", "Validé", "Lot C", "Refusé", "Lot A", "Validé"]),
+        quoting(&[&long.replace('-', "+"), &long.replace("-5", "~~-5~~")]),
+    ] {
+        assert_eq!(repeats.remove_from(&message), message);
+    }
 }
 
 #[test]
@@ -109,6 +156,20 @@ fn each_message_of_a_mailbox_is_a_section() {
     let places: Vec<_> = Messages::new(mailbox.as_bytes()).map(Result::unwrap).collect();
     let second = (mailbox.len() - message("Deux.").len()) as u64;
     assert_eq!(places, [0..second, second..mailbox.len() as u64]);
+}
+
+#[test]
+fn a_line_of_a_body_separates_no_messages() {
+    let text = "From bo@example.org\nyou get the rest.\n\nFrom 9:00 on 5 May 2026 we close.\nNote: all day.\n";
+    let mailbox = format!("From - Thu Mar 12 09:00:00 2026\n{HEADERS}\n{text}");
+    assert!(markdown("mbox", &mailbox).ends_with(text));
+    assert_eq!(Messages::new(mailbox.as_bytes()).count(), 1);
+}
+
+#[test]
+fn a_text_wrapped_in_its_signature_is_reported() {
+    let signed = format!("{HEADERS}Content-Type: application/pkcs7-mime; smime-type=signed-data\n\nMIAG");
+    assert!(problem("eml", signed).contains("S/MIME signature"));
 }
 
 #[test]

@@ -73,3 +73,69 @@ fn rich_text_keeps_its_letters_its_looks_and_its_tables() {
     assert_eq!(markdown("doc", source), converted.markdown);
     assert_eq!(markdown("rtf", r"{\rtf1{\stylesheet{\s2\b Heading 2;}}\pard\s2 Prix\par\pard 45}"), "## Prix\n\n45\n");
 }
+
+#[test]
+fn rich_text_obeys_its_fonts_of_symbols_its_shifts_and_its_code_page() {
+    let fonts = r"{\fonttbl{\f0 Arial;}{\f1\fcharset2 Wingdings;}{\f2\fcharset2 Symbol;}}";
+    for (text, expected) in [
+        (r"10{\up6 6} 11\dn4 2\up0  fin", "10^6 11_2 fin"),
+        (r"{\f2 \'b3 5 m}g {\f2\'a5\'d6\'e5}", "≥ 5 μg ∞√∑"),
+        (r#"{\field{\*\fldinst SYMBOL 254 \\f "Wingdings" \\s 12}{\fldrslt\f1}} oui"#, "☒ oui"),
+        (r#"{\field{\*\fldinst {SYMBOL 179 \\f "Symbol"}}{\fldrslt\f2\'b3}} 5"#, "≥ 5"),
+        (r#"{\field{\*\fldinst HYPERLINK "a"}{\fldrslt lien}}"#, "lien"),
+        (r"CAF\'c9\'bb", "CAFÉ»"),
+        (r"été 😀 \'e9", "été 😀 é"),
+    ] {
+        assert_eq!(markdown("rtf", format!(r"{{\rtf1\ansi\ansicpg1252{fonts}{text}}}")).trim_end(), expected);
+    }
+    assert_eq!(markdown("rtf", r"{\rtf1\mac caf\'8e}"), "café\n");
+}
+
+#[test]
+fn a_turn_ends_with_its_speaker_or_a_silence() {
+    let names = ["Ann", "Speaker 1", "Anne de Villiers", "marie.martin", "Paul (Acme)", "Jean Dupont "];
+    let cues = names.map(|name| format!("00:01.000 --> 00:02.000\n{name}: oui\n\n"));
+    let turns = names.map(|name| format!("00:00:01 {}: oui\n", name.trim()));
+    assert_eq!(markdown("srt", cues.concat()), turns.join("\n"));
+    let voices = "WEBVTT\n\n00:01.000 --> 00:02.000\n<v Ann>yes</v> <v Bob>no</v>\n\n\
+        30:00.000 --> 30:02.000\n<v Bob>R&D l&#39;an caf&eacute;\nNote: {a <b\n";
+    assert_eq!(
+        markdown("vtt", voices),
+        "00:00:01 Ann: yes\n\n00:00:01 Bob: no\n\n00:30:00 Bob: R&D l'an café Note: {a <b\n"
+    );
+}
+
+#[test]
+fn an_event_keeps_its_cancellation_its_other_days_and_its_html() {
+    let event = |method: &str, fields: &str| {
+        let calendar =
+            format!("BEGIN:VCALENDAR\n{method}BEGIN:VEVENT\nSUMMARY:A\n{fields}\nEND:VEVENT\nEND:VCALENDAR\n");
+        markdown("ics", calendar).strip_prefix("## A\n\n").unwrap().to_owned()
+    };
+    assert_eq!(event("METHOD:CANCEL\n", "STATUS:CONFIRMED"), "Status: cancelled\n");
+    for (fields, expected) in [
+        ("RECURRENCE-ID:20260311T100000Z\nRDATE:20260501", "Occurrence of: 2026-03-11 10:00 UTC\nAlso: 2026-05-01\n"),
+        ("DESCRIPTION:<b>Prix</b> <s>30</s>45<br>fin", "Prix ~~30~~ 45\nfin\n"),
+        ("DESCRIPTION:Voir <https://example.org/a>", "Voir <https://example.org/a>\n"),
+        ("X-ALT-DESC;FMTTYPE=text/html:<p>seul</p>", "seul\n"),
+        ("DESCRIPTION:un\n  deux\nX-ALT-DESC:<p>un deux</p>", "un deux\n"),
+    ] {
+        assert_eq!(event("", fields), expected);
+    }
+}
+
+#[test]
+fn a_notebook_shows_markdown_output_and_no_colour_codes() {
+    let notebook = r#"{"cells":[{"cell_type":"code","source":"","outputs":[
+        {"data":{"text/markdown":"**Total 45**","text/plain":"<Markdown object>"}},{"text":"\u001b[1;31mfailed\u001b[0m"}]}]}"#;
+    assert_eq!(markdown("ipynb", notebook), "**Total 45**\n\n```\nfailed\n```\n");
+}
+
+#[test]
+fn a_block_of_markup_ends_where_it_should() {
+    assert_eq!(markdown("adoc", "Titre\n-----\n\ntexte\n\n== Suite\n"), "## Titre\n\ntexte\n\n## Suite\n");
+    let nested = "#+begin_src org\n#+end_quote\n* x\n#+END_SRC\n#+begin_comment\nbrouillon\n#+end_comment\n";
+    assert_eq!(markdown("org", nested), "```\n#+end_quote\n* x\n```\n");
+    let unclosed = "#+begin_src sh\necho\n* Suite\n#+begin_src sh\nls\n#+end_src\n";
+    assert_eq!(markdown("org", unclosed), "echo\n\n## Suite\n\n```\nls\n```\n");
+}

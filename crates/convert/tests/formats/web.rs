@@ -60,3 +60,30 @@ fn drm_is_reported_but_a_scrambled_font_is_not() {
     assert!(problem("epub", lock("book/fin.xhtml")).contains("DRM"));
     assert_eq!(convert("epub", lock("book/font.otf")).problem, None);
 }
+
+#[test]
+fn a_strike_is_kept_however_it_is_styled() {
+    for page in [
+        "<p style='TEXT-DECORATION: LINE-THROUGH'>30",
+        "<STYLE>/* old */ .a{text-decoration:line-through}.a{color:red}</STYLE><p class=a>30",
+        "<table><tbody style='text-decoration:line-through'><tr><td>30</table>",
+    ] {
+        assert_eq!(markdown("html", page), "~~30~~\n", "{page}");
+    }
+    let undone = "<style>.a{text-decoration:line-through}.a{text-decoration:none}</style><p class=a>30";
+    assert_eq!(markdown("html", undone), "30\n");
+    assert_eq!(markdown("html", "<pre><del>30</del>45\n  10<sup>6</sup></pre>"), "```\n~~30~~ 45\n  10^6\n```\n");
+}
+
+#[test]
+fn an_exponent_is_not_taken_for_an_ending() {
+    let page =
+        "e<sup>(x+1)</sup> x<sup>e</sup> (a+b)<sup>d</sup> 2<sup>e</sup> XX<sup>e</sup> n<sup>o</sup> D<sup>r</sup>";
+    assert_eq!(markdown("html", page), "e^(x+1) x^e (a+b)^d 2e XXe no Dr\n");
+}
+
+#[test]
+fn a_drop_down_list_shows_its_first_entry_unless_another_is_chosen() {
+    let page = "<select><option>Mensuel<option>Annuel</select><select multiple><option>Lyon</select>";
+    assert_eq!(markdown("html", page), "Mensuel\n");
+}
