@@ -72,25 +72,45 @@ fn the_sample_corpus_is_searched_by_meaning_within_every_constraint() {
     assert_eq!(limited.status()["semantic"]["total"], limited.status()["index"]["chunks"]);
 }
 
+/// A vector loses its marker when it is written again.
+fn mark_vectors(home: &Home) {
+    let marking = "CREATE TABLE markers AS SELECT hash, 1 AS marker FROM vectors;
+                   CREATE TRIGGER unmark AFTER INSERT ON vectors BEGIN DELETE FROM markers WHERE hash = new.hash; END";
+    rusqlite::Connection::open(home.data.join("vectors.db")).unwrap().execute_batch(marking).unwrap();
+}
+
+/// All of them, and those that still have their marker.
+fn count_vectors(home: &Home) -> (u32, u32) {
+    let vectors = rusqlite::Connection::open(home.data.join("vectors.db")).unwrap();
+    let counting = "SELECT count(*), count(marker) FROM vectors LEFT JOIN markers USING (hash)";
+    vectors.query_row(counting, [], |row| row.try_into()).unwrap()
+}
+
+#[test]
+fn of_a_mailbox_that_grew_only_the_new_message_is_embedded() {
+    let message = |day: u32, body: &str| {
+        format!("From ana Sun Mar  1 09:00:00 2026\nSubject: Harbour\nDate: {day} Mar 2026 09:00 +0100\n\n{body}\n\n")
+    };
+    let mailbox = message(1, "The boats leave at dawn.") + &message(2, "The nets are mended.");
+    let home = Home::with(&[("all.mbox", &mailbox)]);
+    let daemon = serve(&home);
+    mark_vectors(&home);
+    assert_eq!(count_vectors(&home), (2, 2));
+
+    home.write("all.mbox", mailbox + &message(3, "The catch is sold."));
+    wait_for("the new message's vector", || (count_vectors(&home).0 > 2).then_some(()));
+    wait_for_state(&daemon, "ready");
+    assert_eq!(count_vectors(&home), (3, 2));
+}
+
 #[test]
 fn a_moved_or_unchanged_chunk_is_embedded_once_and_a_forgotten_one_is_erased() {
     let home = Home::with(&[
         ("old/a.md", "# Harbour\n## 2026-05-04\nThe boats leave at dawn.\n## 2026-05-05\nThe nets are mended."),
         ("b.md", "Bread"),
     ]);
-    // Rows only change when they are written, so a marker on them shows that they were not.
-    let marked = || {
-        let vectors = rusqlite::Connection::open(home.data.join("vectors.db")).unwrap();
-        vectors
-            .query_row("SELECT count(*), count(marker) FROM vectors LEFT JOIN markers USING (hash)", [], |row| {
-                <(u32, u32)>::try_from(row)
-            })
-            .unwrap()
-    };
     let daemon = serve(&home);
-    let marking = "CREATE TABLE markers AS SELECT hash, 1 AS marker FROM vectors;
-                   CREATE TRIGGER unmark AFTER INSERT ON vectors BEGIN DELETE FROM markers WHERE hash = new.hash; END";
-    rusqlite::Connection::open(home.data.join("vectors.db")).unwrap().execute_batch(marking).unwrap();
+    mark_vectors(&home);
     fs::rename(home.corpus.join("old/a.md"), home.corpus.join("old/renamed.md")).unwrap();
     home.write("old/renamed.md", home.read("old/renamed.md").replace("mended", "dried"));
     daemon.wait_to_find("\"dried\"", &["old/renamed.md"]);
@@ -98,11 +118,11 @@ fn a_moved_or_unchanged_chunk_is_embedded_once_and_a_forgotten_one_is_erased() {
     wait_for_state(&daemon, "ready");
     daemon.stop();
     let daemon = serve(&home);
-    assert_eq!(marked(), (4, 3));
+    assert_eq!(count_vectors(&home), (4, 3));
 
     fs::remove_dir_all(home.corpus.join("old")).unwrap();
     home.run(&["forget", "old"]);
-    assert_eq!(marked(), (1, 1));
+    assert_eq!(count_vectors(&home), (1, 1));
     assert_eq!(wait_for_state(&daemon, "ready")["embedded"], 1);
 }
 
