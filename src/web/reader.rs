@@ -15,7 +15,7 @@ use index::documents::Documents;
 use index::format::Format;
 use jiff::Timestamp;
 use serde::Deserialize;
-use text::markdown::{Link, as_meant, front_matter_length, markdown_options, without_blobs};
+use text::markdown::{Link, as_meant, display_options, front_matter_length, without_blobs};
 use theme::markdown::{self, Heading, Reference, Target, anchor, anchor_of};
 use theme::{Language, render};
 
@@ -107,7 +107,7 @@ fn draw(visit: &Visit, path: &str, place: &Place) -> Result<Response> {
         known.or_insert_with(|| follow(&documents, &entry.path, reference)).clone()
     };
     let rendered = (!plain)
-        .then(|| markdown::render(&as_meant(&[part.opening, text].concat()), markdown_options(), focus, follow));
+        .then(|| markdown::render(&as_meant(&[part.opening, text].concat()), display_options(text), focus, follow));
     let (html, outline) = rendered.map(|rendered| (rendered.html, rendered.headings)).unzip();
 
     let mut properties = BTreeMap::<String, Vec<String>>::new();

@@ -14,7 +14,7 @@ use jiff::civil::Date;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use search::{Answer, Doubt, Hit, LONGEST_QUERY, Mode, Request};
 use serde::Deserialize;
-use text::markdown::{front_matter_length, markdown_options};
+use text::markdown::{display_options, front_matter_length};
 use theme::{Language, render};
 
 use super::links;
@@ -127,7 +127,7 @@ fn completed(visit: &Visit, query: &str, filter: &Filter) -> Result<String> {
 /// A passage's words, without its markup or the headings that it opens with.
 fn prose(passage: &str) -> String {
     let mut text = String::new();
-    let mut events = Parser::new_ext(&passage[front_matter_length(passage)..], markdown_options()).peekable();
+    let mut events = Parser::new_ext(&passage[front_matter_length(passage)..], display_options(passage)).peekable();
     while let Some(Event::Start(Tag::Heading { .. })) = events.peek() {
         events.find(|event| matches!(event, Event::End(TagEnd::Heading(_))));
     }

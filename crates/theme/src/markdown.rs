@@ -232,7 +232,7 @@ mod tests {
             Some("a.png") => Some(Target::Image("/image/a.png".into())),
             _ => None,
         };
-        render(text, text::markdown::markdown_options(), None, follow).html
+        render(text, text::markdown::display_options(text), None, follow).html
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! AsciiDoc.
 
-use super::{Prose, marked_heading};
+use super::{Prose, marked_heading, struck};
 use crate::block::Block;
 use crate::document::{Document, text_of};
 
@@ -13,7 +13,7 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     while let Some(line) = lines.next() {
         let is_delimiter = |sign| line.len() >= SHORTEST_DELIMITER && line.chars().all(|other| other == sign);
         if let Some((level, text)) = marked_heading(line, '=').or_else(|| marked_heading(line, '#')) {
-            prose.block(Block::Heading(level, text.trim_end_matches([' ', '=']).into()));
+            prose.block(Block::Heading(level, with_strikes(text.trim_end_matches([' ', '=']))));
         } else if let Some(level) = lines.peek().and_then(|next| underlined_level(line, next))
             && prose.paragraph.lines().all(|above| above.starts_with('['))
         {
@@ -28,11 +28,27 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
             if let Some(day) = line.strip_prefix(":revdate:") {
                 prose.document.offer_date(day);
             }
-            prose.line(line.strip_prefix('|').unwrap_or(line));
+            prose.line(&with_strikes(line.strip_prefix('|').unwrap_or(line)));
         }
     }
     prose.end_paragraph();
     Ok(())
+}
+
+/// `[.line-through]#30#` is struck out.
+fn with_strikes(line: &str) -> String {
+    const ROLE: &str = "[.line-through]";
+    let line = line.replace("[line-through]", ROLE);
+    let mut pieces = line.split(ROLE);
+    let mut written = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let marks = ["##", "#", "**", "*", "__", "_"];
+        match marks.into_iter().find_map(|mark| piece.strip_prefix(mark)?.split_once(mark)) {
+            Some((words, after)) => written.extend([&struck(words), after]),
+            None => written.extend([ROLE, piece]),
+        }
+    }
+    written
 }
 
 /// The level of a title in the older style. Its line is as long as it is, give or take one; another opens a block.

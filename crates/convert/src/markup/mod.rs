@@ -1,4 +1,4 @@
-//! Plain-text markups. Their headings and their code become Markdown's, and the rest stays as typed.
+//! Plain-text markups. Their headings, code and struck text become Markdown's, and the rest stays as typed.
 
 pub mod asciidoc;
 pub mod org;
@@ -8,6 +8,7 @@ use text::markdown::Outline;
 
 use super::block::Block;
 use super::document::{Document, text_of};
+use super::look::Look;
 
 pub fn read_note(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     document.extend(markdown_blocks(&text_of(&bytes)?, 0));
@@ -57,6 +58,10 @@ impl<'a> Prose<'a> {
     fn end_paragraph(&mut self) {
         self.document.push(Block::Paragraph(std::mem::take(&mut self.paragraph)));
     }
+}
+
+fn struck(words: &str) -> String {
+    Look { is_struck: true, ..Look::default() }.written(words)
 }
 
 /// The level and the text of a line such as `** Title`.

@@ -1,6 +1,6 @@
 //! Org mode.
 
-use super::{Prose, marked_heading};
+use super::{Prose, marked_heading, struck};
 use crate::block::Block;
 use crate::document::{Document, text_of};
 use crate::grid::Grid;
@@ -13,7 +13,7 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
         let value = line.split_once(':').map_or("", |(_, value)| value.trim());
         if let Some((level, text)) = marked_heading(line, '*') {
             // An entry is a section. Only `#+title` names the file.
-            prose.block(Block::Heading(level + 1, text.into()));
+            prose.block(Block::Heading(level + 1, with_strikes(text)));
         } else if let Some(kind @ ("src" | "example" | "comment")) = keyword.strip_prefix("begin_")
             && let Some(length) = block_length(kind, lines.clone())
         {
@@ -30,18 +30,41 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
             let mut grid = Grid::default();
             let rows = std::iter::once(line).chain(std::iter::from_fn(|| lines.next_if(is_row)));
             for row in rows.filter(|row| !row.trim_start().starts_with("|-")) {
-                grid.push_row(row.split('|').enumerate());
+                grid.push_row(row.split('|').map(with_strikes).enumerate());
             }
             prose.block(Block::Table(grid));
         } else if !keyword.starts_with("begin_")
             && !keyword.starts_with("end_")
             && !matches!(line.trim(), ":PROPERTIES:" | ":END:")
         {
-            prose.line(line.trim_start().trim_start_matches("#+"));
+            prose.line(&with_strikes(line.trim_start().trim_start_matches("#+")));
         }
     }
     prose.end_paragraph();
     Ok(())
+}
+
+/// `+30+` is struck out, if it stands apart from the words around it.
+fn with_strikes(line: &str) -> String {
+    let (mut written, mut rest) = (String::new(), line);
+    while let Some((before, from_sign)) = rest.split_once('+') {
+        written += before;
+        let can_open = written.chars().next_back().is_none_or(|c| c.is_whitespace() || "-({'\"".contains(c));
+        let can_close =
+            |after: &str| after.chars().next().is_none_or(|c| c.is_whitespace() || "-.,;:!?')}[\"".contains(c));
+        let is_struck = |words: &str| words == words.trim() && words.contains(char::is_alphanumeric);
+        match from_sign.split_once('+').filter(|(words, after)| can_open && is_struck(words) && can_close(after)) {
+            Some((words, after)) => {
+                written += &struck(words);
+                rest = after;
+            }
+            None => {
+                written.push('+');
+                rest = from_sign;
+            }
+        }
+    }
+    written + rest
 }
 
 /// How many of `lines` come before the end of a block of this kind. One that is never closed is no block.

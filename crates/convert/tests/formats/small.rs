@@ -139,3 +139,15 @@ fn a_block_of_markup_ends_where_it_should() {
     let unclosed = "#+begin_src sh\necho\n* Suite\n#+begin_src sh\nls\n#+end_src\n";
     assert_eq!(markdown("org", unclosed), "echo\n\n## Suite\n\n```\nls\n```\n");
 }
+
+#[test]
+fn struck_text_in_org_and_asciidoc_reads_as_struck() {
+    let org = "* Prix +30+ 45\nSoit +30 €+, puis 45.\n| a | b |\n| +30+ | 45 |\n";
+    let table = "| a | b |\n| --- | --- |\n| ~~30~~ | 45 |\n";
+    assert_eq!(markdown("org", org), format!("## Prix ~~30~~ 45\n\nSoit ~~30 €~~, puis 45.\n\n{table}"));
+    for kept in ["Tél. +33 6 12, en C++ ou a+b+ c.\n", "Soit 1 + 2 + 3, à +5 ou +6.\n"] {
+        assert_eq!(markdown("org", kept), kept);
+    }
+    let asciidoc = "Prix [.line-through]#30# 45, [line-through]##6##7.\n";
+    assert_eq!(markdown("adoc", asciidoc), "Prix ~~30~~ 45, ~~6~~ 7.\n");
+}

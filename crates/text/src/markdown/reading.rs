@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Parser};
 
-use super::markdown_options;
+use super::outline::markdown_options;
 
 /// In bytes, of an address or a tag, and of an entity.
 const LONGEST_MARKUP: usize = 500;
