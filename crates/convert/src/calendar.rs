@@ -103,15 +103,20 @@ fn push_entry(fields: &[Field], is_cancelled: bool, document: &mut Document) -> 
     Ok(())
 }
 
-/// Google Calendar writes HTML here without saying so. An address between `<` and `>` is none.
+/// Google Calendar writes HTML here without saying so. Anything else between `<` and `>`, such as an address, is text.
 fn prose(text: String) -> anyhow::Result<Vec<Block>> {
-    let lower_case = text.to_ascii_lowercase();
-    let mut tags = lower_case.split('<').skip(1).filter_map(|rest| Some(rest.split_once('>')?.0));
-    let is_closing = |tag: &str| tag.strip_prefix('/').is_some_and(|name| name.chars().all(char::is_alphanumeric));
-    if tags.any(|tag| is_closing(tag) || tag.trim_end_matches([' ', '/']) == "br") {
-        return html::fragment(&text.replace('\n', "<br>"));
+    const TAGS: &str = "a b i u s em strong del strike sub sup span font br p div hr ul ol li blockquote pre code \
+        h1 h2 h3 h4 table thead tbody tr th td img html html-blob body";
+    let mut pieces = text.split('<');
+    let (mut source, mut is_html) = (pieces.next().unwrap_or_default().to_owned(), false);
+    for piece in pieces {
+        let inside = piece.split_once('>').map_or("", |(inside, _)| inside);
+        let name = inside.trim_matches('/').split(' ').next().unwrap_or_default();
+        let is_tag = TAGS.split(' ').any(|tag| tag.eq_ignore_ascii_case(name));
+        is_html |= is_tag && (inside.starts_with('/') || name.eq_ignore_ascii_case("br"));
+        source.extend([if is_tag { "<" } else { "&lt;" }, piece]);
     }
-    Ok(vec![Block::Paragraph(text)])
+    if is_html { html::fragment(&source.replace('\n', "<br>")) } else { Ok(vec![Block::Paragraph(text)]) }
 }
 
 /// The pieces of `text` between the separators that are outside quotes.

@@ -20,13 +20,14 @@ pub fn input(node: &Node) -> Option<String> {
     }
 }
 
-/// The chosen entries of a `<select>`. With none, a drop-down list shows its first.
+/// The chosen entries of a `<select>`. With none, a drop-down list shows its first, unless that only asks to choose.
 pub fn chosen(select: &Node) -> Vec<String> {
     let mut entries = Vec::new();
     gather_entries(select, &mut entries);
     let drops_down = select.attr("multiple").is_none() && number(select, "size").is_none_or(|rows| rows <= 1);
     if drops_down && !entries.iter().any(|entry| entry.is_selected) {
         entries.truncate(1);
+        entries.retain(|entry| !entry.is_disabled);
     } else {
         entries.retain(|entry| entry.is_selected);
     }
@@ -36,14 +37,15 @@ pub fn chosen(select: &Node) -> Vec<String> {
 struct Entry {
     text: String,
     is_selected: bool,
+    is_disabled: bool,
 }
 
 fn gather_entries(parent: &Node, entries: &mut Vec<Entry>) {
     for node in parent.children().iter() {
-        let is_selected = node.attr("selected").is_some();
+        let [is_selected, is_disabled] = ["selected", "disabled"].map(|name| node.attr(name).is_some());
         match node.tag_name() {
-            Some("option") if is_selected || node.attr("disabled").is_none() => {
-                entries.push(Entry { text: raw_text(&node).replace('\n', " "), is_selected });
+            Some("option") => {
+                entries.push(Entry { text: raw_text(&node).replace('\n', " "), is_selected, is_disabled });
             }
             Some("optgroup") => gather_entries(&node, entries),
             _ => {}

@@ -1,5 +1,7 @@
 //! HTML that is the text of something else, such as a message or an event, and often comes with a plain form.
 
+use std::collections::HashSet;
+
 use super::{Menus, parse_with};
 use crate::block::{Block, flatten};
 use crate::look;
@@ -16,9 +18,15 @@ pub fn fragment(source: &str) -> anyhow::Result<Vec<Block>> {
 
 /// The plain form, unless the rich one says what that cannot, or much more.
 pub fn fuller(plain: Vec<Block>, rich: Vec<Block>) -> Vec<Block> {
-    let rich_text = flatten(&rich);
-    let has_formatting = look::has_marks(&rich_text) || rich_text.contains(is_checkbox) || rich.iter().any(has_table);
-    if has_formatting || rich_text.len() > 2 * flatten(&plain).len() { rich } else { plain }
+    let (plain_text, rich_text) = (flatten(&plain), flatten(&rich));
+    let has_formatting = look::has_marks(&rich_text) || rich_text.contains(is_checkbox);
+    // A table often only lays a message out, so it is not worth the loss of a word.
+    let adds_table = rich.iter().any(has_table) && words(&plain_text).is_subset(&words(&rich_text));
+    if has_formatting || adds_table || rich_text.len() > 2 * plain_text.len() { rich } else { plain }
+}
+
+fn words(text: &str) -> HashSet<&str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect()
 }
 
 /// A single row only sets things side by side, as in a signature.

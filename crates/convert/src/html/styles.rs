@@ -7,7 +7,7 @@ use htmd::node::Node;
 use crate::look::{Look, Position};
 use crate::symbols::SymbolFont;
 
-/// By class, its style. Exports from word processors style all their text so.
+/// By selector, `.class` or `tag.class`, its style. Exports from word processors style all their text so.
 #[derive(Default)]
 pub struct StyleSheet(HashMap<String, Style>);
 
@@ -23,8 +23,9 @@ impl StyleSheet {
             // A selector that depends on an ancestor or a state is not followed.
             let simple =
                 selectors.split(',').map(str::trim).filter(|selector| !selector.contains([' ', ':', '>', '[']));
-            for (_, class) in simple.filter_map(|selector| selector.split_once('.')) {
-                classes.entry(class.into()).or_default().override_with(style);
+            for (tag, class) in simple.filter_map(|selector| selector.split_once('.')) {
+                let tag = tag.trim_start_matches('*').to_ascii_lowercase();
+                classes.entry(format!("{tag}.{class}")).or_default().override_with(style);
             }
         }
         Self(classes)
@@ -40,9 +41,10 @@ impl StyleSheet {
             _ => {}
         }
         if let Some(classes) = node.attr("class") {
-            look = classes
-                .split_whitespace()
-                .filter_map(|class| self.0.get(class))
+            look = ["", node.tag_name().unwrap_or_default()]
+                .into_iter()
+                .flat_map(|tag| classes.split_whitespace().map(move |class| format!("{tag}.{class}")))
+                .filter_map(|selector| self.0.get(&selector))
                 .fold(look, |look, style| style.applied_to(look));
         }
         node.attr("style").map_or(look, |style| Style::parse(&style).applied_to(look))

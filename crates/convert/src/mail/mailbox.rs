@@ -69,7 +69,9 @@ fn is_separator(line: &[u8]) -> bool {
         words.iter().any(|word| word.contains(':') && word.bytes().all(|byte| byte.is_ascii_digit() || byte == b':'));
     let has_year = words.iter().any(|word| word.len() == 4 && word.parse::<u16>().is_ok());
     let has_day = words.iter().any(|word| DAYS.contains(&word.trim_end_matches(',')));
-    let has_date = has_time && has_year && has_day && words.iter().skip(1).any(|word| MONTHS.contains(word));
+    let opens_with_month = words.get(1).is_some_and(|word| MONTHS.contains(word));
+    let has_date =
+        has_time && has_year && (has_day || opens_with_month) && words.iter().skip(1).any(|word| MONTHS.contains(word));
     // Thunderbird may write neither sender nor date.
     has_date || matches!(words[..], [] | ["-"]) || matches!(words[..], [sender] if sender.contains('@'))
 }

@@ -10,12 +10,15 @@ const SHORTEST_DELIMITER: usize = 4;
 pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
     let source = text_of(&bytes)?;
     let (mut prose, mut lines) = (Prose::new(document), source.lines().map(str::trim_end).peekable());
+    // The delimiter of the outermost open block, which holds no title.
+    let mut open_block = None;
     while let Some(line) = lines.next() {
         let is_delimiter = |sign| line.len() >= SHORTEST_DELIMITER && line.chars().all(|other| other == sign);
         if let Some((level, text)) = marked_heading(line, '=').or_else(|| marked_heading(line, '#')) {
             prose.block(Block::Heading(level, with_strikes(text.trim_end_matches([' ', '=']))));
         } else if let Some(level) = lines.peek().and_then(|next| underlined_level(line, next))
-            && prose.paragraph.lines().all(|above| above.starts_with('['))
+            && open_block.is_none()
+            && prose.paragraph.lines().rev().all(|above| above.starts_with('['))
         {
             prose.block(Block::Heading(level, line.into()));
             lines.next();
@@ -23,6 +26,7 @@ pub fn read(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> {
             let closing = if line.starts_with('`') { "```" } else { line };
             prose.code(lines.by_ref().take_while(|line| *line != closing));
         } else if ['=', '*', '_'].into_iter().any(is_delimiter) || line == "|===" {
+            open_block = open_block.map_or(Some(line), |opening| (opening != line).then_some(opening));
             prose.end_paragraph();
         } else {
             if let Some(day) = line.strip_prefix(":revdate:") {

@@ -46,6 +46,7 @@ struct State {
     /// How many characters stand in for a `\u`, for older readers.
     stand_ins: i32,
     is_in_table: bool,
+    is_in_field: bool,
     style: i32,
     heading_level: Option<usize>,
     opens_field: bool,
@@ -73,6 +74,7 @@ struct Field {
 
 #[derive(Default)]
 struct Reader {
+    default_font: i32,
     state: State,
     outer_states: Vec<State>,
     encoding: Option<&'static Encoding>,
@@ -216,10 +218,12 @@ impl Reader {
             "mac" => self.encoding = Some(MACINTOSH),
             "ansicpg" => self.encoding = code_page(number),
             "fcharset" => self.fonts.entry(state.font).or_default().encoding = code_page(page_of_charset(number)),
+            "deff" => (self.default_font, state.font) = (number, number),
             "f" => state.font = number,
 
             "fonttbl" => state.destination = Destination::FontTable,
             "stylesheet" => state.destination = Destination::StyleSheet,
+            "field" => state.is_in_field = true,
             "fldinst" => state.destination = Destination::Instruction,
             "title" => state.destination = Destination::Title,
             "footnote" | "annotation" | "shptxt" | "header" | "headerr" | "headerf" | "footer" | "footerr"
@@ -229,7 +233,10 @@ impl Reader {
             }
             _ if name == "*" || UNREAD.contains(&name) => state.destination = Destination::Nowhere,
 
-            "plain" => (state.look, state.shift, state.is_hidden) = (Look::default(), Position::Normal, false),
+            "plain" => {
+                (state.look, state.shift, state.is_hidden) = (Look::default(), Position::Normal, false);
+                state.font = self.default_font;
+            }
             "strike" | "striked" => state.look.is_struck = is_on,
             "super" => state.look.position = Position::Raised,
             "sub" => state.look.position = Position::Lowered,
@@ -269,7 +276,9 @@ impl Reader {
         if let Some(symbol) = symbol_of_field(&std::mem::take(&mut self.instruction)) {
             self.write(&symbol.to_string());
             // The field's result, if it has one, is the same symbol.
-            self.state.destination = Destination::Nowhere;
+            if self.state.is_in_field {
+                self.state.destination = Destination::Nowhere;
+            }
         }
     }
 

@@ -87,7 +87,9 @@ fn html_mail_keeps_its_header_its_footer_its_boxes_and_its_tables() {
         ))
     };
     assert_eq!(beside_plain("<input type=checkbox checked> Oui"), "☒ Oui\n");
-    assert_eq!(beside_plain("<table><tr><td>A<td>B<tr><td>1<td>2</table>"), "| A | B |\n| --- | --- |\n| 1 | 2 |\n");
+    let table = "Oui<table><tr><td>A<td>B<tr><td>1<td>2</table>";
+    assert_eq!(beside_plain(table), "Oui\n\n| A | B |\n| --- | --- |\n| 1 | 2 |\n");
+    assert_eq!(beside_plain(table.trim_start_matches("Oui")), "Oui A B 1 2\n");
 }
 
 fn quoting(paragraphs: &[&str]) -> String {

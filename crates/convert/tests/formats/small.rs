@@ -151,3 +151,25 @@ fn struck_text_in_org_and_asciidoc_reads_as_struck() {
     let asciidoc = "Prix [.line-through]#30# 45, [line-through]##6##7.\n";
     assert_eq!(markdown("adoc", asciidoc), "Prix ~~30~~ 45, ~~6~~ 7.\n");
 }
+
+#[test]
+fn what_looks_like_markup_changes_no_word() {
+    let event = |fields: &str| format!("BEGIN:VCALENDAR\nBEGIN:VEVENT\n{fields}\nEND:VEVENT\nEND:VCALENDAR\n");
+    let layout = "<table><tr><td>Acme<td>Pay<tr><td>Help<td>Leave</table>";
+    let fonts = r"{\rtf1\deff1{\fonttbl{\f0\fcharset2 Wingdings;}{\f1 Arial;}}";
+    let message = |subject: &str| format!("From a@b Jan 5 09:00:00 2026\nFrom: a@b\nSubject: {subject}\n\nText\n\n");
+    for (extension, source, kept) in [
+        ("ics", event("DESCRIPTION:<b>Join</b> <https://example.org/a>"), "https://example.org/a"),
+        ("ics", event("DESCRIPTION:A </div> in the <title> costs 45"), "costs 45"),
+        ("ics", event(&format!("DESCRIPTION:Pay 450 by March\nX-ALT-DESC:{layout}")), "Pay 450 by March"),
+        ("rtf", format!(r"{fonts}\f0\'fe\plain  Done on Monday}}"), "☒ Done on Monday"),
+        ("rtf", r"{\rtf1{\*\fldinst SYMBOL 65} and the rest}".into(), "A and the rest"),
+        ("html", "<p>Yes? <select><option disabled>Choose<option>Yes</select> No.".into(), "Yes? No."),
+        ("html", "<style>p.a{text-decoration:line-through}</style>At <b class=a>45</b>".into(), "At 45"),
+        ("adoc", "Text\n\n====\nNever\n====\n".into(), "Text\n\nNever\n"),
+        ("mbox", message("One") + &message("Two"), "# Two"),
+    ] {
+        let read = markdown(extension, &source);
+        assert!(read.contains(kept), "{source}: {read}");
+    }
+}
