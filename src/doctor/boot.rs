@@ -18,7 +18,7 @@ pub(super) fn check(installation: &Installation) -> Vec<Finding> {
             &output(&["fdesetup", "status"]),
             &output(&["pmset", "-g", "custom"]),
             tailscale,
-            volumes::check(installation),
+            volumes::check(installation, &output),
         ));
     }
     findings

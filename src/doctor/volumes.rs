@@ -7,7 +7,6 @@ use index::corpus::Corpus;
 
 use super::folders::PRIVACY_SETTINGS;
 use super::{Finding, Installation};
-use crate::service::Invocation;
 
 const AUTOMOUNT: [&str; 2] =
     ["/Library/Preferences/SystemConfiguration/autodiskmount", "AutomountDisksWithoutUserLogin"];
@@ -25,13 +24,12 @@ enum Volume {
 /// Gives what a command prints, or nothing if it fails.
 type Ask<'a> = &'a dyn Fn(&[&str]) -> String;
 
-pub(super) fn check(installation: &Installation) -> Vec<Finding> {
+pub(super) fn check(installation: &Installation, ask: Ask) -> Vec<Finding> {
     let settings = &installation.settings;
     let corpus = Corpus::new(settings);
     let folders: Vec<_> =
         corpus.roots().map(|root| &root.dir).chain([&settings.data_dir]).map(|dir| real(dir)).collect();
-    let ask = |words: &[&str]| Invocation::new(words.iter().copied()).output().unwrap_or_default();
-    obstacles(&folders, &real(&settings.home), &installation.edit_config(), &ask)
+    obstacles(&folders, &real(&settings.home), &installation.edit_config(), ask)
 }
 
 /// Where links lead. One that is plainly on a volume is left alone, since a dead share would never answer.
@@ -42,9 +40,10 @@ fn real(folder: &Path) -> PathBuf {
 }
 
 fn obstacles(folders: &[PathBuf], home: &Path, edit_config: &str, ask: Ask) -> Vec<Finding> {
+    let mounted = ask(&["/sbin/mount"]);
     let mut findings = Vec::new();
     for folder in folders {
-        let (shown, volume) = (folder.display(), volume_of(folder, ask));
+        let (shown, volume) = (folder.display(), volume_of(folder, &mounted, ask));
         let [file, key] = AUTOMOUNT;
         match volume {
             Volume::External if !matches!(ask(&["defaults", "read", file, key]).trim(), "1" | "true" | "YES") => {
@@ -69,9 +68,8 @@ fn obstacles(folders: &[PathBuf], home: &Path, edit_config: &str, ask: Ask) -> V
     findings
 }
 
-fn volume_of(folder: &Path, ask: Ask) -> Volume {
-    // Each line is `DEVICE on PLACE (KIND, OPTIONS)`.
-    let mounted = ask(&["/sbin/mount"]);
+/// Each line of `mounted` is `DEVICE on PLACE (KIND, OPTIONS)`.
+fn volume_of(folder: &Path, mounted: &str, ask: Ask) -> Volume {
     let mounts = mounted.lines().filter_map(|line| line.split_once(" on ")?.1.rsplit_once(" ("));
     let holder =
         mounts.filter(|(place, _)| *place != "/" && folder.starts_with(place)).max_by_key(|(place, _)| place.len());

@@ -4,16 +4,23 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail, ensure};
 use foundation::access::Access;
-use index::documents::{Filter, NearMiss};
+use index::documents::{Bound, Filter, NearMiss, parse_day};
 use index::{Label, View};
+use jiff::civil::Date;
 use library::Library;
 use serde_json::{Map, Value};
+
+use super::arguments::given;
 
 /// Of patterns and of lists.
 const SIGNS: [char; 6] = ['*', '?', '{', ',', ';', '|'];
 const OPERATORS: [&str; 4] = [" OR ", " AND ", " #", " +"];
 /// In bytes, of what the caller typed.
 const LONGEST_QUOTE: usize = 200;
+
+pub fn day(typed: &Option<String>, bound: Bound) -> Result<Option<Date>> {
+    given(typed).map(|typed| parse_day(typed, bound)).transpose()
+}
 
 /// The `properties` argument: `key=value` pairs, or an object. Of a key's values, one must match.
 ///

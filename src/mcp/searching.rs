@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use foundation::access::Access;
 use foundation::reply_limit::ReplyLimit;
-use index::documents::{Bound, Filter, parse_day, parse_moment};
+use index::documents::{Bound, Filter, parse_moment};
 use library::Library;
 use schemars::JsonSchema;
 use search::{Answer, Doubt, Hit, Mode, Notice, Sort};
@@ -64,11 +64,10 @@ fn search_knowledge(
     arguments: SearchArguments,
     reply_limit: ReplyLimit,
 ) -> Result<Reply> {
-    let day = |typed: &Option<String>, bound| given(typed).map(|typed| parse_day(typed, bound)).transpose();
     let filter = Filter {
         modified_after: given(&arguments.modified_after).map(parse_moment).transpose()?,
-        after: day(&arguments.after, Bound::After)?,
-        before: day(&arguments.before, Bound::Before)?,
+        after: filters::day(&arguments.after, Bound::After)?,
+        before: filters::day(&arguments.before, Bound::Before)?,
         properties: filters::properties(arguments.properties)?,
         ..filter(&arguments.folder, &arguments.tag)?
     };

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use foundation::access::Access;
 use foundation::reply_limit::ReplyLimit;
-use index::documents::{Bound, parse_day};
+use index::documents::Bound;
 use library::Library;
 use library::repeats::repeats;
 use library::todos::{Edit, Listing, Priority, Status, Todo, TodoFilter};
@@ -11,6 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::arguments::given;
+use super::filters::day;
 use super::notes::WithRepeats;
 use super::tool::{Effect, Reply, Tool, json};
 
@@ -56,7 +57,6 @@ struct Page {
 
 fn list_todos(library: &Library, access: &Access, arguments: ListArguments, limit: ReplyLimit) -> Result<Reply> {
     let ListArguments { status, priority, search, due_after, due_before, cursor } = arguments;
-    let day = |typed, bound| given(typed).map(|typed| parse_day(typed, bound)).transpose();
     let (due_after, due_before) = (day(&due_after, Bound::After)?, day(&due_before, Bound::Before)?);
     let filter = TodoFilter { status, priority, search: search.unwrap_or_default(), due_after, due_before };
     let Listing { mut todos, total, next } = library.todos().list(access, &filter, given(&cursor), PAGE)?;

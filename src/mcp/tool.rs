@@ -18,7 +18,7 @@ use super::errors::worded;
 pub enum Effect {
     Reads,
     Adds,
-    /// Destroys what exists, and loses nothing: the earlier state can be put back.
+    /// Changes what exists, and loses nothing: the earlier state can be put back.
     Revises,
     /// May overwrite or remove. Clients ask before each such call, so one that runs unattended cannot make it.
     Destroys,

@@ -98,8 +98,11 @@ fn is_about_own_things(question: &Question) -> bool {
 
 /// "In my style" asks for the note that is called "Style guide". By document id.
 fn named_after_own_things(view: &View, question: &Question) -> Result<Vec<u32>> {
+    if !is_about_own_things(question) {
+        return Ok(Vec::new());
+    }
     let mut named = Vec::new();
-    for word in own_things(&question.query.plain).into_iter().filter(|_| is_about_own_things(question)) {
+    for word in own_things(&question.query.plain) {
         let entries = view.labelled(Label::NamedAfter(word))?;
         if entries.len() <= MOST_NAMESAKES {
             named.extend(entries.iter().map(|entry| entry.id));

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use foundation::access::{Access, OWNER};
 use foundation::conversations::is_conversation;
+use foundation::upload::INBOX;
 use index::Entry;
 use index::format::Format;
 
@@ -22,7 +23,8 @@ pub struct Trust {
 
 /// Whoever saved it, a stranger may have written it.
 fn comes_from_outside(entry: &Entry) -> bool {
-    let is_in_inbox = entry.path.parent().components().any(|name| name.eq_ignore_ascii_case("inbox"));
+    // In any case, on every system: the owner's own `Inbox` holds strangers' words too.
+    let is_in_inbox = entry.path.parent().components().any(|name| name.eq_ignore_ascii_case(INBOX));
     let is_plain = matches!(Format::of(&entry.path), Some(Format::Markdown | Format::Text));
     is_in_inbox || !is_plain || (entry.standing.outsider.is_some() && !is_conversation(&entry.path))
 }

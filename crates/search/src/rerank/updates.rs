@@ -52,6 +52,9 @@ fn raise_updates(view: &View, question: &Question, ranking: &mut Ranking, count:
     let Ranking { candidates, subject, .. } = ranking;
     let mut raised = Vec::new();
     for rank in 0..candidates.len().min(count) {
+        if candidates[rank].score == UNRANKED {
+            break;
+        }
         let is_an_article = is_an_article(view, &candidates[rank]);
         let is_later = |other: &Candidate| {
             let is_about_its_names = other.bonds.iter().any(|bond| *bond != Bond::None);
@@ -59,9 +62,6 @@ fn raise_updates(view: &View, question: &Question, ranking: &mut Ranking, count:
                 && other.date <= Some(question.horizon())
                 && (!is_an_article || is_about_its_names)
         };
-        if candidates[rank].score == UNRANKED {
-            break;
-        }
         let (ranked, neighbours): (Vec<usize>, Vec<usize>) = (rank + 1..candidates.len())
             .filter(|other| is_later(&candidates[*other]))
             .partition(|other| candidates[*other].score > UNRANKED);
