@@ -67,7 +67,9 @@ fn check(app: &App, peer: &Peer, request: &Request) -> Result<(), (StatusCode, S
     if !text(headers, header::ORIGIN).is_none_or(own_origin) {
         return forbidden("requests from pages of another origin are refused");
     }
-    if !super::upload::ROUTES.contains(&request.uri().path())
+    let path = request.uri().path();
+    if path != "/upload"
+        && !crate::web::takes_long_body(path)
         && text(headers, header::CONTENT_LENGTH)
             .and_then(|length| length.parse::<usize>().ok())
             .is_some_and(|length| length > LONGEST_BODY)

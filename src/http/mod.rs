@@ -30,6 +30,7 @@ use self::door::LONGEST_BODY;
 pub use self::listener::{bind, serve};
 use self::metrics::Metrics;
 use self::reply::{answer, refusal};
+pub use self::upload::BodyReader;
 use crate::lanes::Lane;
 use crate::tls::Certificates;
 use crate::{mcp, web};

@@ -19,8 +19,6 @@ use super::app::App;
 use super::reply::{answer, failure, refusal};
 use crate::lanes::Lane;
 
-/// The routes whose requests may be of any length.
-pub const ROUTES: [&str; 1] = ["/upload"];
 /// A sender that is silent for this long has gone.
 const LONGEST_SILENCE: Duration = Duration::from_secs(120);
 

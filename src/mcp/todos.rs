@@ -58,7 +58,7 @@ struct Page {
 fn list_todos(library: &Library, access: &Access, arguments: ListArguments, limit: ReplyLimit) -> Result<Reply> {
     let ListArguments { status, priority, search, due_after, due_before, cursor } = arguments;
     let (due_after, due_before) = (day(&due_after, Bound::After)?, day(&due_before, Bound::Before)?);
-    let filter = TodoFilter { status, priority, search: search.unwrap_or_default(), due_after, due_before };
+    let filter = TodoFilter { status, priority, search: search.into_iter().collect(), due_after, due_before };
     let Listing { mut todos, total, next } = library.todos().list(access, &filter, given(&cursor), PAGE)?;
     library.activity.record(access, "todos listed", "", []);
     let mut size = 100;
@@ -89,8 +89,9 @@ struct CreateArguments {
 fn create_todo(library: &Library, access: &Access, arguments: CreateArguments) -> Result<Reply> {
     let CreateArguments { title, priority, status, description, due, note } = arguments;
     let repeated = repeats(library, access, &title);
-    let todo =
-        library.todos().create(access, &Edit { title: Some(title), status, priority, description, due, note })?;
+    let todo = library
+        .todos()
+        .create(access, &Edit { title: Some(title), status, priority, description, due, note, version: None })?;
     json(WithRepeats { reply: todo, repeats: repeated })
 }
 
@@ -116,13 +117,15 @@ struct UpdateArguments {
     description: Option<String>,
     due: Option<String>,
     note: Option<String>,
+    /// As last read; refuses the change if the todo has changed since
+    version: Option<String>,
 }
 
 fn update_todo(library: &Library, access: &Access, arguments: UpdateArguments) -> Result<Reply> {
-    let UpdateArguments { todo_id, title, priority, status, description, due, note } = arguments;
-    let edit = Edit { title, status, priority, description, due, note };
+    let UpdateArguments { todo_id, title, priority, status, description, due, note, version } = arguments;
+    let edit = Edit { title, status, priority, description, due, note, version: None };
     ensure!(edit != Edit::default(), "nothing to change; give title, priority, status, description, due or note");
-    json(library.todos().update(access, &todo_id, &edit)?)
+    json(library.todos().update(access, &todo_id, &Edit { version: given(&version).map(Into::into), ..edit })?)
 }
 
 #[derive(Deserialize, JsonSchema)]

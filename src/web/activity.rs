@@ -74,6 +74,7 @@ pub fn action_label<'a>(lang: &Language, action: &'a str) -> &'a str {
         "edited" => lang.t("Edited", "Modification"),
         "deleted" => lang.t("Deleted", "Suppression"),
         "restored" => lang.t("Restored", "Restauration"),
+        "relinked" => lang.t("Links mended", "Liens corrigés"),
         "moved" => lang.t("Moved", "Déplacement"),
         "moved away" => lang.t("Moved to", "Déplacée vers"),
         "moved here" => lang.t("Moved from", "Déplacée depuis"),
@@ -83,6 +84,7 @@ pub fn action_label<'a>(lang: &Language, action: &'a str) -> &'a str {
         "todo edited" => lang.t("Todo edited", "Tâche modifiée"),
         "todo moved" => lang.t("Todo moved", "Tâche déplacée"),
         "todo deleted" => lang.t("Todo deleted", "Tâche supprimée"),
+        "todo restored" => lang.t("Todo restored", "Tâche restaurée"),
         other => other,
     }
 }

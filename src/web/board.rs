@@ -3,9 +3,12 @@
 use anyhow::Result;
 use askama::Template;
 use axum::extract::{Path, Query};
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
 use axum::{Extension, Form, Json};
-use library::todos::{Edit, LONGEST_DESCRIPTION, LONGEST_TITLE, Listing, Priority, Status, Todo, TodoFilter};
+use library::todos::{
+    EarlierText, Edit, LONGEST_DESCRIPTION, LONGEST_TITLE, Listing, Outdated, Place, Priority, Status, Todo, TodoFilter,
+};
 use serde::Deserialize;
 use theme::{Language, render};
 
@@ -25,9 +28,18 @@ pub struct View {
 }
 
 #[derive(Deserialize)]
-pub struct Place {
-    status: Status,
-    after: Option<String>,
+pub struct NewTodo {
+    /// The same each time that one card is sent.
+    once: Option<String>,
+    #[serde(flatten)]
+    edit: Edit,
+}
+
+#[derive(Template)]
+#[template(path = "earlier_texts.html")]
+struct EarlierTexts {
+    lang: Language,
+    texts: Vec<EarlierText>,
 }
 
 #[derive(Template)]
@@ -75,11 +87,16 @@ impl Label for Priority {
 }
 
 impl Columns {
+    fn has_cards(&self) -> bool {
+        self.columns.iter().any(|(_, listing)| listing.total > 0)
+    }
+
     fn read(visit: &Visit, view: &View) -> Result<Self> {
         let priority = Priority::ALL.into_iter().find(|priority| priority.name() == view.priority);
         let shown = view.shown.clamp(FIRST_SHOWN, MOST_SHOWN);
+        let words: Vec<String> = view.q.split_whitespace().map(Into::into).collect();
         let column = |status| {
-            let filter = TodoFilter { status: Some(status), priority, search: view.q.clone(), ..TodoFilter::default() };
+            let filter = TodoFilter { status: Some(status), priority, search: words.clone(), ..TodoFilter::default() };
             Ok((status, visit.library().todos().list(&visit.access, &filter, None, shown)?))
         };
         Ok(Self {
@@ -103,27 +120,34 @@ pub async fn columns(Extension(visit): Extension<Visit>, Query(view): Query<View
     visit.answer(move |visit| Ok(render(&Columns::read(visit, &view)?))).await
 }
 
-/// A script gets the todo, and a plain form the board.
+/// The board's script takes the todo, also when its edit is outdated. A form goes on to the board.
 async fn change(visit: Visit, work: impl FnOnce(&Visit) -> Result<Todo> + Send + 'static) -> Response {
     visit
         .answer(|visit| {
-            let todo = work(visit)?;
-            Ok(if visit.scripted { Json(todo).into_response() } else { Redirect::to("/board").into_response() })
+            let todo = match work(visit).map_err(anyhow::Error::downcast) {
+                Ok(todo) => todo,
+                Err(Ok(Outdated(todo))) => return Ok((StatusCode::CONFLICT, Json(todo)).into_response()),
+                Err(Err(error)) => return Err(error),
+            };
+            let status = if visit.scripted { StatusCode::OK } else { StatusCode::SEE_OTHER };
+            Ok((status, [(header::LOCATION, "/board")], Json(todo)).into_response())
         })
         .await
 }
 
-pub async fn create(Extension(visit): Extension<Visit>, Form(edit): Form<Edit>) -> Response {
-    change(visit, move |visit| visit.library().todos().create(&visit.access, &edit)).await
+pub async fn create(Extension(visit): Extension<Visit>, Form(new): Form<NewTodo>) -> Response {
+    change(visit, move |visit| {
+        visit.library().todos().create_once(&visit.access, new.once.as_ref().unwrap_or(&visit.once), &new.edit)
+    })
+    .await
 }
 
 pub async fn update(Extension(visit): Extension<Visit>, Path(id): Path<String>, Form(edit): Form<Edit>) -> Response {
-    change(visit, move |visit| visit.library().todos().update(&visit.access, &id, &edit)).await
+    change(visit, move |visit| Ok(visit.library().todos().update(&visit.access, &id, &edit)?.todo)).await
 }
 
 pub async fn place(Extension(visit): Extension<Visit>, Path(id): Path<String>, Form(place): Form<Place>) -> Response {
-    change(visit, move |visit| visit.library().todos().place(&visit.access, &id, place.status, place.after.as_deref()))
-        .await
+    change(visit, move |visit| visit.library().todos().place(&visit.access, &id, &place)).await
 }
 
 pub async fn delete(Extension(visit): Extension<Visit>, Path(id): Path<String>) -> Response {
@@ -132,4 +156,15 @@ pub async fn delete(Extension(visit): Extension<Visit>, Path(id): Path<String>) 
 
 pub async fn restore(Extension(visit): Extension<Visit>, Path(id): Path<String>) -> Response {
     change(visit, move |visit| visit.library().todos().restore(&visit.access, &id)).await
+}
+
+pub async fn earlier_texts(Extension(visit): Extension<Visit>, Path(id): Path<String>) -> Response {
+    visit
+        .answer(move |visit| {
+            Ok(render(&EarlierTexts {
+                lang: visit.lang,
+                texts: visit.library().todos().earlier_texts(&visit.access, &id)?,
+            }))
+        })
+        .await
 }

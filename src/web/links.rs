@@ -23,6 +23,22 @@ pub fn image(path: &DocPath) -> String {
     of_document("image", path)
 }
 
+pub fn editor(path: &DocPath) -> String {
+    of_document("write", path)
+}
+
+pub fn original(path: &DocPath) -> String {
+    of_document("original", path)
+}
+
+pub fn tick(path: &DocPath) -> String {
+    of_document("tick", path)
+}
+
+pub fn new_note(folder: &str) -> String {
+    with_query("/write", &[("folder", folder)])
+}
+
 pub fn tag(tag: &str) -> String {
     with_query("/", &[("tag", tag)])
 }
@@ -47,4 +63,9 @@ pub fn trail(path: &DocPath) -> Vec<(String, String)> {
 pub fn time(moment: impl std::borrow::Borrow<Timestamp>) -> Safe<String> {
     let moment = moment.borrow();
     Safe(format!("<time datetime=\"{moment}\">{}</time>", moment.strftime("%Y-%m-%d")))
+}
+
+/// The page's script puts it in the reader's language.
+pub fn day(day: impl std::borrow::Borrow<jiff::civil::Date>) -> Safe<String> {
+    Safe(format!("<time datetime=\"{0}\">{0}</time>", day.borrow()))
 }

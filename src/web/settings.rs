@@ -16,8 +16,9 @@ use serde::Deserialize;
 use theme::{Language, render};
 
 use super::links;
+use super::problems::{Problem, explain};
 use super::sign_in::check_repeated;
-use super::visit::{Problem, Visit, explain};
+use super::visit::Visit;
 use crate::lanes::Lane;
 
 /// The fields of every form on the page; each sends its own.
@@ -146,13 +147,18 @@ async fn page(
         .answer(move |visit| {
             let (library, access, lang) = (visit.library(), &visit.access, visit.lang);
             let mut missing = Vec::new();
-            let (status, outcome, typed) = match work(visit, &typed).map_err(|error| explain(lang, &error)) {
+            let (status, outcome, typed) = match work(visit, &typed) {
                 Ok(outcome) => {
                     let named = [typed.folders()?, one_on_each_line(&typed.read_folders)?].concat();
                     missing = missing_folders(library.index.corpus(), access, &named);
                     (StatusCode::OK, outcome, Fields::default())
                 }
-                Err((status, message)) => (status, Outcome::Failed(message), typed),
+                // The script shows it in the form, which is still as it was typed.
+                Err(error) if visit.scripted => return Err(error),
+                Err(error) => {
+                    let (status, message) = explain(lang, &error);
+                    (status, Outcome::Failed(message), typed)
+                }
             };
             let example = top_folders(&library.index.view(access)?).into_iter().next();
             let page = SettingsPage {

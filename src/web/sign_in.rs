@@ -15,9 +15,10 @@ use serde::Deserialize;
 use theme::{Language, render};
 
 use super::browser::Client;
-use super::session::{SESSION, is_token_of, stale_form, token_of};
+use super::problems::{Problem, explain, problem};
+use super::session::{SESSION, is_token_of, nonce, stale_form, token_of};
 use super::site::Site;
-use super::visit::{Problem, Visit, explain, problem};
+use super::visit::Visit;
 use crate::lanes::Lane;
 
 /// The cookie behind the sign-in form's token, which keeps another site from signing a browser in as someone else.
@@ -96,7 +97,7 @@ async fn form(
     };
     site.run(Lane::Door, draw)
         .await
-        .unwrap_or_else(|error| problem(lang, false, StatusCode::SERVICE_UNAVAILABLE, &format!("{error:#}")))
+        .unwrap_or_else(|error| problem(lang, false, StatusCode::SERVICE_UNAVAILABLE, &explain(lang, &error).1))
 }
 
 pub async fn show(

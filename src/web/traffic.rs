@@ -6,8 +6,17 @@ use parking_lot::Mutex;
 
 const MINUTES: usize = 60;
 /// What pages and monitors ask for by themselves would drown the rest.
-const UNCOUNTED: [&str; 7] =
-    ["/healthz", "/metrics", "/assets/{name}", "/theme/{name}", "/board/events", "/board/columns", "/system/figures"];
+const UNCOUNTED: [&str; 9] = [
+    "/healthz",
+    "/metrics",
+    "/assets/{name}",
+    "/theme/{name}",
+    "/board/events",
+    "/board/columns",
+    "/system/figures",
+    "/suggestions",
+    "/preview",
+];
 
 #[derive(Clone, Copy, Default)]
 pub struct Minute {

@@ -129,7 +129,21 @@ const ROUTES: &[(&str, &str, Needs)] = &[
     ("GET", "/", SignIn),
     ("GET", "/results", SignIn),
     ("GET", "/read/{*path}", SignIn),
+    ("POST", "/tick/{*path}", SignIn),
     ("GET", "/image/{*path}", SignIn),
+    ("GET", "/original/{*path}", SignIn),
+    ("GET", "/suggestions", SignIn),
+    ("GET", "/write", SignIn),
+    ("POST", "/write", SignIn),
+    ("GET", "/write/{*path}", SignIn),
+    ("POST", "/write/{*path}", SignIn),
+    ("POST", "/preview", SignIn),
+    ("GET", "/add", SignIn),
+    ("POST", "/add", SignIn),
+    ("GET", "/add/file", SignIn),
+    ("POST", "/add/file", SignIn),
+    ("GET", "/session", SignIn),
+    ("GET", "/board/todos/{id}/earlier", SignIn),
     ("GET", "/history/{*path}", SignIn),
     ("POST", "/history/{*path}", SignIn),
     ("GET", "/board", SignIn),
@@ -215,9 +229,12 @@ fn every_route_answers_exactly_the_callers_that_it_should() {
                 ("status", "done"),
                 ("revision", "1"),
                 ("admin", "on"),
+                ("folder", "clients/rival/memory"),
+                ("path", SECRET),
+                ("text", "![[secret]]"),
             ];
             let reply = if *method == "GET" {
-                member.get(&format!("{target}?q=secret"))
+                member.get(&format!("{target}?q=secret&kind=link"))
             } else {
                 member.post(&target, &fields)
             };

@@ -403,3 +403,17 @@ fn a_note_that_was_deleted_inside_did_not_leave_with_the_next_one_at_its_path() 
         assert_eq!(home.data_holds("quixot"), is_restored);
     }
 }
+
+#[test]
+fn what_a_todo_used_to_say_of_a_client_is_erased() {
+    let home = Home::with(&[("clients/zorblax/a.md", "text")]);
+    let daemon = serve(&home);
+    let owner = home.owner(&daemon);
+    let id = daemon.call("create_todo", json!({"title": "Call Zorblax", "description": "By noon"}))["id"].take();
+    daemon.call("update_todo", json!({"todoId": id, "title": "Call them", "description": ""}));
+    let earlier = || owner.page(&format!("/board/todos/{}/earlier", id.as_str().unwrap()));
+    assert_contains(&earlier(), "Call Zorblax");
+    fs::remove_dir_all(home.corpus.join("clients")).unwrap();
+    forget(&home, "clients/zorblax");
+    assert!(!earlier().contains("Zorblax") && earlier().contains("By noon"));
+}

@@ -115,7 +115,14 @@ impl Story {
     fn see(&mut self, what: &str, reply: &str) {
         let reply = reply.replace(&format!(":{}", self.daemon.port), "");
         let reply: String = reply.split_inclusive('\n').filter(|line| !line.contains("· up for")).collect();
-        let fresh = ["9999-99-99T99:99:99Z", ">9999-99-99</time>", "tffffffffffff", &"f".repeat(64), &"f".repeat(24)];
+        let fresh = [
+            "9999-99-99T99:99:99Z",
+            ">9999-99-99</time>",
+            "tffffffffffff",
+            &"f".repeat(64),
+            &"f".repeat(24),
+            &"f".repeat(16),
+        ];
         self.seen.push(fresh.iter().fold(format!("{what}\n{reply}"), |text, shape| blank(&text, shape)));
     }
 
@@ -185,8 +192,17 @@ impl Story {
             self.call("search_knowledge", json!({"query": query, "limit": 3, "tag": word(random)}));
             self.call("get_document", json!({"name": name}));
             self.call("list_topics", json!({"tag": name}));
-            let encoded: String = url::form_urlencoded::byte_serialize(query.as_bytes()).collect();
-            self.visit(&format!("/results?q={encoded}"));
+            let encode = |text: &str| url::form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
+            self.visit(&format!("/results?q={}", encode(&query)));
+            self.visit(&format!("/read/{OWN}/{}.md", encode(name)));
+            self.visit(&format!("/suggestions?kind=folder&q={}", encode(&name[..name.ceil_char_boundary(1)])));
+            // Their order follows the second in which each was written.
+            let mut offered =
+                strings(&self.person.get(&format!("/suggestions?kind=link&q={}", encode(name))).json(), "value");
+            offered.sort();
+            self.see("suggestions", &offered.join("\n"));
+            let preview = self.person.post("/preview", &[("path", ""), ("text", &format!("![[{name}]] [[{name}]]"))]);
+            self.see("a preview", &preview.body);
         }
         for folder in HIDDEN_FOLDERS.into_iter().chain(["", OWN, "clients/acm"]) {
             self.call("list_topics", json!({"folder": folder}));
@@ -195,6 +211,10 @@ impl Story {
             self.call("note_history", json!({"path": format!("{folder}/zebra.md")}));
             self.visit(&format!("/read/{folder}/zebra.md"));
             self.visit(&format!("/image/{folder}/zebra.svg"));
+            for page in ["write", "original", "history"] {
+                self.visit(&format!("/{page}/{folder}/zebra.md"));
+            }
+            self.visit(&format!("/add/file?folder={folder}&name=zebra.md"));
         }
         self.see("instructions", &self.key.instructions());
         self.see("metrics", &self.key.get("/metrics").body);

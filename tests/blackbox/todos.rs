@@ -275,3 +275,17 @@ fn a_failure_of_the_index_is_not_blamed_on_the_linked_name() {
     index.execute_batch("PRAGMA writable_schema = ON; DELETE FROM sqlite_schema WHERE name = 'chunks_fts'; CREATE TABLE changed (schema)").unwrap();
     assert_eq!(status(), 500);
 }
+
+#[test]
+fn a_change_with_a_version_is_conditional_and_one_without_says_what_it_replaced() {
+    let home = Home::new();
+    let daemon = home.serve();
+    let read = daemon.call("create_todo", json!({"title": "Call", "description": "Call X."}));
+    let change = |description, version| json!({"todoId": read["id"], "description": description, "version": version});
+    let first = daemon.call("update_todo", change("Call X. Before noon.", &read["version"]));
+    assert_contains(&daemon.refusal("update_todo", change("Call X. 555", &read["version"])), "Call X. Before noon.");
+    assert_eq!(daemon.call("list_todos", json!({}))["todos"], json!([first]));
+    let blind = daemon.call("update_todo", change("Call X. 555", &Value::Null));
+    assert_eq!(blind["replaced_description"], "Call X. Before noon.");
+    assert_contains(&daemon.refusal("update_todo", json!({"todoId": read["id"], "due": "0027-01-15"})), "not a date");
+}

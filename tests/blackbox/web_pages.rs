@@ -99,3 +99,43 @@ fn a_status_tells_a_bad_request_from_a_failure() {
     assert_contains(&reply.body, "is too long");
     assert_eq!(["/image/locked.png", "/image/none.png"].map(|image| owner.get(image).status), [500, 404]);
 }
+
+#[test]
+fn each_cause_that_has_a_translation_is_still_worded_so() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+    let files = ["src", "crates"].into_iter().flat_map(|folder| crate::harness::files_below(&root.join(folder)));
+    let sources = files.filter(|file| file.extension().is_some_and(|end| end == "rs"));
+    let code: String = sources.map(|file| std::fs::read_to_string(file).unwrap()).collect();
+    let code = code.split("\\\n").map(str::trim_start).collect::<String>().replace("\\\"", "\"");
+    let lines = include_str!("../../crates/theme/src/causes.fr.txt").lines();
+    let english = lines.filter(|line| !line.is_empty() && !line.starts_with('#')).step_by(2);
+    let stale: Vec<_> = english.filter(|cause| !cause.split("{}").all(|words| code.contains(words))).collect();
+    assert_eq!(stale, [""; 0]);
+}
+
+#[test]
+fn without_scripts_a_refused_or_outdated_note_comes_back_with_its_text() {
+    let home = Home::with(&[("a.md", "theirs\n")]);
+    let daemon = home.serve();
+    let owner = home.owner(&daemon);
+    let long = "a long line of mine\n".repeat(300_000);
+    for (page, fields) in
+        [("/write", [("name", "CLAUDE")]), ("/write/a.md", [("version", "0")]), ("/add", [("folder", "..")])]
+    {
+        let reply = owner.post(page, &[&fields[..], &[("text", &long)]].concat());
+        assert!([400, 409].contains(&reply.status) && reply.body.contains(&long), "{page}: {}", reply.status);
+    }
+    assert_eq!(home.read("a.md"), "theirs\n");
+}
+
+#[test]
+fn a_form_that_comes_twice_at_once_acts_once_and_both_get_its_reply() {
+    let home = Home::new();
+    let daemon = home.serve();
+    let owner = home.owner(&daemon);
+    let create = |once| owner.post("/settings/keys", &[("name", "tablet"), ("once", once)]);
+    let [first, second] =
+        std::thread::scope(|scope| [(); 2].map(|()| scope.spawn(|| create("a"))).map(|sent| sent.join().unwrap()));
+    assert!(first.status == 200 && first.body.contains("alx_") && first.body == second.body);
+    assert_eq!(create("b").status, 409);
+}

@@ -29,6 +29,42 @@ export async function until(condition, what = String(condition), limitMs = 30_00
   }
 }
 
+/** The next POST to `pattern` reaches the server, but its reply waits for `deliver()`, or is lost at `lose()`. */
+export async function holdReply(page, pattern) {
+  let [decide, isTaken, hasArrived] = [null, false, false];
+  const isDelivered = new Promise((wake) => (decide = wake));
+  await page.route(pattern, async (route) => {
+    if (isTaken || route.request().method() !== "POST") return route.fallback();
+    isTaken = true;
+    const response = await route.fetch({ maxRedirects: 0 });
+    hasArrived = true;
+    await ((await isDelivered) ? route.fulfill({ response }) : route.abort()).catch(() => {});
+  });
+  return { arrived: () => until(() => hasArrived, pattern), deliver: () => decide(true), lose: () => decide(false) };
+}
+
+/** The next POST to `pattern` does its work, and the browser hears nothing. */
+export const loseReply = async (page, pattern) => (await holdReply(page, pattern)).lose();
+
+/** The next request to `pattern` never reaches the server. */
+export const loseRequest = (page, pattern) => page.route(pattern, (route) => route.abort(), { times: 1 });
+
+export async function signIn(page, email = OWNER) {
+  await page.fill("[name=email]", email);
+  await page.fill("[name=password]", PASSWORD);
+  await page.keyboard.press("Enter");
+  await page.waitForURL((url) => url.pathname !== "/login");
+}
+
+export const focused = (page) => page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent);
+
+/** Whether the middle of an element is what the window shows at its place. */
+export const isInView = (locator) =>
+  locator.evaluate((shown) => {
+    const { x, y, width, height } = shown.getClientRects()[0] ?? {};
+    return width !== undefined && shown.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+  });
+
 export class Site {
   home = fs.mkdtempSync(path.join(os.tmpdir(), "alexandria-"));
   corpus = path.join(this.home, "notes");
@@ -63,6 +99,22 @@ export class Site {
 
   get url() {
     return `http://localhost:${this.port}`;
+  }
+
+  read(name) {
+    return fs.readFileSync(path.join(this.corpus, name), "utf8");
+  }
+
+  /** As an editor on the server does. It returns once the index has the new text. */
+  async write(name, text) {
+    fs.mkdirSync(path.dirname(path.join(this.corpus, name)), { recursive: true });
+    fs.writeFileSync(path.join(this.corpus, name), text);
+    await until(async () => !(await (await this.post(this.key, "get_document", { name })).json()).result.isError);
+  }
+
+  /** Signs out every browser of the owner's. */
+  endSessions() {
+    this.run(["user", "passwd", OWNER, "--password-stdin"], PASSWORD);
   }
 
   run(words, input = "") {
@@ -110,6 +162,7 @@ export class Site {
     const context = await this.browser.newContext({ baseURL: this.url, locale: "en-GB", viewport: { width: 1280, height: 800 }, ...options });
     context.on("weberror", (fault) => this.faults.push(String(fault.error().stack)));
     context.on("console", (line) => /Content.Security.Policy/i.test(line.text()) && this.faults.push(line.text()));
+    context.setDefaultTimeout(20_000);
     return context.newPage();
   }
 
@@ -117,10 +170,7 @@ export class Site {
   async visit(address, { email = OWNER, ...options } = {}) {
     const page = await this.guest(options);
     await page.goto(address);
-    await page.fill("[name=email]", email);
-    await page.fill("[name=password]", PASSWORD);
-    await page.keyboard.press("Enter");
-    await page.waitForURL((url) => url.pathname !== "/login");
+    await signIn(page, email);
     return page;
   }
 }

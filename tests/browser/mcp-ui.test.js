@@ -89,6 +89,51 @@ test("servers are added, edited and removed through a preview, and masked secret
   assert.deepEqual(read(".claude/settings.json"), { disabledMcpjsonServers: ["linter"], enableAllProjectMcpServers: true });
 });
 
+test("a form changes only what was typed in it, and Back keeps that", async (context) => {
+  const { page, press, read, write } = await open(context);
+  const servers = { wiki: { type: "streamable-http", url: "https://example.org/mcp" }, tool: { command: "tool", env: { A: "1" } } };
+  write(".claude.json", { mcpServers: servers });
+  write(".claude/mcp-needs-auth-cache.json", { wiki: { timestamp: 1 } });
+  await page.reload();
+  for (const name of ["wiki", "tool"]) {
+    for (const step of [`Edit ${name}`, "Preview"]) await press(step);
+    await page.getByText("There is nothing to change").waitFor();
+    await press("Cancel");
+  }
+
+  await press("Edit tool");
+  write(".claude.json", { mcpServers: { ...servers, tool: { command: "tool", args: ["-v"], env: { A: "1", B: "2" } } } });
+  await page.fill("[name=env]", "A=****\nC=3");
+  await press("Preview");
+  await page.goBack();
+  assert.equal(await page.inputValue("[name=env]"), "A=****\nC=3");
+  await press("Preview");
+  const [apply, number] = [new URL("apply", page.url()).href, await page.getAttribute("[name=number]", "value")];
+  await page.request.post(apply, { form: { number }, headers: { origin: new URL(apply).origin } });
+  await press("Apply");
+  await page.getByText("Saved.").waitFor();
+  assert.deepEqual(read(".claude.json").mcpServers.tool, { command: "tool", args: ["-v"], env: { A: "1", B: "2", C: "3" } });
+
+  for (const step of ["Remove wiki", "Apply"]) await press(step);
+  assert.doesNotMatch(await page.innerText("main"), /wiki/);
+
+  await press("Approvals");
+  write(".claude/settings.json", { disabledMcpjsonServers: ["theirs"] });
+  await page.fill("[name=disabled]", "mine");
+  for (const step of ["Preview", /^Back$/, "Preview", "Apply"]) await press(step);
+  assert.deepEqual(read(".claude/settings.json"), { disabledMcpjsonServers: ["theirs", "mine"] });
+});
+
+test("? opens the manual at each screen's own section", async (context) => {
+  const { page, press } = await open(context);
+  for (const [screen, section] of [["MCP servers", "listing"], ["Add a server", "adding-editing-and-removing"], ["Approvals", "approvals"]]) {
+    await press(screen);
+    await page.keyboard.press("?");
+    assert.ok((await page.locator(`#manual #h-${section}`).boundingBox()).y < 100);
+    await page.keyboard.press("Escape");
+  }
+});
+
 for (const [look, options] of Object.entries({ light: {}, dark: { ...PHONE, colorScheme: "dark", locale: "fr-FR" } })) {
   test(`every screen passes axe and fits its window: ${look}`, async (context) => {
     const { page, press } = await open(context, options);

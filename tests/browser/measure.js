@@ -39,7 +39,7 @@ try {
   fs.writeFileSync(path.join(site.corpus, "long.md"), Array.from({ length: 30_000 }, (_, number) => section(number)).join(""));
   await until(async () => (await page.request.get("/read/long.md")).ok(), "the long note", 600_000);
   await report("first part of the long note loaded", 5, load("/read/long.md"));
-  await report("its last heading loaded", 5, load("/read/long.md?heading=h-section-29999"));
+  await report("its last heading loaded", 5, load("/read/long.md?at=h-section-29999"));
 
   await page.goto("/board");
   await page.waitForSelector("#live");

@@ -16,6 +16,9 @@ tags: ["<img src=x onerror=${RUN}>"]
 
 <script>${RUN}</script>
 
+> [!"onmouseover="${RUN}] $\\href{javascript:${RUN}}{\\text{<img src=x onerror=${RUN}>}}$
+> - [ ] "><img src=x onerror=${RUN}> ==<b onmouseover=${RUN}>x</b>==
+
 <iframe srcdoc="<script>parent.ran=1</script>"></iframe><style>body { display: none }</style>
 <form action="/logout" method="post"><button>Press</button></form><meta http-equiv="refresh" content="0;url=/board">
 
@@ -91,7 +94,8 @@ test("search follows the typing, highlights, is recorded once, and opens at the 
   assert.equal(searches().length, 1);
   await page.goBack();
   await page.locator(".hit mark").first().waitFor();
-  await page.getByRole("link", { name: "guides", exact: true }).click();
+  assert.equal(await page.getByRole("link", { name: "guides", exact: true }).count(), 0);
+  await page.goto("/?q=radiolo&folder=guides");
   await page.getByText("Nothing found").waitFor();
 });
 
@@ -114,13 +118,14 @@ test("hostile notes, titles and names stay text, even without the content policy
   const foreign = [];
   await bare.route((url) => url.origin !== site.url, (route) => foreign.push(route.request().url()) && route.abort());
   const reader = `/read/${encodeURIComponent(NAME)}`;
-  for (const address of ["/", "/?q=wolverine", `/?q=${encodeURIComponent(NAME)}`, "/board", "/activity", reader.replace("read", "history"), reader]) {
+  for (const address of ["/", "/?q=wolverine", `/?q=${encodeURIComponent(NAME)}`, "/board", "/activity", reader.replace("read", "history"), reader.replace("read", "write"), reader]) {
     await bare.goto(address);
+    if (address.startsWith("/write")) await bare.waitForSelector("#preview .callout");
     assert.ok((await bare.innerText("main")).includes(RUN), address);
     assert.equal(await bare.locator("main :is(script, iframe, style, meta, [onerror], [onload], [onmouseover])").count(), 0, address);
     assert.equal(await bare.evaluate(() => window.ran), undefined, address);
   }
-  assert.deepEqual(await bare.$$eval(".prose a", (links) => links.map((link) => link.href)), ["http://tracker.invalid/b.png"]);
+  assert.deepEqual(await bare.$$eval(".prose a[href]", (links) => links.map((link) => link.href)), ["http://tracker.invalid/b.png"]);
   await bare.waitForFunction(() => String([...document.querySelectorAll(".prose img")].map((image) => image.naturalWidth)) === "1,9");
   assert.deepEqual(foreign, []);
 

@@ -23,6 +23,16 @@ A **plan** with \`code\`, a [[Guide de style|link]], a [[missing note]] and a [w
 
 > Measure twice.
 
+> [!tip] Before you start
+> The copy takes $t = \\frac{s}{v}$, so ==start early==. #hardware
+
+> [!warning]- What can go wrong
+> The disk may be full.
+
+$$\\sum_{i=1}^{n} c_i = \\begin{cases} 140 & \\text{if new} \\\\ 0 & \\text{otherwise} \\end{cases}$$
+
+![[decisions]]
+
 \`\`\`sh
 alexandria backup /Volumes/spare/alexandria.tar
 \`\`\`
@@ -62,8 +72,34 @@ export const screens = (site) => ({
   reader: (page) => page.goto("/read/clients/helvia-sante/projet-lucie.md"),
   markdown: (page) => page.goto("/read/machines/moving.md"),
   history: (page) => page.goto("/history/memory/decisions.md"),
+  revision: (page) => page.goto("/history/memory/decisions.md?revision=1"),
+  hit: (page) => page.goto("/?q=budget+du+pilote").then(() => page.click(".hit")).then(() => page.waitForURL(/read/)),
+  "new-note": (page) => page.goto("/write?folder=guides"),
+  write: async (page) => {
+    await page.goto("/write/machines/moving.md");
+    await page.locator("[name=text]").pressSequentially("[[pro");
+    await page.waitForSelector("[role=option]");
+  },
+  clash: async (page) => {
+    await site.write("machines/moving.md", `${SHOWCASE}\nAdded on the server, ${(keys += 1)}.\n`);
+    await page.keyboard.press("Escape");
+    await page.keyboard.press("Control+s");
+    await page.waitForSelector("#clash");
+  },
+  add: (page) => page.goto("/add"),
+  uploads: async (page) => {
+    await page.setInputFiles("[multiple]", ["Devis.txt", "CLAUDE.md"].map((name) => ({ name, mimeType: "text/plain", buffer: Buffer.from(name) })));
+    await page.waitForSelector("#uploads .failure");
+  },
   board: (page) => page.goto("/board").then(() => page.waitForSelector("#live")),
   editor: (page) => page.click(".card-title"),
+  "card-clash": async (page) => {
+    await page.fill("[name=description]", "Confirm the hosting by Friday.");
+    await site.call("update_todo", { todoId: await page.getAttribute(".card", "id"), description: `Confirm the hosting. Call 555 010${(keys += 1)}.` });
+    await page.click("#editor [type=submit]");
+    await page.waitForSelector("#clash dd");
+  },
+  unsaved: (page) => page.keyboard.press("Escape").then(() => page.waitForSelector("#unsaved li")),
   manual: (page) => page.goto("/board").then(() => page.keyboard.press("?")).then(() => page.waitForSelector("#manual h1")),
   activity: (page) => page.goto("/activity"),
   deleted: (page) => page.goto("/activity?tab=deleted"),

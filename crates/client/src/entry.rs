@@ -10,7 +10,7 @@ pub(super) const SERVERS: &str = "mcpServers";
 pub(super) const TRANSPORTS: [&str; 4] = ["stdio", "http", "sse", "ws"];
 
 /// What is not given stays as it is.
-#[derive(Default, clap::Args)]
+#[derive(Default, PartialEq, clap::Args)]
 pub struct Edit {
     /// The server's address
     #[arg(long, conflicts_with = "command")]
@@ -55,6 +55,9 @@ pub(super) fn flaw(entry: &Value) -> Option<String> {
 impl Edit {
     fn apply(&self, mut entry: Map<String, Value>) -> Result<Value> {
         let old = Value::Object(entry.clone());
+        if *self == Self::default() && !entry.is_empty() {
+            return Ok(old);
+        }
         let remote = transport(&old).filter(|kind| ["sse", "ws", "streamable-http"].contains(kind));
         let implied = match &self.url {
             Some(url) if url.trim().starts_with("ws") => Some("ws"),
@@ -62,14 +65,22 @@ impl Edit {
             None if self.command.is_empty() => transport(&old),
             None => Some("stdio"),
         };
-        let kind = self.transport.as_deref().or(implied).context("give --url URL, or a command after --")?;
+        // `streamable-http` is another name of `http`.
+        let asked = self
+            .transport
+            .as_deref()
+            .map(|kind| remote.filter(|old| kind == "http" && old.ends_with(kind)).unwrap_or(kind));
+        let kind = asked.or(implied).context("give --url URL, or a command after --")?;
         // Claude Code skips a URL that has no type, and needs none with a command.
         if kind != "stdio" || transport(&old) != Some(kind) {
             entry.insert("type".into(), kind.into());
         }
         if let Some((command, arguments)) = self.command.split_first() {
             ensure!(kind == "stdio", "a command goes with the stdio transport, not {kind}");
-            entry.extend([("command".into(), json!(command)), ("args".into(), json!(arguments))]);
+            entry.insert("command".into(), json!(command));
+            if !arguments.is_empty() || old.get("command").is_none() || old.get("args").is_some() {
+                entry.insert("args".into(), json!(arguments));
+            }
         }
         if let Some(url) = self.url.as_deref().map(str::trim) {
             ensure!(kind != "stdio", "the stdio transport takes a command, not a URL");

@@ -215,8 +215,8 @@ impl Inventory {
         let cached = std::fs::read(&cache).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let mut connectors = declared(cached, Scope::ClaudeAi, &cache, None);
         let needing_sign_in = connectors.iter().map(|connector| connector.name.clone()).collect();
-        // The cache also names configured servers that wait for a sign-in.
-        connectors.retain(|cached| cached.id.is_some() || servers.iter().all(|server| server.name != cached.name));
+        // The cache also names the servers of files that wait for a sign-in, even once they are removed.
+        connectors.retain(|cached| cached.id.is_some() || cached.name.starts_with("claude.ai "));
         servers.extend(connectors);
         Ok(Self { servers, problems, needing_sign_in, settings })
     }

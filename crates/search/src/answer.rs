@@ -76,6 +76,8 @@ pub struct Answer {
     pub corrected: BTreeMap<String, String>,
     pub notices: Vec<Notice>,
     pub highlighter: Highlighter,
+    /// For a browsed search: the chunks that match by words, also past the last hit.
+    pub matching: Vec<u32>,
 }
 
 impl Answer {

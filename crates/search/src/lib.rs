@@ -11,6 +11,7 @@ mod fuse;
 mod present;
 mod reading;
 mod recall;
+mod related;
 mod request;
 mod rerank;
 mod retrieve;
@@ -27,7 +28,8 @@ use index::documents::Documents;
 pub use self::answer::{Answer, Doubt, Hit, Notice};
 use self::candidate::Ranking;
 pub use self::recall::{Recalled, recall};
-pub use self::request::{LONGEST_QUERY, MOST_RESULTS, Mode, Request, Sort};
+pub use self::related::related;
+pub use self::request::{LONGEST_QUERY, MOST_BROWSED, MOST_RESULTS, Mode, Request, Sort};
 use self::retrieve::Retrieved;
 use self::understand::{Intent, Question};
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 pub const LONGEST_QUERY: usize = 2000;
 pub const MOST_RESULTS: usize = 50;
+pub const MOST_BROWSED: usize = 1000;
 const USUAL_RESULTS: usize = 10;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema, clap::ValueEnum)]
@@ -36,6 +37,9 @@ pub struct Request {
     pub filter: Filter,
     /// The person is still typing, so the reranker is spared.
     pub is_tentative: bool,
+    /// A person goes through the results: `limit` may reach `MOST_BROWSED`, and the answer has its `matching`.
+    #[serde(skip)]
+    pub is_browsed: bool,
     /// Scores every match in full and judges it on proximity, to measure what the shortcuts change.
     #[serde(skip)]
     pub exhaustive: bool,
@@ -56,10 +60,8 @@ impl Request {
             typed.chars().nth(LONGEST_QUERY).is_none(),
             refusal!(Invalid, "the query is over {LONGEST_QUERY} characters; send its key words or one question")
         );
-        ensure!(
-            (1..=MOST_RESULTS).contains(&self.most_results()),
-            refusal!(Invalid, "limit must be from 1 to {MOST_RESULTS}")
-        );
+        let most = if self.is_browsed { MOST_BROWSED } else { MOST_RESULTS };
+        ensure!((1..=most).contains(&self.most_results()), refusal!(Invalid, "limit must be from 1 to {most}"));
         ensure!(
             !typed.is_empty() || !self.filter.is_empty() || self.sort == Sort::Newest,
             refusal!(

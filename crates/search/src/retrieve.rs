@@ -63,8 +63,10 @@ pub fn retrieve(view: &View, question: &Question, within: &ChunkSet) -> Result<R
     let Question { request, query, .. } = question;
     let wants_meaning = request.mode != Mode::Keyword && !query.clauses.is_empty();
     let meaning = view.meaning().filter(|_| wants_meaning);
-    let looks_past_the_best =
-        meaning.is_some() || !question.setting_positions.is_empty() || request.sort == Sort::Newest;
+    let looks_past_the_best = meaning.is_some()
+        || !question.setting_positions.is_empty()
+        || request.sort == Sort::Newest
+        || request.is_browsed;
     let by_words = || WordMatches::find(view, question, within, looks_past_the_best || request.exhaustive);
     let (matches, affinities) = match &meaning {
         Some(meaning) => alongside(by_words, || Affinities::of(meaning, question, within)),
@@ -104,7 +106,9 @@ pub fn retrieve(view: &View, question: &Question, within: &ChunkSet) -> Result<R
     });
     let unmentioned = unmentioned.collect();
 
-    let mut answer = Answer { corrected: matches.corrected, highlighter: matches.highlighter, ..Answer::default() };
+    let matching = if request.is_browsed { matching(query, &matches) } else { Vec::new() };
+    let mut answer =
+        Answer { corrected: matches.corrected, highlighter: matches.highlighter, matching, ..Answer::default() };
     if wants_meaning && affinities.is_none() && (view.expects_meaning() || request.mode == Mode::Semantic) {
         answer.notices.push(Notice::WordsAlone);
     } else if affinities.as_ref().is_some_and(|all| is_incomplete(&all.by_chunk, within)) {
@@ -154,18 +158,22 @@ fn shortlist(
         }
     }
     if question.request.sort == Sort::Newest {
-        let top = matches.scores().iter().fold(0.0, |top, score| score.max(top));
-        let (floor, mut matching) = (top * least_match(&question.query), Vec::new());
-        for_each_above(matches.scores(), floor, |chunk, _| {
-            matching.extend(matches.eligible.contains(chunk).then_some(chunk));
-            floor
-        });
-        chunks.extend(newest(view, matching, question.shortlist()));
+        chunks.extend(newest(view, matching(&question.query, matches), question.shortlist()));
     }
     chunks
 }
 
-/// What share of the best score by words makes a chunk a match, when matches are sorted by date.
+fn matching(query: &Query, matches: &WordMatches) -> Vec<u32> {
+    let top = matches.scores().iter().fold(0.0, |top, score| score.max(top));
+    let (floor, mut matching) = (top * least_match(query), Vec::new());
+    for_each_above(matches.scores(), floor, |chunk, _| {
+        matching.extend(matches.eligible.contains(chunk).then_some(chunk));
+        floor
+    });
+    matching
+}
+
+/// What share of the best score by words makes a chunk a match, where matches are not ranked.
 pub fn least_match(query: &Query) -> f32 {
     if query.breadth == 1 { LEAST_MATCH_OF_A_WORD } else { LEAST_MATCH }
 }

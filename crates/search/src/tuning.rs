@@ -336,3 +336,13 @@ pub mod present {
     pub const MOST_TABLE_CHUNKS: usize = 200;
     pub const FEWEST_TABLE_CHUNKS: usize = 4;
 }
+
+/// Documents like a given one.
+pub mod related {
+    /// So many of its first telling words are searched, each of so many letters.
+    pub const WORDS: usize = 24;
+    pub const LETTERS: std::ops::RangeInclusive<usize> = 3..=30;
+    /// Another document must reach this share of the best score by words, which is as a rule its own, or this affinity.
+    pub const LEAST_SHARE_OF_WORDS: f32 = 0.12;
+    pub const LEAST_AFFINITY: f32 = 0.45;
+}

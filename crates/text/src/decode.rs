@@ -58,6 +58,11 @@ pub fn clean(text: &str) -> Cow<'_, str> {
     if !text.is_ascii() && text.split('\n').any(composable) { text.nfc().collect::<String>().into() } else { text }
 }
 
+/// `text` with `\n` at the end of each line.
+pub fn with_line_feeds(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

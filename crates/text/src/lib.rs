@@ -16,7 +16,7 @@ mod terms;
 pub mod wording;
 mod words;
 
-pub use decode::{clean, decode, is_binary};
+pub use decode::{clean, decode, is_binary, with_line_feeds};
 pub use language::{Language, Languages, other_french_numbers};
 pub use lexicon::is_dictionary_word;
 pub use near::near_names;

@@ -35,6 +35,12 @@ impl Language {
         if self == Self::French { french } else { english }
     }
 
+    /// Translates what the core says went wrong.
+    pub fn cause(self, english: impl std::fmt::Display) -> String {
+        let english = format!("{english:#}");
+        if self == Self::French { super::causes::in_french(&english) } else { english }
+    }
+
     /// With its thousands set apart.
     pub fn number(self, number: impl Borrow<usize>) -> String {
         let digits = number.borrow().to_string();

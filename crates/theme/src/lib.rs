@@ -4,6 +4,7 @@
 //! `lang` and offers the blocks `title`, `head`, `manual`, `nav`, `account` and `main`.
 
 mod assets;
+mod causes;
 mod language;
 mod manual;
 pub mod markdown;
@@ -19,14 +20,14 @@ pub use self::language::Language;
 pub use self::page::render;
 
 const ASSETS: Assets = &[
-    ("theme.css", include_str!("assets/theme.css")),
-    ("prose.css", include_str!("assets/prose.css")),
-    ("theme.js", include_str!("assets/theme.js")),
-    ("logo.svg", include_str!("assets/logo.svg")),
+    ("theme.css", include_bytes!("assets/theme.css")),
+    ("prose.css", include_bytes!("assets/prose.css")),
+    ("theme.js", include_bytes!("assets/theme.js")),
+    ("logo.svg", include_bytes!("assets/logo.svg")),
 ];
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
-                      form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+                      manifest-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 /// Holds nothing of the user's, so it needs no sign-in.
 pub fn router<S: Clone + Send + Sync + 'static>() -> Router<S> {

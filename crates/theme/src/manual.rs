@@ -21,6 +21,8 @@ const PAGES: &[(&str, &str)] = &[
     ("configuration", include_str!("../../../docs/configuration.md")),
     ("operations", include_str!("../../../docs/operations.md")),
     ("install", include_str!("../../../docs/install.md")),
+    ("benchmarks", include_str!("../../../docs/benchmarks.md")),
+    ("architecture", include_str!("../../../docs/architecture.md")),
 ];
 
 #[derive(Template)]
@@ -45,9 +47,10 @@ fn follow(reference: &Reference) -> Option<Target> {
 
 pub async fn show(Path(name): Path<String>, request: HeaderMap) -> Response {
     let Some((name, text)) = PAGES.iter().find(|(own, _)| *own == name) else {
-        return (StatusCode::NOT_FOUND, "the manual has no such page").into_response();
+        let message = Language::of(&request).t("The manual has no such page.", "Le manuel n’a pas cette page.");
+        return (StatusCode::NOT_FOUND, message).into_response();
     };
     let pages = PAGES.iter().map(|(name, text)| (*name, title(text))).collect();
-    let html = markdown::render(text, pulldown_cmark::Options::ENABLE_TABLES, None, follow).html;
+    let html = markdown::render(text, markdown::Options::default(), follow).html;
     render(&ManualPage { lang: Language::of(&request), name, title: title(text), pages, html })
 }

@@ -3,6 +3,8 @@
 import { all, around, one, t } from "/theme/theme.js";
 
 const LONG_PRESS_MS = 300;
+/** How long a card is held at the board's edge before the next column comes in, and before each one after it. */
+const [FIRST_TURN_MS, NEXT_TURN_MS] = [400, 1400];
 /** In pixels: how far a press may stray and still be a click, and how near an edge scrolling starts. */
 const [SLACK, EDGE] = [6, 48];
 
@@ -12,6 +14,8 @@ const board = one("#board", HTMLElement);
 let lifted = null;
 /** @type {{card: HTMLElement, start: PointerEvent, last: PointerEvent, timer: number, ghost?: HTMLElement} | null} */
 let press = null;
+/** @type {{side: number, turnsAt: number, column?: HTMLElement} | null} While the card is held at an edge. */
+let edge = null;
 let shifting = false;
 
 /** While this holds, the cards must not be drawn again. A `released` event on the board ends it. */
@@ -60,7 +64,7 @@ function release(keep) {
   clearTimeout(press?.timer);
   press?.ghost?.remove();
   board.classList.remove("dragging");
-  press = null;
+  [press, edge] = [null, null];
   if (lifted) {
     const { card, list, next } = lifted;
     lifted = null;
@@ -68,7 +72,9 @@ function release(keep) {
     card.classList.remove("placeholder", "lifted");
     announce(card, keep ? t("Dropped.", "Carte déposée.") : t("Cancelled.", "Annulé."));
     const moved = card.parentElement !== list || card.nextElementSibling !== next;
-    if (moved) card.dispatchEvent(new Event("dropped", { bubbles: true }));
+    const putBack = () => card.isConnected && put(card, list, next?.parentElement === list ? next : null);
+    const detail = { from: list && columnOf(list).dataset.status, putBack };
+    if (moved) card.dispatchEvent(new CustomEvent("dropped", { bubbles: true, detail }));
   }
   // After the click that may follow, which needs its card still in the page.
   setTimeout(() => board.dispatchEvent(new Event("released")));
@@ -88,7 +94,8 @@ function follow() {
   const { card, ghost, start, last } = press;
   ghost.style.translate = `${last.clientX - start.clientX}px ${last.clientY - start.clientY}px`;
   const columns = all(".column");
-  const column = columns.find((own) => last.clientX < own.getBoundingClientRect().right + SLACK) ?? columns[columns.length - 1];
+  const under = columns.find((own) => last.clientX < own.getBoundingClientRect().right + SLACK);
+  const column = edge?.column ?? under ?? columns[columns.length - 1];
   const next = all(".card", column).find((other) => {
     const box = other.getBoundingClientRect();
     return other !== card && last.clientY < box.top + box.height / 2;
@@ -96,12 +103,33 @@ function follow() {
   put(card, column.querySelector(".cards"), next ?? null);
 }
 
+/**
+ * Brings in the columns that are out of view, one at a time. The card goes with each, though the next shows under it.
+ * @param {number} side -1 or 1 at an edge, and 0 elsewhere
+ */
+function turnColumns(side) {
+  if (edge?.side !== side) edge = side ? { side, turnsAt: performance.now() + FIRST_TURN_MS } : null;
+  if (!edge || performance.now() < edge.turnsAt) return;
+  const frame = board.getBoundingClientRect();
+  const overflow = (/** @type {HTMLElement} */ column) => {
+    const { left, right } = column.getBoundingClientRect();
+    return side > 0 ? right - frame.right : frame.left - left;
+  };
+  const columns = side > 0 ? all(".column") : all(".column").reverse();
+  edge.column = columns.find((column) => overflow(column) > 0) ?? edge.column;
+  edge.column?.scrollIntoView({ behavior: "smooth", block: "nearest", inline: "center" });
+  edge.turnsAt = performance.now() + NEXT_TURN_MS;
+}
+
 function scrollNearEdges() {
   if (!press?.ghost) return;
+  const { start, last } = press;
   const body = one(".column-body", HTMLElement, columnOf(press.card));
   const [across, down] = [board.getBoundingClientRect(), body.getBoundingClientRect()];
-  board.scrollLeft += pull(press.last.clientX, across.left, across.right);
-  body.scrollTop += pull(press.last.clientY, down.top, down.bottom);
+  const side = Math.sign(pull(last.clientX, across.left, across.right));
+  // A card that was only picked up near an edge is not being taken there.
+  turnColumns((last.clientX - start.clientX) * side > SLACK ? side : 0);
+  body.scrollTop += pull(last.clientY, down.top, down.bottom);
   follow();
   requestAnimationFrame(scrollNearEdges);
 }

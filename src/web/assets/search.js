@@ -1,7 +1,7 @@
 // Search as you type.
 
 import { all, around, one, parse, shortcut, toast } from "/theme/theme.js";
-import { ask, messageOf, oneAtATime, remember } from "./server.js";
+import { ask, filledIn, messageOf, oneAtATime, remember } from "./server.js";
 
 /** After this long without a keystroke, the search counts as meant, and goes on the record. */
 const PAUSE_MS = 2500;
@@ -9,7 +9,7 @@ const PAUSE_MS = 2500;
 const form = one("#search", HTMLFormElement);
 const field = one("[name=q]", HTMLInputElement, form);
 const results = one("#results", HTMLElement);
-let recorded = location.search.slice(1);
+let recorded = String(filledIn(form));
 let pause = 0;
 
 const show = oneAtATime(async () => {
@@ -25,7 +25,7 @@ const show = oneAtATime(async () => {
 });
 
 function record() {
-  const query = String(remember(form));
+  const query = String(filledIn(form));
   if (query === recorded || !field.value.trim()) return;
   recorded = query;
   fetch(`/results?${query}`, { keepalive: true }).catch(() => (recorded = ""));
@@ -43,24 +43,21 @@ form.addEventListener("submit", (event) => {
   show();
 });
 
+document.addEventListener("uploaded", show);
 results.addEventListener("click", (event) => around(event, ".hit") && record());
 
 document.addEventListener("keydown", (event) => {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   const stops = [field, ...all(".hit")];
   const at = stops.findIndex((stop) => stop === event.target);
-  // A question mark starts no search, so in the empty field it still opens the manual.
-  if (at === 0 && event.key === "?" && !field.value) {
-    event.preventDefault();
-    one("#help", HTMLElement).click();
-  } else if (step && at >= 0) {
+  if (step && at >= 0) {
     event.preventDefault();
     stops[at + step]?.focus();
   }
 });
 
-// On a phone, the keyboard would cover the list.
-if (matchMedia("(hover: hover)").matches) field.focus({ preventScroll: true });
+// On a phone, the keyboard would cover the list. After "Show more", the focus is on the first that was added.
+if (matchMedia("(hover: hover)").matches && !location.hash) field.focus({ preventScroll: true });
 
 shortcut("/", () => {
   field.focus();

@@ -71,12 +71,15 @@ impl Browser {
         self.client.send("GET", target, &[("cookie", &self.cookie)], "")
     }
 
-    /// The HTML of a page that must load.
+    /// The HTML of a page that must load, without the nonce that is new each time.
     #[track_caller]
     pub fn page(&self, target: &str) -> String {
         let reply = self.get(target);
         assert_eq!(reply.status, 200, "{target}: {}", reply.body);
-        reply.body
+        match reply.body.split_once("name=\"once\" value=") {
+            Some((_, rest)) => reply.body.replace(between(rest, "\"", "\""), ""),
+            None => reply.body,
+        }
     }
 
     /// Sends a form with its token.

@@ -44,7 +44,7 @@ pub fn serve(laptop: Laptop, port: u16, announce: impl FnOnce(&str) -> Result<()
 }
 
 fn router(ui: Arc<Ui>) -> Router {
-    const ASSETS: theme::Assets = &[("mcp.css", include_str!("mcp.css"))];
+    const ASSETS: theme::Assets = &[("mcp.css", include_bytes!("mcp.css"))];
     let private = Router::new()
         .route("/servers", get(pages::servers))
         .route("/server", get(pages::form).post(pages::preview_server))

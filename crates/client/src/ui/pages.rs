@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use askama::Template;
 use axum::Form;
 use axum::extract::{Query, State};
@@ -12,8 +12,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use theme::{Language, render};
 
-use super::form::{ServerForm, lines};
-use super::state::{Preview, Ui};
+use super::form::{ApprovalsForm, ServerForm};
+use super::state::{Preview, Typed, Ui};
 use crate::approvals::{Approvals, WARNING};
 use crate::config::{Change, DiffLine, LineKind};
 use crate::entry::{self, SERVERS, TRANSPORTS};
@@ -68,7 +68,8 @@ struct FormPage {
 #[template(path = "mcp_approvals.html")]
 struct ApprovalsPage {
     lang: Language,
-    approvals: Approvals,
+    form: ApprovalsForm,
+    problem: Option<String>,
 }
 
 #[derive(Template)]
@@ -79,6 +80,8 @@ struct PreviewPage<'a> {
     file: String,
     diff: &'a [DiffLine],
     trusts_all: bool,
+    /// The address of the form.
+    back: Option<String>,
 }
 
 #[derive(Template)]
@@ -90,15 +93,23 @@ struct ProblemPage {
 
 fn respond(headers: &HeaderMap, page: impl FnOnce(Language) -> Result<Response>) -> Response {
     let lang = Language::of(headers);
-    let problem = |error| render(&ProblemPage { lang, problem: format!("{error:#}") });
+    let problem = |error| render(&ProblemPage { lang, problem: lang.cause(error) });
     page(lang).unwrap_or_else(|error| (StatusCode::CONFLICT, problem(error)).into_response())
 }
 
-fn preview(ui: &Ui, lang: Language, change: Change, trusts_all: bool) -> Response {
+fn preview(ui: &Ui, lang: Language, change: Change, typed: Option<Typed>) -> Response {
     let mut latest = ui.latest_preview.lock();
     let (number, file) = (latest.number + 1, change.path().display().to_string());
-    let page = render(&PreviewPage { lang, number, file, diff: change.diff(), trusts_all });
-    *latest = Preview { number, change: Some(change) };
+    let trusts_all = matches!(&typed, Some(Typed::Approvals(form)) if form.all);
+    let back = typed.as_ref().map(|typed| match typed {
+        Typed::Server(form) if form.exists => {
+            format!("server?name={}", url::form_urlencoded::byte_serialize(form.name.as_bytes()).collect::<String>())
+        }
+        Typed::Server(_) => "server".into(),
+        Typed::Approvals(_) => "approvals".into(),
+    });
+    let page = render(&PreviewPage { lang, number, file, diff: change.diff(), trusts_all, back });
+    *latest = Preview { number, change: Some(change), typed };
     page
 }
 
@@ -108,12 +119,13 @@ pub struct Fields {
     name: Option<String>,
     saved: bool,
     number: u64,
-    all: bool,
-    enabled: String,
-    disabled: String,
+    cancelled: bool,
 }
 
 pub async fn servers(State(ui): Shared, headers: HeaderMap, Query(asked): Query<Fields>) -> Response {
+    if asked.cancelled {
+        ui.latest_preview.lock().typed = None;
+    }
     respond(&headers, |lang| {
         Ok(render(&ServersPage { lang, inventory: Inventory::take(&ui.laptop)?, saved: asked.saved }))
     })
@@ -121,6 +133,11 @@ pub async fn servers(State(ui): Shared, headers: HeaderMap, Query(asked): Query<
 
 pub async fn form(State(ui): Shared, headers: HeaderMap, Query(asked): Query<Fields>) -> Response {
     respond(&headers, |lang| {
+        if let Some(Typed::Server(form)) = &ui.latest_preview.lock().typed
+            && asked.name.as_ref() == form.exists.then_some(&form.name)
+        {
+            return Ok(render(&FormPage { lang, form: form.clone(), problem: None }));
+        }
         let form = match &asked.name {
             Some(name) => {
                 let entry = ui.laptop.claude_json()?.get(&[SERVERS, name])?;
@@ -132,43 +149,55 @@ pub async fn form(State(ui): Shared, headers: HeaderMap, Query(asked): Query<Fie
     })
 }
 
-pub async fn preview_server(State(ui): Shared, headers: HeaderMap, Form(form): Form<ServerForm>) -> Response {
+pub async fn preview_server(State(ui): Shared, headers: HeaderMap, Form(mut form): Form<ServerForm>) -> Response {
     let lang = Language::of(&headers);
     let planned = match form.exists {
-        true => entry::edit(&ui.laptop, &form.name, |old| form.edit(old)),
+        true => entry::edit(&ui.laptop, &form.name.clone(), |old| form.edit(old)),
         false => form.edit(&Value::Null).and_then(|edit| entry::add(&ui.laptop, form.name.trim(), &edit)),
     };
     match planned {
-        Ok(change) => preview(&ui, lang, change, false),
+        Ok(change) => preview(&ui, lang, change, Some(Typed::Server(form))),
         Err(error) => {
-            let page = FormPage { lang, form, problem: Some(format!("{error:#}")) };
+            let page = FormPage { lang, form, problem: Some(lang.cause(error)) };
             (StatusCode::UNPROCESSABLE_ENTITY, render(&page)).into_response()
         }
     }
 }
 
 pub async fn preview_removal(State(ui): Shared, headers: HeaderMap, Form(asked): Form<Fields>) -> Response {
-    respond(&headers, |lang| Ok(preview(&ui, lang, entry::remove(&ui.laptop, &asked.name.unwrap_or_default())?, false)))
+    respond(&headers, |lang| Ok(preview(&ui, lang, entry::remove(&ui.laptop, &asked.name.unwrap_or_default())?, None)))
 }
 
 pub async fn approvals(State(ui): Shared, headers: HeaderMap) -> Response {
     respond(&headers, |lang| {
-        Ok(render(&ApprovalsPage { lang, approvals: Approvals::read(&ui.laptop.claude_settings()?)? }))
+        let form = match &ui.latest_preview.lock().typed {
+            Some(Typed::Approvals(form)) => form.clone(),
+            _ => ApprovalsForm::of(&Approvals::read(&ui.laptop.claude_settings()?)?),
+        };
+        Ok(render(&ApprovalsPage { lang, form, problem: None }))
     })
 }
 
-pub async fn preview_approvals(State(ui): Shared, headers: HeaderMap, Form(asked): Form<Fields>) -> Response {
-    let approvals = Approvals { all: asked.all, enabled: lines(&asked.enabled), disabled: lines(&asked.disabled) };
-    respond(&headers, |lang| Ok(preview(&ui, lang, approvals.plan(ui.laptop.claude_settings()?)?, asked.all)))
+pub async fn preview_approvals(State(ui): Shared, headers: HeaderMap, Form(form): Form<ApprovalsForm>) -> Response {
+    let lang = Language::of(&headers);
+    match ui.laptop.claude_settings().and_then(|file| form.applied_to(Approvals::read(&file)?).plan(file)) {
+        Ok(change) => preview(&ui, lang, change, Some(Typed::Approvals(form))),
+        Err(error) => {
+            let page = ApprovalsPage { lang, form, problem: Some(lang.cause(error)) };
+            (StatusCode::UNPROCESSABLE_ENTITY, render(&page)).into_response()
+        }
+    }
 }
 
+/// A preview that comes a second time, after a double click, has been applied and says so.
 pub async fn apply(State(ui): Shared, headers: HeaderMap, Form(asked): Form<Fields>) -> Response {
     respond(&headers, |_| {
         let mut latest = ui.latest_preview.lock();
-        let is_latest = latest.number == asked.number;
-        let change =
-            latest.change.take_if(|_| is_latest).context("this preview was applied, or a later one replaced it")?;
-        change.apply(&ui.laptop.backups())?;
+        ensure!(latest.number == asked.number && asked.number > 0, "a later preview has replaced this one");
+        if let Some(change) = &latest.change {
+            change.apply(&ui.laptop.backups())?;
+        }
+        (latest.change, latest.typed) = (None, None);
         Ok(Redirect::to("servers?saved=true").into_response())
     })
 }

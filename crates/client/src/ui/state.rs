@@ -2,6 +2,7 @@
 
 use parking_lot::Mutex;
 
+use super::form::{ApprovalsForm, ServerForm};
 use crate::Laptop;
 use crate::config::Change;
 
@@ -22,4 +23,11 @@ pub struct Preview {
     pub number: u64,
     /// `None` once it is applied.
     pub change: Option<Change>,
+    /// The form that led to it, for whoever goes back. It is kept until the preview is applied or cancelled.
+    pub typed: Option<Typed>,
+}
+
+pub enum Typed {
+    Server(ServerForm),
+    Approvals(ApprovalsForm),
 }

@@ -34,7 +34,7 @@ impl Documents<'_> {
         let (file, metadata) = index.corpus().open(path).map_err(failure)?;
         if !format.is_converted() {
             let bytes = corpus::read_within(&file, &metadata, format.size_limit()).map_err(failure)?;
-            let text = text::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
+            let text = text::with_line_feeds(&text::decode(&bytes));
             return Ok(Content { text, version: version_of(&bytes) });
         }
         // A mailbox that has just grown is too long to read again while someone waits.

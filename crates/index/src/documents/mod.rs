@@ -8,6 +8,7 @@ mod missing_folders;
 mod names;
 mod near_misses;
 mod page;
+mod suggestions;
 mod tasks;
 mod topics;
 mod version;

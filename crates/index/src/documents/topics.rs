@@ -7,6 +7,7 @@ use anyhow::Result;
 use foundation::paths::DocPath;
 use foundation::reply_limit::ReplyLimit;
 use serde::Serialize;
+use text::fold;
 use text::markdown::Trail;
 
 use super::{Documents, Filter};
@@ -118,11 +119,29 @@ fn json_bytes(value: &impl Serialize) -> usize {
     serde_json::to_string(value).map_or(0, |json| json.len())
 }
 
-/// In no order.
+/// The tags in use, in no order, each with as many documents as its filter lists: those with a tag nested in it too.
 pub fn tag_counts<'a>(entries: &[&'a Arc<Entry>]) -> Vec<(&'a str, usize)> {
-    let mut counts = foldhash::HashMap::<&str, usize>::default();
-    entries.iter().flat_map(|entry| entry.tags()).for_each(|tag| *counts.entry(tag).or_default() += 1);
-    counts.into_iter().collect()
+    let mut counts = foldhash::HashMap::<String, TagCount>::default();
+    for entry in entries {
+        for tag in entry.tags() {
+            for name in tag.match_indices('/').map(|(end, _)| &tag[..end]).chain([tag]) {
+                let count = counts.entry(fold(name)).or_default();
+                count.documents += usize::from(count.last_document.replace(entry.id) != Some(entry.id));
+                if name == tag {
+                    count.spelling.get_or_insert(tag);
+                }
+            }
+        }
+    }
+    counts.into_values().filter_map(|count| Some((count.spelling?, count.documents))).collect()
+}
+
+#[derive(Default)]
+struct TagCount<'a> {
+    /// `None` while it is known only as the parent of others.
+    spelling: Option<&'a str>,
+    documents: usize,
+    last_document: Option<u32>,
 }
 
 /// The counts that fit `budget`, the shallowest and largest first, then put in order of name. Also how many did not.

@@ -25,6 +25,7 @@ use text::markdown::properties::{self, Properties};
 use text::markdown::{Chunk, Link, Outline, chunks, without_blobs};
 use text::{clean, decode, is_binary};
 
+pub use self::logseq::is_page as is_logseq_page;
 use self::opening::Opening;
 pub use self::origin::Outsider;
 pub use self::standing::Standing;

@@ -101,6 +101,7 @@ pub fn forget(library: &Library, access: &Access, path: &DocPath, todos: &[Strin
         let mentions = mentions.into_iter().fold(Counts::default(), Counts::most);
         forgotten.erased.events += mentions.events;
         forgotten.erased.todos += mentions.todos;
+        forgotten.erased.revisions += mentions.revisions;
         forgotten.events_kept =
             state.read(|connection| activity::count(connection, |event| target.may_be_named_in(&event.subject)))?;
     }
@@ -129,7 +130,11 @@ fn erase_by_path(connection: &Connection, target: &Target, todos: &[String]) -> 
         };
         is_its_key || event.documents().iter().any(|path| target.held_at(path, time))
     })?;
-    for todo in crate::todos::all(connection)? {
+    let all = crate::todos::all(connection)?;
+    let its_own: BTreeSet<&str> =
+        all.iter().filter(|todo| leftovers::belongs_to(todo, target)).map(|todo| &*todo.id).collect();
+    counts.revisions += crate::todos::erase_earlier_texts(connection, |todo, _| its_own.contains(todo))?;
+    for todo in all {
         if todos.contains(&todo.id) || (todo.is_deleted && leftovers::belongs_to(&todo, target)) {
             crate::todos::erase(connection, &todo.id)?;
             counts.todos += 1;
@@ -163,7 +168,7 @@ fn erase_moves(connection: &Connection, target: &Target) -> Result<usize> {
     Ok(count)
 }
 
-/// Erases the events and deleted todos in which someone typed its name or one of its paths.
+/// Erases the events, deleted todos and earlier texts of todos in which someone typed its name or one of its paths.
 fn erase_mentions(connection: &Connection, target: &Target) -> Result<Counts> {
     let events = activity::erase(connection, |event, _| {
         let is_its_path = |path: DocPath| target.held_at(&path, event.time.as_second());
@@ -173,7 +178,8 @@ fn erase_mentions(connection: &Connection, target: &Target) -> Result<Counts> {
     let mut todos = crate::todos::all(connection)?;
     todos.retain(|todo| todo.is_deleted && target.is_named_in(&todo.text));
     todos.iter().try_for_each(|todo| crate::todos::erase(connection, &todo.id))?;
-    Ok(Counts { events, todos: todos.len(), ..Counts::default() })
+    let revisions = crate::todos::erase_earlier_texts(connection, |_, text| target.is_named_in(text))?;
+    Ok(Counts { events, revisions, todos: todos.len(), ..Counts::default() })
 }
 
 /// Among the files and folders that the records or the index know.

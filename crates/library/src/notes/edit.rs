@@ -8,9 +8,12 @@ use foundation::paths::DocPath;
 use foundation::refusal;
 use foundation::refusal::{Kind, Refusal, Remedy};
 use index::documents::{PAGE_CHARS, whole_lines};
+use similar::DiffableStr;
 use text::markdown::{Outline, Trail, kanban_archive, length_before_settings, without_blobs};
-use text::name_key;
+use text::{decode, name_key, with_line_feeds};
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
+
+use super::diff::unchanged_lines;
 
 pub(super) const NO_LINES: Range<usize> = 0..0;
 
@@ -34,6 +37,22 @@ fn in_style(text: &str, content: &str) -> String {
 
 fn splice(text: &str, place: Range<usize>, content: &str) -> String {
     [&text[..place.start], &in_style(text, content), &text[place.end..]].concat()
+}
+
+/// `typed` in place of a note's `bytes`, in UTF-8. An editor's field has only line feeds, so each line that is unchanged
+/// gets its own end back.
+pub fn retyped(bytes: &[u8], typed: &str) -> String {
+    let old = decode(bytes);
+    let old_lines = old.tokenize_lines();
+    let mut new = String::from_iter(bytes.starts_with(BOM.to_string().as_bytes()).then_some(BOM));
+    let line_end = in_style(&old, "\n");
+    for (line, unchanged) in typed.split_inclusive('\n').zip(unchanged_lines(&with_line_feeds(&old), typed)) {
+        match unchanged {
+            Some(number) => new.push_str(old_lines[number]),
+            None => new.push_str(&line.replace('\n', &line_end)),
+        }
+    }
+    new
 }
 
 fn is_item(line: &str) -> bool {
@@ -285,6 +304,12 @@ mod tests {
         let text = "# A\rkept\r# B\rold\r";
         assert_eq!(replace(text, Some("B"), "# B\nnew", None).unwrap(), "# A\rkept\r# B\nnew\n");
         assert_eq!(substitute(text, "B\nold", "C").unwrap(), "# A\rkept\r# C\r");
+    }
+
+    #[test]
+    fn a_retyped_note_keeps_its_mark_and_the_ends_of_its_lines() {
+        assert_eq!(retyped("\u{feff}a\r\nb\nc\rd".as_bytes(), "a\nnew\nb\nc\nd"), "\u{feff}a\r\nnew\r\nb\nc\rd");
+        assert_eq!(retyped(b"caf\xe9\n", "café\nthé"), "café\nthé");
     }
 
     #[test]

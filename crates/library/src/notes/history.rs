@@ -1,7 +1,6 @@
 //! Lists, compares and restores revisions. A revision is seen by those who have its path in their own folders.
 
 use std::ops::ControlFlow::{Break, Continue};
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use foundation::access::Access;
@@ -12,7 +11,6 @@ use foundation::refusal::Remedy;
 use jiff::Timestamp;
 use serde::Serialize;
 use text::decode;
-use text::markdown::without_blobs;
 
 use super::revisions::{self, DELETED, RESTORED, Stored};
 use super::{Action, Changed, NewState, Notes};
@@ -48,15 +46,7 @@ pub struct History {
 }
 
 fn diff(before: &[u8], after: &[u8], longest: usize) -> String {
-    let (before, after) = (decode(before), decode(after));
-    let (before, after) = (without_blobs(&before), without_blobs(&after));
-    let lines = similar::TextDiff::configure().timeout(Duration::from_millis(100)).diff_lines(&*before, &*after);
-    let mut text = lines.unified_diff().context_radius(2).missing_newline_hint(false).to_string();
-    if text.len() > longest {
-        text.truncate(text.floor_char_boundary(longest));
-        text.push_str("\n…");
-    }
-    text
+    super::diff::unified(&decode(before), &decode(after), longest)
 }
 
 impl Notes {
@@ -139,19 +129,55 @@ impl Notes {
         Ok(deleted)
     }
 
+    /// Where the note that stood at `path` is now, if it was moved to a place that the caller sees.
+    pub fn moved_to(&self, access: &Access, path: &DocPath) -> Result<Option<DocPath>> {
+        let view = self.index.view(access)?;
+        if view.at(path).is_some() || !self.shows_history(access, path) {
+            return Ok(None);
+        }
+        let Some((moved, destination)) = self.departures_from(path)?.into_iter().next() else { return Ok(None) };
+        let later = moved.last_revision + 1..=i64::MAX;
+        let was_replaced = self.state.read(|connection| revisions::is_replaced(connection, path, later))?;
+        Ok((!was_replaced && view.at(&destination).is_some()).then_some(destination))
+    }
+
+    /// The newest revision that is `wanted`, of those that the caller may see.
+    pub(super) fn revision_where(
+        &self,
+        access: &Access,
+        typed: &DocPath,
+        wanted: impl Fn(&Stored) -> bool,
+    ) -> Result<Option<(Stored, Vec<u8>)>> {
+        let path = self.path_of_history(access, typed)?;
+        if !self.shows_history(access, &path) {
+            return Ok(None);
+        }
+        let last_hidden = self.last_hidden_revision(&path)?;
+        self.state.read(|connection| {
+            revisions::find(connection, &path, |revision| revision.id > last_hidden && wanted(revision))
+        })
+    }
+
+    fn numbered_revision(&self, access: &Access, path: &DocPath, number: i64) -> Result<(Stored, Vec<u8>)> {
+        let found = self.revision_where(access, path, |revision| revision.number == number)?;
+        found.with_context(|| refusal!(NotFound, "{path} has no revision {number}").with(Remedy::ListRevisions))
+    }
+
+    /// A revision with its whole text.
+    pub fn revision(&self, access: &Access, path: &DocPath, number: i64) -> Result<(Stored, String)> {
+        let (revision, bytes) = self.numbered_revision(access, path, number)?;
+        self.activity.record(access, activity::HISTORY, path.as_str(), [path]);
+        Ok((revision, decode(&bytes).into_owned()))
+    }
+
     /// Puts a revision's bytes back. What is there now becomes a revision in turn.
     pub fn restore(&self, access: &Access, typed: &DocPath, number: i64) -> Result<Changed> {
         self.change(access, typed, Action::whole(RESTORED), |_, _| {
-            let path = &self.path_of_history(access, typed)?;
-            let last_hidden = self.last_hidden_revision(path)?;
-            self.state.read(|connection| {
-                let is_wanted = |revision: &Stored| revision.number == number && revision.id > last_hidden;
-                let (_, bytes) = revisions::find(connection, path, is_wanted)?.with_context(|| {
-                    refusal!(NotFound, "{path} has no revision {number}").with(Remedy::ListRevisions)
-                })?;
-                let mode = revisions::latest(connection, path)?.and_then(|(latest, _)| latest.mode);
-                Ok(NewState::Written { bytes, mode: Some(mode.unwrap_or(PRIVATE_MODE)) })
-            })
+            let (_, bytes) = self.numbered_revision(access, typed, number)?;
+            let path = self.path_of_history(access, typed)?;
+            let latest = self.state.read(|connection| revisions::latest(connection, &path))?;
+            let mode = latest.and_then(|(latest, _)| latest.mode);
+            Ok(NewState::Written { bytes, mode: Some(mode.unwrap_or(PRIVATE_MODE)) })
         })
     }
 }

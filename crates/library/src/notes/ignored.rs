@@ -83,7 +83,7 @@ impl Notes {
     }
 
     /// Each move away from `path`, newest first, with where its note is now.
-    fn departures_from(&self, path: &DocPath) -> Result<Vec<(moves::Move, DocPath)>> {
+    pub(super) fn departures_from(&self, path: &DocPath) -> Result<Vec<(moves::Move, DocPath)>> {
         let onward = self.state.read(|connection| moves::onward_from(connection, path))?;
         let destinations = self.state.read(|connection| moves::destinations(connection, &onward))?;
         let away = onward.iter().rev().filter(|moved| moved.source == *path);

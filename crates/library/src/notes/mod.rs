@@ -2,7 +2,9 @@
 //!
 //! Changes happen one at a time. Both the old bytes and the new are durable revisions before the folder is touched.
 
+mod by_hand;
 pub mod conversations;
+pub mod diff;
 mod disk;
 mod edit;
 mod history;
@@ -28,6 +30,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use text::is_binary;
 
+pub use self::by_hand::{Clash, Tick, file_name_for};
 pub(crate) use self::disk::rename_to_new;
 use self::disk::{Disk, NewState, OnDisk};
 use self::edit::NO_LINES;
@@ -181,9 +184,23 @@ impl Notes {
         action: Action,
         decide: impl FnOnce(&DocPath, Option<&OnDisk>) -> Result<NewState>,
     ) -> Result<Changed> {
+        self.change_if_needed(access, path, action, |path, current| decide(path, current).map(Some))
+    }
+
+    /// `decide` gives `None` when the note is as it should be already.
+    fn change_if_needed(
+        &self,
+        access: &Access,
+        path: &DocPath,
+        action: Action,
+        decide: impl FnOnce(&DocPath, Option<&OnDisk>) -> Result<Option<NewState>>,
+    ) -> Result<Changed> {
         let mut disk = self.disk.lock();
         let (path, current) = self.open(&mut disk, access, path)?;
-        let new = decide(&path, current.as_ref())?;
+        let Some(new) = decide(&path, current.as_ref())? else {
+            let version = current.map(|current| unread_version(&current.version));
+            return Ok(Changed { path, version, ..Changed::default() });
+        };
         let mut changed = self.commit(&mut disk, access, &path, action, current, &new)?;
         self.reindex(vec![path], &mut changed);
         Ok(changed)

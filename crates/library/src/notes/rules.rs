@@ -67,7 +67,7 @@ impl Notes {
     }
 
     /// `path` is spelled as on the disk. A refusal quotes what was `typed`, and so tells nothing of what is there.
-    pub(super) fn check_writable(&self, access: &Access, path: &DocPath, typed: &DocPath) -> Result<()> {
+    pub fn check_writable(&self, access: &Access, path: &DocPath, typed: &DocPath) -> Result<()> {
         access.require(Scope::Write)?;
         let cause = if !access.owns(path) && access.sees(path) {
             "its folder is shared with this key for reading only"

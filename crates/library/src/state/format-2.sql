@@ -112,3 +112,11 @@ CREATE TABLE conversations (
 ) STRICT, WITHOUT ROWID;
 -- Each message is kept once, whichever copy of a conversation brings it.
 CREATE TABLE kept_messages (id BLOB PRIMARY KEY) STRICT, WITHOUT ROWID; -- a hash of its person and its id
+
+-- The titles and descriptions that a change displaced. They last as long as their todo.
+CREATE TABLE earlier_texts (
+    todo TEXT NOT NULL REFERENCES todos ON DELETE CASCADE,
+    time INTEGER NOT NULL,      -- when it was displaced
+    text TEXT NOT NULL
+) STRICT;
+CREATE INDEX earlier_texts_by_todo ON earlier_texts (todo);

@@ -6,7 +6,7 @@ use foundation::clock::now;
 use foundation::paths::DocPath;
 use foundation::refusal;
 use jiff::civil::Date;
-use rusqlite::{Connection, named_params};
+use rusqlite::{Connection, ToSql, named_params};
 
 use super::todo::{COLUMNS, searchable};
 use super::{KEPT_SECONDS, Priority, Status, Todo, Todos, VISIBLE, confined_to, find};
@@ -14,13 +14,14 @@ use crate::state::Json;
 
 /// Of each linked note: about twenty pages.
 const MOST_CHUNKS_SEARCHED: usize = 30;
+const MOST_SOUGHT: usize = 12;
 
 #[derive(Clone, Debug, Default)]
 pub struct TodoFilter {
     pub status: Option<Status>,
     pub priority: Option<Priority>,
-    /// Literal text, blind to case and accents, in a todo or in the note that it links to.
-    pub search: String,
+    /// Literal texts, blind to case and accents. Each must be in the todo or in the note that it links to.
+    pub search: Vec<String>,
     /// Inclusive. With either, a todo must have a due date.
     pub due_after: Option<Date>,
     pub due_before: Option<Date>,
@@ -59,19 +60,28 @@ fn find_even_deleted(connection: &Connection, access: &Access, id: &str) -> Resu
 impl Todos {
     pub fn list(&self, access: &Access, filter: &TodoFilter, cursor: Option<&str>, limit: usize) -> Result<Listing> {
         let statuses = filter.status.map_or("0, 1, 2".into(), |status| (status as u8).to_string());
-        let passing = format!(
+        let mut passing = format!(
             "FROM todos WHERE {VISIBLE} AND status IN ({statuses}) AND deleted ISNULL
-             AND (:priority ISNULL OR priority = :priority) 
-             AND (:after ISNULL OR due >= :after) AND (:before ISNULL OR due <= :before)
-             AND (:search = '' OR instr(folded, :search) OR note IN (SELECT value FROM json_each(:notes)))"
+             AND (:priority ISNULL OR priority = :priority)
+             AND (:after ISNULL OR due >= :after) AND (:before ISNULL OR due <= :before)"
         );
-        let (priority, search) = (filter.priority.map(|priority| priority as u8), searchable(filter.search.trim()));
+        let mut sought = Vec::<(String, Box<dyn ToSql>)>::new();
+        for (number, text) in filter.search.iter().take(MOST_SOUGHT).enumerate() {
+            let text = searchable(text.trim());
+            passing += &format!(
+                " AND (instr(folded, :text{number}) OR note IN (SELECT value FROM json_each(:notes{number})))"
+            );
+            sought.push((format!(":notes{number}"), Box::new(Json(self.linked_notes_holding(access, &text)?))));
+            sought.push((format!(":text{number}"), Box::new(text)));
+        }
+        let priority = filter.priority.map(|priority| priority as u8);
         let [after, before] = [filter.due_after, filter.due_before].map(|day| day.map(|day| day.to_string()));
-        let notes = Json(self.linked_notes_holding(access, &search)?);
-        let arguments = named_params! {
-            ":user": access.user, ":key": confined_to(access), ":priority": priority,
-            ":after": after, ":before": before, ":search": search, ":notes": notes,
+        let others = named_params! {
+            ":user": access.user, ":key": confined_to(access), ":priority": priority, ":after": after, ":before": before,
         };
+        let arguments: Vec<_> =
+            sought.iter().map(|(name, value)| (name.as_str(), &**value)).chain(others.to_vec()).collect();
+        let arguments = &arguments[..];
         self.state.read(|connection| {
             let (status, position) =
                 cursor.map_or(Ok((0, i64::MIN)), |cursor| start_of_page(connection, access, cursor))?;

@@ -1,5 +1,6 @@
 //! How does a caller change a todo safely? Each change is one durable transaction, which their open boards then hear of.
 
+mod earlier;
 mod erasing;
 mod listing;
 mod order;
@@ -8,26 +9,29 @@ mod todo;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use foundation::access::{Access, Caller, Scope};
 use foundation::clock::now;
 use foundation::paths::DocPath;
 use foundation::refusal::Refusal;
-use index::Index;
 use index::documents::Documents;
+use index::{Index, content_hash};
 use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension, named_params};
+use serde::Serialize;
 use tokio::sync::watch;
 
+pub use self::earlier::{EarlierText, erase_earlier_texts};
 pub use self::erasing::{Summary, all, erase, unlink};
 pub use self::listing::{Listing, TodoFilter};
 use self::todo::{COLUMNS, searchable};
-pub use self::todo::{Edit, LONGEST_DESCRIPTION, LONGEST_TITLE, Priority, Status, Todo};
+pub use self::todo::{Edit, LONGEST_DESCRIPTION, LONGEST_TITLE, Place, Priority, Status, Todo};
 use crate::activity::Activity;
 use crate::state::State;
 
 /// How long a deleted todo can be brought back.
 const KEPT_SECONDS: i64 = 30 * 86_400;
+const ID_BYTES: usize = 6;
 /// Part of every query that reads todos for a caller. `:key` is `confined_to`.
 const VISIBLE: &str = "user = :user AND (:key ISNULL OR key = :key)";
 
@@ -39,6 +43,20 @@ pub struct NotFound;
 #[derive(Debug, thiserror::Error)]
 #[error("the note cannot be linked")]
 pub struct Unlinkable;
+
+/// An edit came with a version that the todo no longer has. This is the todo as it is now.
+#[derive(Debug, thiserror::Error)]
+#[error("the todo has changed since it was read; redo the change on it as it is now: {}", serde_json::json!(.0))]
+pub struct Outdated(pub Todo);
+
+#[derive(Serialize)]
+pub struct Updated {
+    #[serde(flatten)]
+    pub todo: Todo,
+    /// For a caller who gave no version, and so may never have seen it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaced_description: Option<String>,
+}
 
 pub struct Todos {
     state: Arc<State>,
@@ -90,7 +108,9 @@ fn apply(
     edit: &Edit,
     note: Option<Option<DocPath>>,
 ) -> Result<()> {
+    let old = todo.clone();
     todo.apply(edit)?;
+    earlier::keep_displaced(connection, &old, todo)?;
     if let Some(status) = edit.status.filter(|status| *status != todo.status) {
         (todo.status, todo.position) = (status, order::position_after(connection, user, status, None)?);
     }
@@ -108,41 +128,62 @@ impl Todos {
 
     /// At the top of its column.
     pub fn create(&self, access: &Access, edit: &Edit) -> Result<Todo> {
+        self.create_once(access, &getrandom::u64()?.to_string(), edit)
+    }
+
+    /// A second call with the same `nonce` changes the todo that the first one made, so a retry makes no twin.
+    pub fn create_once(&self, access: &Access, nonce: &str, edit: &Edit) -> Result<Todo> {
         let note = self.linked_note(access, edit)?;
-        let mut random = [0; 6];
-        getrandom::fill(&mut random)?;
-        let id = format!("t{}", data_encoding::HEXLOWER.encode(&random));
+        let hash = content_hash(format!("{} {nonce}", access.user).as_bytes());
+        let id = format!("t{}", data_encoding::HEXLOWER.encode(&hash.to_le_bytes()[..ID_BYTES]));
         self.change(access, "todo created", |connection| {
             let status = edit.status.unwrap_or_default();
             let position = order::position_after(connection, access.user, status, None)?;
-            let mut todo = Todo { id, status, position, created: now(), ..Todo::default() };
             connection.execute(
                 "INSERT INTO todos (id, user, key, created, status, position, priority, updated, title, folded)
-                 VALUES (?, ?, ?, ?, 0, 0, 0, 0, '', '')",
-                (&todo.id, access.user, access.caller.key_id(), todo.created.as_second()),
+                 VALUES (?, ?, ?, ?, ?, ?, ?, 0, '', '') ON CONFLICT DO UPDATE SET deleted = NULL",
+                (
+                    &id,
+                    access.user,
+                    access.caller.key_id(),
+                    now().as_second(),
+                    status as u8,
+                    position,
+                    Priority::default() as u8,
+                ),
             )?;
+            let mut todo = find(connection, access, &id, false)?;
             apply(connection, access.user, &mut todo, edit, note)?;
             Ok(todo)
         })
     }
 
     /// A new status puts it at the top of that column.
-    pub fn update(&self, access: &Access, id: &str, edit: &Edit) -> Result<Todo> {
+    pub fn update(&self, access: &Access, id: &str, edit: &Edit) -> Result<Updated> {
         let note = self.linked_note(access, edit)?;
-        self.change(access, if edit.status.is_some() { "todo moved" } else { "todo edited" }, |connection| {
-            let mut todo = find(connection, access, id, false)?;
-            apply(connection, access.user, &mut todo, edit, note)?;
-            Ok(todo)
-        })
+        let mut old_description = None;
+        let todo =
+            self.change(access, if edit.status.is_some() { "todo moved" } else { "todo edited" }, |connection| {
+                let mut todo = find(connection, access, id, false)?;
+                ensure!(edit.version.as_ref().is_none_or(|read| read.trim() == todo.version), Outdated(todo));
+                old_description = todo.description.clone().filter(|_| edit.version.is_none());
+                apply(connection, access.user, &mut todo, edit, note)?;
+                Ok(todo)
+            })?;
+        let replaced = earlier::displaced(old_description.as_deref(), todo.description.as_deref());
+        Ok(Updated { replaced_description: replaced.map(str::to_owned), todo })
     }
 
-    /// Puts it just below the todo `after`, or at the top when that one is not, or no longer, in the column.
-    pub fn place(&self, access: &Access, id: &str, status: Status, after: Option<&str>) -> Result<Todo> {
+    pub fn place(&self, access: &Access, id: &str, place: &Place) -> Result<Todo> {
+        let status = place.status;
         self.change(access, "todo moved", |connection| {
             let todo = find(connection, access, id, false)?;
-            let above = after
-                .and_then(|after| find(connection, access, after, false).ok())
-                .filter(|above| above.status == status);
+            // Whoever only reorders a column does not mean to bring back a card that has left it meanwhile.
+            if place.from == Some(status) && todo.status != status {
+                return Ok(todo);
+            }
+            let above = place.after.as_ref().and_then(|after| find(connection, access, after, false).ok());
+            let above = above.filter(|above| above.status == status);
             let position = order::position_after(connection, access.user, status, above.map(|above| above.position))?;
             Ok(Todo { status, position, ..todo })
         })
@@ -168,7 +209,7 @@ impl Todos {
     fn change(&self, access: &Access, action: &str, decide: impl FnOnce(&Connection) -> Result<Todo>) -> Result<Todo> {
         access.require(Scope::Write)?;
         let todo = self.state.write(|transaction| {
-            let todo = Todo { updated: now(), ..decide(transaction)? };
+            let todo = Todo { updated: now(), ..decide(transaction)? }.with_version();
             save(transaction, &todo)?;
             transaction.execute("DELETE FROM todos WHERE deleted < ?", [now().as_second() - KEPT_SECONDS])?;
             Ok(todo)

@@ -5,6 +5,7 @@ use foundation::access::Access;
 use foundation::clock::at;
 use foundation::paths::DocPath;
 use foundation::refusal;
+use index::content_hash;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use rusqlite::Row;
@@ -15,6 +16,8 @@ use text::fold;
 /// In characters.
 pub const LONGEST_TITLE: usize = 500;
 pub const LONGEST_DESCRIPTION: usize = 4000;
+/// An earlier one is a year that was typed in two digits.
+const FIRST_YEAR: i16 = 1000;
 pub(super) const COLUMNS: &str = "id, title, status, priority, description, due, note, created, updated, position, key";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -74,6 +77,8 @@ pub struct Todo {
     pub note: Option<DocPath>,
     pub created: Timestamp,
     pub updated: Timestamp,
+    /// Changes with any field that the caller sees.
+    pub version: String,
     #[serde(skip)]
     pub(super) position: i64,
     /// The key that created it.
@@ -91,12 +96,24 @@ pub struct Edit {
     pub due: Option<String>,
     /// A document's path, file name, title or alias.
     pub note: Option<String>,
+    /// With it, the edit is refused if the todo has changed since it had this version.
+    pub version: Option<String>,
+}
+
+/// Where a card was dropped.
+#[derive(Debug, Deserialize)]
+pub struct Place {
+    pub status: Status,
+    /// The todo just above. When that one is not, or no longer, in the column, the card goes to the top.
+    pub after: Option<String>,
+    /// The column in which it was picked up.
+    pub from: Option<Status>,
 }
 
 impl Todo {
     /// Reads `COLUMNS`. A link to a note outside the caller's folders is left out.
     pub(super) fn read(row: &Row, access: &Access) -> rusqlite::Result<Self> {
-        Ok(Self {
+        let todo = Self {
             id: row.get(0)?,
             title: row.get(1)?,
             status: Status::ALL.get(row.get::<_, usize>(2)?).copied().unwrap_or_default(),
@@ -108,7 +125,14 @@ impl Todo {
             updated: at(row.get(8)?),
             position: row.get(9)?,
             key: row.get(10)?,
-        })
+            version: String::new(),
+        };
+        Ok(todo.with_version())
+    }
+
+    pub(super) fn with_version(self) -> Self {
+        let fields = serde_json::json!([self.title, self.status, self.priority, self.description, self.due, self.note]);
+        Self { version: format!("{:08x}", content_hash(fields.to_string().as_bytes()) as u32), ..self }
     }
 
     /// Takes what needs neither the index nor the other todos.
@@ -146,7 +170,7 @@ impl Todo {
 
 /// Of a date with a time, the day as it was written counts.
 fn parse_due(typed: &str) -> Result<String> {
-    let day = typed.trim_end_matches(['Z', 'z']).parse::<Date>().ok().filter(|day| day.year() > 0);
+    let day = typed.trim_end_matches(['Z', 'z']).parse::<Date>().ok().filter(|day| day.year() >= FIRST_YEAR);
     Ok(day
         .with_context(|| refusal!(Invalid, "the due date {typed:?} is not a date; write it as 2027-01-31"))?
         .to_string())

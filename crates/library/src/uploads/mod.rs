@@ -29,6 +29,11 @@ fn inbox_of(folder: DocPath) -> DocPath {
     if is_within_inbox(&folder) { folder } else { folder.child(INBOX) }
 }
 
+/// Where a caller's files go when they name no folder.
+pub fn inbox(access: &Access) -> Result<DocPath> {
+    own_folder(access).map(inbox_of)
+}
+
 impl Library {
     /// `size` is what the sender announces, if anything. Nothing of `body` is read if the upload is refused beforehand.
     pub fn upload(&self, access: &Access, upload: &Upload, size: Option<u64>, body: impl Read) -> Result<Added> {
@@ -52,7 +57,7 @@ impl Library {
         let mut folders: Vec<_> = access.own_parts_of(&DocPath::default()).into_iter().map(inbox_of).collect();
         let folder = match to {
             Some(folder) => folder.clone(),
-            None => inbox_of(own_folder(access).context("name a folder with --to")?),
+            None => inbox(access).context("name a folder with --to")?,
         };
         let path = name.components().fold(folder, |path, name| path.child(name));
         folders.extend(notes.writable_folders(access));

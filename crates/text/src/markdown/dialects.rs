@@ -9,7 +9,7 @@ use super::tasks::fence_after;
 /// In lines. A `$$` that stays open for longer opens no formula.
 const LONGEST_FORMULA: usize = 200;
 /// One byte that nobody types, and that means nothing to the parser.
-pub(super) const PRICE_SIGN: &str = "\u{7f}";
+pub const PRICE_SIGN: &str = "\u{7f}";
 const KANBAN_SETTINGS: &str = "\n%% kanban:settings";
 
 /// `text` with what the parser would misread replaced by as many bytes, which keeps places.
@@ -51,7 +51,7 @@ pub fn kanban_archive(text: &str) -> Option<usize> {
 
 /// `text` with `PRICE_SIGN` for each `$` that the parser would take to close a formula although a digit follows it,
 /// as in `US$5 or US$10`.
-pub(super) fn with_price_signs(text: &str) -> Cow<'_, str> {
+pub fn with_price_signs(text: &str) -> Cow<'_, str> {
     let mut marked = Cow::Borrowed(text);
     for at in memchr::memchr_iter(b'$', text.as_bytes()) {
         let could_close = text[..at].ends_with(|c: char| !c.is_whitespace() && !matches!(c, '$' | '\\'));

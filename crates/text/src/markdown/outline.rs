@@ -18,20 +18,13 @@ const MOST_MARKS: usize = 200_000;
 /// In bytes. The parser's tree takes up to 80 times the text, so a longer text is parsed piece by piece.
 const PIECE: usize = 1 << 20;
 
-pub(super) fn markdown_options() -> Options {
+pub fn markdown_options() -> Options {
     Options::ENABLE_TABLES
         | Options::ENABLE_WIKILINKS
         | Options::ENABLE_FOOTNOTES
         | Options::ENABLE_STRIKETHROUGH
         | Options::ENABLE_TASKLISTS
         | Options::ENABLE_MATH
-}
-
-/// For showing `text`. Formulas are off where two prices would make one, as in `US$5 or US$10`.
-pub fn display_options(text: &str) -> Options {
-    let mut options = markdown_options();
-    options.set(Options::ENABLE_MATH, with_price_signs(text) == text);
-    options
 }
 
 #[derive(Clone, Debug)]
@@ -288,15 +281,6 @@ mod tests {
         assert!(outline.links.iter().map(|(link, _)| &link.target).eq(["a", "b$1"]));
         assert_eq!(outline.tags, ["bon", "deux"]);
         assert!(Outline::read("$2 #x [[y]]$").links.is_empty());
-    }
-
-    #[test]
-    fn a_link_between_two_prices_is_shown_as_a_link() {
-        let has_link = |text| {
-            Parser::new_ext(text, display_options(text)).any(|event| matches!(event, Event::Start(Tag::Link { .. })))
-        };
-        assert!(has_link("US$5 [[rates]] US$10"));
-        assert!(!has_link("$2 [[x]]$"));
     }
 
     #[test]

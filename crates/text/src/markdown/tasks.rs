@@ -38,6 +38,18 @@ pub fn tasks_in<'a>(text: &'a str, mut fence: &'a str) -> impl Iterator<Item = T
     })
 }
 
+/// `line` with its checkbox ticked or empty. `None` if it has none.
+pub fn with_box(line: &str, state: TaskState) -> Option<String> {
+    let (content, is_item) = content_of(line);
+    let start = line.trim_end().len() - content.len();
+    let mark = match (content.get(..3).filter(|_| is_item)?, state) {
+        ("[ ]" | "[x]" | "[X]", TaskState::Open) => "[ ]",
+        ("[ ]" | "[x]" | "[X]", TaskState::Done) => "[x]",
+        _ => return None,
+    };
+    Some([&line[..start], mark, &line[start + mark.len()..]].concat())
+}
+
 /// The code fence that `text` ends inside of, given the one that it starts inside of.
 pub fn fence_after<'a>(text: &'a str, fence: &'a str) -> &'a str {
     text.lines().fold(fence, |fence, line| fence_after_line(content_of(line).0, fence))

@@ -55,22 +55,41 @@ export function shortcut(key, action) {
 }
 
 /**
+ * @template {keyof HTMLElementTagNameMap} K
+ * @param {K} tag
+ * @param {Partial<HTMLElementTagNameMap[K]>} properties
+ * @param {(Node | string)[]} children
+ */
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+const toasts = one("#toasts", HTMLElement);
+
+/** What lies outside an open dialog can be neither read nor pressed. */
+function keepToastsInReach() {
+  const top = document.querySelector("dialog[open]") ?? document.body;
+  if (toasts.parentElement !== top) top.append(toasts);
+}
+
+/**
  * @param {string} message
  * @param {{label: string, run: () => void}} [action]
  */
 export function toast(message, action) {
-  const box = Object.assign(document.createElement("div"), { className: "toast" });
-  box.append(Object.assign(document.createElement("span"), { textContent: message }));
+  const box = element("div", { className: "toast" }, element("span", {}, message));
   if (action) {
-    const button = Object.assign(document.createElement("button"), { textContent: action.label });
-    button.addEventListener("click", () => {
+    const onclick = () => {
       box.remove();
       action.run();
-    });
-    box.append(button);
+    };
+    box.append(element("button", { type: "button", onclick }, action.label));
   }
   all(".toast").slice(0, -2).forEach((old) => old.remove());
-  one("#toasts", HTMLElement).append(box);
+  keepToastsInReach();
+  toasts.append(box);
   setTimeout(() => box.remove(), action ? 12_000 : 5000);
 }
 
@@ -85,7 +104,7 @@ const dateAndTime = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeS
  * Writes each moment in the reader's time zone, and each day in their language.
  * @param {ParentNode} within
  */
-export function localize(within) {
+function localize(within) {
   for (const time of within.querySelectorAll("time")) {
     const isDay = !time.dateTime.includes("T");
     const moment = new Date(isDay ? `${time.dateTime}T23:59:59` : time.dateTime);
@@ -94,8 +113,25 @@ export function localize(within) {
     const unit = UNITS.find(([, length]) => Math.abs(seconds) >= length);
     time.classList.toggle("past", seconds < 0);
     if (!isDay) time.title = dateAndTime.format(moment);
-    if (isDay || Math.abs(seconds) > 7 * 86_400) time.textContent = date.format(moment);
-    else time.textContent = unit ? relative.format(Math.round(seconds / unit[1]), unit[0]) : t("just now", "à l’instant");
+    const ago = unit ? relative.format(Math.round(seconds / unit[1]), unit[0]) : t("just now", "à l’instant");
+    const text = isDay || Math.abs(seconds) > 7 * 86_400 ? date.format(moment) : ago;
+    if (time.textContent !== text) time.textContent = text;
+  }
+}
+
+/** Days end on the minute, and what is overdue must follow. */
+function followTheClock() {
+  localize(document);
+  setTimeout(followTheClock, 60_000 - (Date.now() % 60_000));
+}
+
+/**
+ * The policy forbids inline styles, which formulas need for their tables and colours.
+ * @param {ParentNode} within
+ */
+export function styleFormulas(within) {
+  for (const part of within.querySelectorAll("math [data-style]")) {
+    if (part instanceof MathMLElement || part instanceof HTMLElement) part.style.cssText = part.dataset.style ?? "";
   }
 }
 
@@ -154,5 +190,19 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
-shortcut("?", () => openManual(one("#help", HTMLAnchorElement).href));
-localize(document);
+document.addEventListener("close", keepToastsInReach, true);
+
+const showHelp = () => openManual(one("#help", HTMLAnchorElement).href);
+shortcut("?", showHelp);
+
+// These fields have the focus from the start, and nothing that belongs in them starts with a question mark.
+document.addEventListener("keydown", (event) => {
+  const field = around(event, "[data-opens-manual]");
+  if (event.key !== "?" || !(field instanceof HTMLInputElement) || field.value) return;
+  event.preventDefault();
+  showHelp();
+});
+
+document.addEventListener("visibilitychange", () => localize(document));
+followTheClock();
+styleFormulas(document);

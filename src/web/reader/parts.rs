@@ -19,6 +19,21 @@ pub struct Part<'a> {
     pub opening: &'a str,
 }
 
+/// Which part a page shows.
+pub struct Pager {
+    /// From 1.
+    pub part: usize,
+    pub parts: usize,
+    /// Each part's address is this, then `part=N`.
+    pub address: String,
+}
+
+impl Pager {
+    pub fn new(wanted: Option<usize>, parts: usize, address: &str) -> Self {
+        Self { part: wanted.unwrap_or(1).clamp(1, parts), parts, address: address.into() }
+    }
+}
+
 /// The line under a table's head.
 fn is_table_rule(line: &str) -> bool {
     line.starts_with('|') && line.chars().all(|mark| matches!(mark, '|' | '-' | ':' | ' '))
