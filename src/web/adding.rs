@@ -15,7 +15,7 @@ use serde::Deserialize;
 use theme::{Language, render};
 
 use super::links;
-use super::problems::{Problem, explain};
+use super::problems::Problem;
 use super::visit::Visit;
 use crate::http::BodyReader;
 use crate::lanes::Lane;
@@ -47,6 +47,8 @@ struct AddedFile {
     added: Added,
     /// Where it is shown, if it is.
     url: Option<String>,
+    /// What shows it in a note beside it.
+    embed: String,
 }
 
 impl Fields {
@@ -81,9 +83,8 @@ pub async fn jot(Extension(visit): Extension<Visit>, Form(fields): Form<Fields>)
                 .and_then(|folder| visit.library().notes().jot(&visit.access, &folder, &fields.text))
             {
                 Ok(saved) => Ok(Redirect::to(&links::reader(&saved.path)).into_response()),
-                Err(error) if visit.scripted => Err(error),
                 Err(error) => {
-                    let (status, message) = explain(visit.lang, &error);
+                    let (status, message) = visit.refusal(error)?;
                     Ok((status, page(visit, fields, Some(message))).into_response())
                 }
             }
@@ -106,7 +107,7 @@ pub async fn upload(Extension(visit): Extension<Visit>, Query(fields): Query<Fie
                 Some(Format::Image) => Some(links::image(&added.path)),
                 _ => library.index.view(access)?.at(&added.path).map(|entry| links::reader(&entry.path)),
             };
-            Ok(render(&AddedFile { lang: visit.lang, added, url }))
+            Ok(render(&AddedFile { lang: visit.lang, embed: links::embed(&added.path), added, url }))
         })
         .await
 }

@@ -17,7 +17,7 @@ use theme::{Language, render};
 
 use super::history::{LONGEST_DIFF, diff_lines};
 use super::links;
-use super::problems::{Problem, explain};
+use super::problems::Problem;
 use super::reader::linking::{Linker, dialect_of};
 use super::reader::parts;
 use super::visit::Visit;
@@ -67,7 +67,7 @@ struct EditorPage<'a> {
 
 impl EditorPage<'_> {
     fn address(&self) -> String {
-        self.path.map_or_else(|| links::new_note(""), links::editor)
+        self.path.map_or_else(|| links::new_note(&self.fields.folder), links::editor)
     }
 
     fn way_back(&self) -> String {
@@ -85,12 +85,8 @@ fn page(visit: &Visit, status: StatusCode, path: Option<&DocPath>, fields: Field
     (status, render(&EditorPage { lang: visit.lang, visit, path, fields, notice })).into_response()
 }
 
-/// The typed text stays on the screen: the script leaves it there, and a plain form gets it back.
 fn refuse(visit: &Visit, path: Option<&DocPath>, fields: Fields, error: anyhow::Error) -> Result<Response> {
-    if visit.scripted {
-        return Err(error);
-    }
-    let (status, message) = explain(visit.lang, &error);
+    let (status, message) = visit.refusal(error)?;
     Ok(page(visit, status, path, fields, Notice::Failed(message)))
 }
 
@@ -103,16 +99,14 @@ pub async fn show_new(Extension(visit): Extension<Visit>, Query(asked): Query<Fi
 pub async fn show(Extension(visit): Extension<Visit>, Path(path): Path<String>) -> Response {
     visit
         .answer(move |visit| {
+            // A draft goes by this address, so it still opens after its note has moved or gone.
             let (library, path) = (visit.library(), visit.visible_path(&path)?);
+            let place = library.notes().moved_to(&visit.access, &path)?.unwrap_or_else(|| path.clone());
+            library.notes().check_writable(&visit.access, &place, &place)?;
             let documents = Documents::open(&library.index, &visit.access)?;
-            let Some(entry) = documents.view.at(&path) else {
-                return visit.follow_move(&path, links::editor).or_else(|_| {
-                    // A draft of a note that has gone can still be saved from here.
-                    library.notes().check_writable(&visit.access, &path, &path)?;
-                    Ok(page(visit, StatusCode::NOT_FOUND, Some(&path), Fields::default(), Notice::Deleted))
-                });
+            let Some(entry) = documents.view.at(&place) else {
+                return Ok(page(visit, StatusCode::NOT_FOUND, Some(&path), Fields::default(), Notice::Deleted));
             };
-            library.notes().check_writable(&visit.access, &path, &path)?;
             let content = library.read(&documents, entry)?;
             let fields = Fields { text: content.text, version: content.version, ..Fields::default() };
             Ok(page(visit, StatusCode::OK, Some(&path), fields, Notice::Nothing))

@@ -35,6 +35,14 @@ pub fn tick(path: &DocPath) -> String {
     of_document("tick", path)
 }
 
+/// In Markdown. A wikilink cannot hold every name.
+pub fn embed(path: &DocPath) -> String {
+    match path.file_name() {
+        name if name.contains(['[', ']', '#', '|', '^']) => format!("![]({})", utf8_percent_encode(name, ESCAPED)),
+        name => format!("![[{name}]]"),
+    }
+}
+
 pub fn new_note(folder: &str) -> String {
     with_query("/write", &[("folder", folder)])
 }

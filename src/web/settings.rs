@@ -16,7 +16,7 @@ use serde::Deserialize;
 use theme::{Language, render};
 
 use super::links;
-use super::problems::{Problem, explain};
+use super::problems::Problem;
 use super::sign_in::check_repeated;
 use super::visit::Visit;
 use crate::lanes::Lane;
@@ -153,10 +153,8 @@ async fn page(
                     missing = missing_folders(library.index.corpus(), access, &named);
                     (StatusCode::OK, outcome, Fields::default())
                 }
-                // The script shows it in the form, which is still as it was typed.
-                Err(error) if visit.scripted => return Err(error),
                 Err(error) => {
-                    let (status, message) = explain(lang, &error);
+                    let (status, message) = visit.refusal(error)?;
                     (status, Outcome::Failed(message), typed)
                 }
             };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use axum::http::StatusCode;
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{IntoResponse, Response};
 use foundation::access::{Access, Scope};
 use foundation::paths::DocPath;
 use library::Library;
@@ -44,10 +44,10 @@ impl Visit {
         DocPath::parse(typed).ok().filter(|path| self.access.sees(path)).context(self.no_such_document())
     }
 
-    /// For a path with no document: the same `page` at the place that its note was moved to.
-    pub fn follow_move(&self, path: &DocPath, page: fn(&DocPath) -> String) -> Result<Response> {
-        let moved = self.library().notes().moved_to(&self.access, path)?.context(self.no_such_document())?;
-        Ok(Redirect::to(&page(&moved)).into_response())
+    /// The status and the words with which a plain form is drawn again. A script gets the failure alone, since its form is
+    /// still as it was typed.
+    pub fn refusal(&self, error: anyhow::Error) -> Result<(StatusCode, String)> {
+        if self.scripted { Err(error) } else { Ok(explain(self.lang, &error)) }
     }
 
     /// The same for what is not there and for what lies outside the caller's folders.

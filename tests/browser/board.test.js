@@ -191,6 +191,7 @@ test("two writers of one description both keep their text", async () => {
   await site.call("update_todo", { todoId: id, description: "Call X. 555 0199", priority: "high" });
   await save();
   await page.locator("#clash dd", { hasText: "Call X. 555 0199" }).waitFor();
+  await save();
   assert.equal(await field("description").inputValue(), "Call X. Before noon.");
   await page.getByRole("button", { name: "Keep both" }).click();
   await save();

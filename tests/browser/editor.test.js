@@ -99,6 +99,9 @@ test("a note that was moved meanwhile is saved at its new place, and a deleted o
   await page.goto("/write/memory/here.md");
   await text().fill("Text, edited\n");
   await site.call("move_note", { path: "memory/here.md", to: "memory/there.md" });
+  await page.goto("/add");
+  await page.getByRole("link", { name: "memory/here.md" }).click();
+  await page.getByText("what you typed earlier").waitFor();
   await press("Save");
   await page.waitForURL("/read/memory/there.md");
 
@@ -141,6 +144,26 @@ test("a text outlasts a lost reply, a walk away and an ended sign-in, but not si
   await signIn(page);
 });
 
+test("two tabs keep their own drafts, and a draft stays with its folder", async () => {
+  await page.goto("/write?folder=guides");
+  await text().fill("In the first tab");
+  await page.reload();
+  const tab = await page.context().newPage();
+  await tab.goto("/write?folder=guides");
+  await tab.waitForSelector("#show-preview");
+  assert.equal(await text(tab).inputValue(), "");
+  await tab.getByLabel("Name").fill("Second");
+  await press("Save", tab);
+  await tab.waitForURL(/read/);
+  await tab.close();
+  for (const [folder, kept] of [["veille", ""], ["guides", "In the first tab"]]) {
+    await page.goto(`/write?folder=${folder}`);
+    await page.waitForSelector("#show-preview");
+    assert.equal(await text().inputValue(), kept);
+  }
+  await Promise.all([page.waitForEvent("load"), press("Discard")]);
+});
+
 test("a task is ticked in the reader, also after an agent wrote above it", async () => {
   const note = "memory/tasks.md";
   await site.write(note, "# Tasks\r\n\r\n- [ ] Call\r\n- [ ] Call\r\n> 1. [x] Pay\r\n- [ ] Last\r\n");
@@ -167,6 +190,7 @@ test("a phone adds a note, a photo or a file in two taps, and can install the pa
   await loseReply(phone, "**/add");
   await phone.getByRole("button", { name: "Save" }).tap();
   await phone.getByText("does not answer").waitFor();
+  await phone.getByLabel("Quick note").fill("Rappeler l’agence: devis/TVA\nAvant midi");
   await phone.getByRole("button", { name: "Save" }).tap();
   await phone.waitForURL(/\/read\/inbox\//);
   assert.match(inbox().join(), /^\d{4}-\d\d-\d\d Rappeler l’agence devis TVA\.md$/);
@@ -198,8 +222,8 @@ test("files are dropped into the open folder or into a note, and a failed one is
 
   await site.write("memory/illustrated.md", "");
   await page.goto("/write/memory/illustrated.md");
-  await drop(page, { "plan.svg": `<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>` });
-  await page.locator("#preview img[src='/image/memory/plan.svg']").waitFor();
+  await drop(page, { "plan #1.svg": `<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>` });
+  await page.locator("#preview img[src='/image/memory/plan%20%231.svg']").waitFor();
   await press("Save");
   await page.waitForURL("/read/memory/illustrated.md");
 });

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 const HOLE: &str = "{}";
 /// What joins causes, in English and in French.
-const JOINS: [(&str, &str); 3] = [("; also, ", "\u{a0}; de plus, "), (": ", "\u{a0}: "), ("; ", "\u{a0}; ")];
+const JOINS: [(&str, &str); 4] =
+    [("; also, ", "\u{a0}; de plus, "), (": ", "\u{a0}: "), ("; ", "\u{a0}; "), (", ", ", ")];
 /// Past these, what is left stays in English. A cause may quote a user's text of any length.
 const MOST_STEPS: usize = 24;
 const LONGEST_CAUSE: usize = 4000;

@@ -182,7 +182,7 @@ async function save(draft) {
   listWaiting();
   if (isShown) {
     fill(draft);
-    return failure ? notify(form, "failure", explain(failure)) : one("#clash", HTMLElement).scrollIntoView({ block: "nearest" });
+    return failure ? notify(form, "failure", explain(failure)) : one("#clash", HTMLElement).focus();
   }
   const cause = failure ? messageOf(failure) : t("It changed meanwhile.", "Elle a changé entre-temps.");
   const what = t(`“${draft.typed.title}” is not saved.`, `« ${draft.typed.title} » n’est pas enregistrée.`);
@@ -208,8 +208,15 @@ form.addEventListener("submit", (event) => {
   event.preventDefault();
   completeYear();
   if (!current || saving.has(nameOf(current))) return;
-  if (current.id && !changedIn(current).length) finish(current);
+  // A second click or Enter must not decide between two texts.
+  if (current.theirs) one("#clash", HTMLElement).focus();
+  else if (current.id && !changedIn(current).length) finish(current);
   else save(current);
+});
+
+one("#replace", HTMLElement).addEventListener("click", () => {
+  if (current) Object.assign(current, { theirs: undefined, added: "" });
+  form.requestSubmit();
 });
 
 one("#keep-both", HTMLElement).addEventListener("click", () => {

@@ -56,6 +56,10 @@ document.addEventListener("paste", (event) => {
   uploadAll(pasted.files);
 });
 
-document.addEventListener("uploaded", (event) => event instanceof CustomEvent && insert(text(), `![[${event.detail}]]\n`));
+document.addEventListener("uploaded", (event) => {
+  // What was selected while the file was on its way is not meant to be replaced.
+  text().selectionStart = text().selectionEnd;
+  if (event instanceof CustomEvent) insert(text(), `${event.detail}\n`);
+});
 document.addEventListener("redrawn", preview);
 preview();

@@ -7,9 +7,6 @@ import { explain, fieldsOf, replyOf, send } from "./server.js";
 /** Kept with a draft: which text it changes, and the nonce by which sending it again does nothing twice. */
 const HIDDEN_IN_DRAFTS = ["version", "once"];
 
-/** @type {WeakMap<HTMLFormElement, string>} What each form held when the server drew it. */
-const asDrawn = new WeakMap();
-
 const forms = () => [...document.forms].filter((form) => form.method === "post");
 
 /** @param {HTMLFormElement} form */
@@ -19,11 +16,17 @@ const fieldsIn = (form) =>
 /** @param {HTMLFormElement} form */
 const typedIn = (form) => fieldsIn(form).filter((field) => field.name && field.type !== "hidden");
 
-/** @param {HTMLFormElement} form */
-const contentOf = (form) => JSON.stringify(typedIn(form).map((field) => field.value));
+/** @param {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} field */
+function asDrawn(field) {
+  if (!(field instanceof HTMLSelectElement)) return field.defaultValue;
+  return ([...field.options].find((option) => option.defaultSelected) ?? field.options[0]).value;
+}
 
-/** @param {HTMLFormElement} form */
-const isUnsaved = (form) => "unsaved" in form.dataset || contentOf(form) !== asDrawn.get(form);
+/**
+ * The folder that a text is to go to is no text to keep.
+ * @param {HTMLFormElement} form
+ */
+const isUnsaved = (form) => "unsaved" in form.dataset || typedIn(form).some((field) => field.name !== "folder" && field.value !== asDrawn(field));
 
 /** @param {HTMLFormElement} form */
 const openerOf = (form) => document.querySelector(`[data-open="${form.closest("dialog")?.id}"]`);
@@ -81,10 +84,7 @@ function restoreDraft(form) {
 }
 
 function prepare() {
-  for (const form of forms().filter((form) => !asDrawn.has(form))) {
-    asDrawn.set(form, contentOf(form));
-    restoreDraft(form);
-  }
+  forms().forEach(restoreDraft);
   forms().forEach(keepDraft);
 }
 
@@ -146,8 +146,8 @@ async function submit(form, button) {
 /** Nothing that was typed stays behind in a browser that may be shared. */
 function mayLeave() {
   const question = t("Some of what you typed is not saved. Sign out and discard it?", "Une partie de ce que vous avez saisi n’est pas enregistrée. Vous déconnecter et l’abandonner ?");
-  if (drafts.names().length && !confirm(question)) return false;
-  drafts.names().forEach(drafts.drop);
+  if (drafts.areAny() && !confirm(question)) return false;
+  drafts.dropAll();
   return true;
 }
 
@@ -174,4 +174,12 @@ document.addEventListener("click", (event) => {
 
 // A page that the browser kept whole would come back with its forms still on their way.
 window.addEventListener("pageshow", (event) => event.persisted && location.reload());
+await drafts.ready;
 prepare();
+
+// A note's draft is named by the address of its editor.
+for (const list of all("#unsaved-notes")) {
+  const addresses = drafts.names().filter((name) => name.startsWith("/") && name !== list.closest("form")?.dataset.draft);
+  const item = (/** @type {string} */ href) => element("li", {}, t("Not saved: ", "Non enregistré : "), element("a", { href }, decodeURIComponent(href)));
+  Object.assign(list, { hidden: !addresses.length }).append(...addresses.map(item));
+}

@@ -23,7 +23,7 @@ text.addEventListener("change", async (event) => {
 });
 
 function land() {
-  const id = decodeURIComponent(location.hash.slice(1));
+  const id = new URLSearchParams(`id=${location.hash.slice(1)}`).get("id") ?? "";
   // GitHub makes `whats-new` of "What's new".
   const isAlike = (/** @type {HTMLElement} */ other) => other.id.replaceAll("-", "") === id.replaceAll("-", "");
   const target = id && (document.getElementById(id) ?? all("[id^=h-]").find(isAlike));
@@ -36,4 +36,5 @@ window.addEventListener("hashchange", land);
 // Going back or reloading keeps the place that was being read.
 if (performance.getEntriesByType("navigation").some((entry) => "type" in entry && entry.type === "navigate")) land();
 shortcut("e", () => edit?.click());
-one("#unsaved", HTMLElement).hidden = !drafts.read(edit?.getAttribute("href") ?? "");
+await drafts.ready;
+one("#unsaved", HTMLElement).hidden = !drafts.names().includes(edit?.getAttribute("href") ?? "");

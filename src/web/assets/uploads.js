@@ -33,7 +33,7 @@ async function upload({ file, name }, row = rows.appendChild(element("li"))) {
   try {
     const added = one("li", HTMLElement, parse(await queue(() => ask(address).then(() => ask(address, file)))));
     row.replaceWith(added);
-    document.dispatchEvent(new CustomEvent("uploaded", { detail: added.dataset.name }));
+    document.dispatchEvent(new CustomEvent("uploaded", { detail: added.dataset.embed }));
   } catch (failure) {
     say(element("p", { className: "failure small", role: "alert" }, explain(failure)));
     row.append(element("button", { className: "button small", onclick: () => upload({ file, name }, row) }, t("Try again", "Réessayer")));

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use text::markdown::front_matter_length;
-use theme::markdown::{Dialect, Marked, place_of};
+use theme::markdown::{Dialect, Marked, place_of, property};
 
 /// In lines: no passage is longer.
 const LONGEST_PASSAGE: usize = 2000;
@@ -12,7 +12,7 @@ pub fn start(text: &str, title: &str, dialect: Dialect) -> usize {
     let mut body = &text[front_matter_length(text)..];
     while let Some((line, rest)) = body.split_once('\n')
         && dialect == Dialect::Logseq
-        && line.split_once(":: ").is_some_and(|(key, _)| !key.contains([' ', '\t']))
+        && property(line).is_some()
     {
         body = rest;
     }

@@ -36,6 +36,12 @@ pub fn dialect_of(path: &DocPath, text: &str) -> Dialect {
     }
 }
 
+struct Note {
+    text: String,
+    dialect: Dialect,
+    body_start: usize,
+}
+
 pub struct Linker<'a> {
     visit: &'a Visit,
     documents: &'a Documents<'a>,
@@ -43,7 +49,7 @@ pub struct Linker<'a> {
     whole_page: Option<&'a DocPath>,
     targets: HashMap<(DocPath, Link), Option<Arc<Entry>>>,
     blocks: HashMap<String, Option<Arc<Entry>>>,
-    texts: HashMap<DocPath, Option<Rc<str>>>,
+    texts: HashMap<DocPath, Option<Rc<Note>>>,
     /// What is being embedded, outermost first, each with its heading or block.
     open: Vec<(DocPath, Option<String>)>,
     /// The documents that were embedded, with repeats.
@@ -105,12 +111,14 @@ impl<'a> Linker<'a> {
         })
     }
 
-    fn text_of(&mut self, entry: &Entry) -> Option<Rc<str>> {
+    fn note_of(&mut self, entry: &Entry) -> Option<Rc<Note>> {
         let read = || {
             let is_a_note = Format::of(&entry.path) == Some(Format::Markdown);
             let content = (is_a_note && self.read_bytes < MOST_READ).then(|| self.documents.content(entry).ok())??;
             self.read_bytes += content.text.len();
-            Some(without_blobs(&content.text).into())
+            let text = without_blobs(&content.text).into_owned();
+            let dialect = dialect_of(&entry.path, &text);
+            Some(Rc::new(Note { body_start: body::start(&text, &entry.title, dialect), text, dialect }))
         };
         self.texts.entry(entry.path.clone()).or_insert_with(read).clone()
     }
@@ -126,17 +134,20 @@ impl<'a> Linker<'a> {
         if self.open.len() == DEEPEST_EMBED || self.open.contains(&embed) || self.embedded.len() == MOST_EMBEDS {
             return None;
         }
-        let whole = self.text_of(entry)?;
-        let dialect = dialect_of(&entry.path, &whole);
+        let note = self.note_of(entry)?;
         let excerpt = match &embed.1 {
-            Some(place) => Some(self.excerpt(&whole, place)?),
+            Some(place) => Some(self.excerpt(&note.text, place)?),
             None => None,
         };
-        let text = excerpt.as_deref().unwrap_or_else(|| &whole[body::start(&whole, &entry.title, dialect)..]);
+        let text = excerpt.as_deref().unwrap_or(&note.text[note.body_start..]);
         self.embedded_bytes = Some(self.embedded_bytes + text.len()).filter(|bytes| *bytes <= MOST_EMBEDDED_BYTES)?;
         self.embedded.push(entry.path.clone());
         self.open.push(embed);
-        let options = Options { dialect, role: Role::Embedded { number: self.embedded.len() }, ..Options::default() };
+        let options = Options {
+            dialect: note.dialect,
+            role: Role::Embedded { number: self.embedded.len() },
+            ..Options::default()
+        };
         let html = self.render(&entry.path, text, options).html;
         self.open.pop();
         Some(html)
@@ -159,8 +170,8 @@ impl<'a> Linker<'a> {
     }
 
     fn words_of_block(&mut self, entry: &Entry, place: &str) -> Option<String> {
-        let whole = self.text_of(entry)?;
-        let block = self.excerpt(&whole, place)?;
+        let note = self.note_of(entry)?;
+        let block = self.excerpt(&note.text, place)?;
         let words = markdown::words_of(block.lines().next()?, Dialect::Logseq);
         Some(words[..words.floor_char_boundary(LONGEST_BLOCK_NAME)].to_owned()).filter(|words| !words.is_empty())
     }

@@ -7,10 +7,10 @@ pub mod parts;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use askama::Template;
 use axum::extract::{Path, Query};
-use axum::response::Response;
+use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Extension, Form};
 use foundation::clock::at;
 use index::Entry;
@@ -161,7 +161,11 @@ pub async fn show(
                 (visit.visible_path(&path)?, Documents::open(&visit.library().index, &visit.access)?);
             match documents.view.at(&path) {
                 Some(entry) => draw(visit, &documents, entry, &place),
-                None => visit.follow_move(&path, links::reader),
+                None => {
+                    let moved =
+                        visit.library().notes().moved_to(&visit.access, &path)?.context(visit.no_such_document())?;
+                    Ok(Redirect::to(&links::reader(&moved)).into_response())
+                }
             }
         })
         .await

@@ -77,9 +77,15 @@ impl Notes {
         let (text, mut number) = (format!("{}\n", typed.trim_end()), 1);
         loop {
             let file_name = if number == 1 { format!("{name}.md") } else { format!("{name}-{number}.md") };
-            match self.save(access, &folder.child(&file_name), &text, None) {
-                Err(error) if error.is::<Clash>() => number += 1,
-                saved => return saved,
+            let path = folder.child(&file_name);
+            match self.save(access, &path, &text, None).map_err(anyhow::Error::downcast) {
+                Ok(saved) => return Ok(saved),
+                // It was sent before, its reply was lost, and more was typed since.
+                Err(Ok(Clash::Changed { text: earlier, version })) if text.starts_with(earlier.trim_end()) => {
+                    return self.save(access, &path, &text, Some(&version));
+                }
+                Err(Ok(_)) => number += 1,
+                Err(Err(error)) => return Err(error),
             }
         }
     }
@@ -102,12 +108,9 @@ impl Notes {
             let [number] = alike[..] else {
                 bail!(refusal!(Conflict, "this task has changed in the note; reload the page"))
             };
-            let mut lines: Vec<String> = text.split_inclusive('\n').map(str::to_owned).collect();
-            let ticked = with_box(&lines[number], tick.state).filter(|ticked| *ticked != lines[number]);
-            Ok(ticked.map(|ticked| {
-                lines[number] = ticked;
-                NewState::text(edit::retyped(&current.bytes, &lines.concat()))
-            }))
+            let start: usize = text.split_inclusive('\n').take(number).map(str::len).sum();
+            let bytes = edit::with_box_marked(&current.bytes, text[..start].matches('[').count(), tick.state);
+            Ok((bytes != current.bytes).then_some(NewState::Written { bytes, mode: None }))
         })?;
         Ok(changed.version.filter(|_| is_as_shown).map(|version| Version::parse(&version).hash))
     }

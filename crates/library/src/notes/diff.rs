@@ -6,6 +6,7 @@ use similar::{ChangeTag, MergeResolution, TextDiff, TextMerge};
 use text::markdown::without_blobs;
 
 const PATIENCE: Duration = Duration::from_millis(100);
+const MOST_MERGED_LINES: usize = 20_000;
 const CONTEXT_LINES: usize = 2;
 /// In bytes, of a long line: what is shown before the place where it starts to differ, and of one that is only context.
 const CONTEXT_IN_LINE: usize = 80;
@@ -71,6 +72,12 @@ pub(super) fn merged(base: &str, mine: &str, theirs: &str) -> String {
     let ended =
         |text: &str| if text.is_empty() || text.ends_with('\n') { text.to_owned() } else { format!("{text}\n") };
     let (base, mine, theirs) = (ended(base), ended(mine), ended(theirs));
+    // A merge of three cannot be given a deadline.
+    let base = if [&base, &mine, &theirs].iter().any(|text| text.lines().nth(MOST_MERGED_LINES).is_some()) {
+        String::new()
+    } else {
+        base
+    };
     let merge = TextMerge::from_lines(&base, &mine, &theirs);
     let mut text = String::new();
     for region in merge.regions() {

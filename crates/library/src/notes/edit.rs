@@ -9,7 +9,7 @@ use foundation::refusal;
 use foundation::refusal::{Kind, Refusal, Remedy};
 use index::documents::{PAGE_CHARS, whole_lines};
 use similar::DiffableStr;
-use text::markdown::{Outline, Trail, kanban_archive, length_before_settings, without_blobs};
+use text::markdown::{Outline, TaskState, Trail, kanban_archive, length_before_settings, without_blobs};
 use text::{decode, name_key, with_line_feeds};
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
@@ -53,6 +53,22 @@ pub fn retyped(bytes: &[u8], typed: &str) -> String {
         }
     }
     new
+}
+
+/// A note's `bytes`, in whatever encoding, with the checkbox that `brackets_before` other `[` come before set to `state`.
+pub fn with_box_marked(bytes: &[u8], brackets_before: usize, state: TaskState) -> Vec<u8> {
+    let bracket: &[u8] = match bytes {
+        [0xFF, 0xFE, ..] => b"[\0",
+        [0xFE, 0xFF, ..] => b"\0[",
+        _ => b"[",
+    };
+    let mut bytes = bytes.to_vec();
+    let mut after_bracket = bytes.chunks_exact_mut(bracket.len());
+    if after_bracket.by_ref().filter(|unit| *unit == bracket).nth(brackets_before).is_some() {
+        let mark = if state == TaskState::Done { b'x' } else { b' ' };
+        after_bracket.take(1).flatten().filter(|byte| **byte != 0).for_each(|byte| *byte = mark);
+    }
+    bytes
 }
 
 fn is_item(line: &str) -> bool {
@@ -310,6 +326,12 @@ mod tests {
     fn a_retyped_note_keeps_its_mark_and_the_ends_of_its_lines() {
         assert_eq!(retyped("\u{feff}a\r\nb\nc\rd".as_bytes(), "a\nnew\nb\nc\nd"), "\u{feff}a\r\nnew\r\nb\nc\rd");
         assert_eq!(retyped(b"caf\xe9\n", "café\nthé"), "café\nthé");
+    }
+
+    #[test]
+    fn a_tick_changes_one_byte_in_any_encoding() {
+        assert_eq!(with_box_marked(b"\xcf[\xf0\n- [ ] a", 1, TaskState::Done), b"\xcf[\xf0\n- [x] a");
+        assert_eq!(with_box_marked(b"\xff\xfe[[[\0x\0]\0", 0, TaskState::Open), b"\xff\xfe[[[\0 \0]\0");
     }
 
     #[test]

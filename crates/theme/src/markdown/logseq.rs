@@ -5,22 +5,12 @@ use text::markdown::fence_after;
 /// Longer than any that the code in a block is likely to hold.
 const FENCE: &str = "~~~~~~~~";
 const CODE_BLOCKS: [&str; 5] = ["SRC", "EXAMPLE", "QUERY", "EXPORT", "VERSE"];
-/// Logseq keeps these for itself. A name may go on, as in `card-repeats`.
-const HIDDEN_PROPERTIES: [&str; 13] = [
-    "collapsed",
-    "created-at",
-    "updated-at",
-    "last-modified-at",
-    "card-",
-    "query-",
-    "logseq.",
-    "heading",
-    "background-color",
-    "ls-type",
-    "hl-",
-    "template-including-parent",
-    "custom-id",
-];
+/// Logseq keeps these for itself, and those that start with `logseq.`.
+const HIDDEN_PROPERTIES: &str = "card-last-interval card-repeats card-ease-factor card-next-schedule card-last-reviewed \
+    card-last-score query-table query-properties query-sort-by query-sort-desc background-color ls-type hl-page hl-color hl-type \
+    hl-stamp template-including-parent";
+/// These too, when their value is a number, `true` or `false`. Otherwise they are the writer's own.
+const HIDDEN_SETTINGS: [&str; 5] = ["collapsed", "heading", "created-at", "updated-at", "last-modified-at"];
 const UUID_LENGTH: usize = 36;
 
 /// What a `#+BEGIN_NAME` or a `:LOGBOOK:` has opened.
@@ -40,8 +30,18 @@ pub struct Outline {
 
 /// The id in `((id))`.
 pub fn block_reference(text: &str) -> Option<&str> {
-    let id = text.strip_prefix("((")?.strip_suffix("))")?;
-    (id.len() == UUID_LENGTH && id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')).then_some(id)
+    text.strip_prefix("((")?.strip_suffix("))").filter(|id| is_uuid(id))
+}
+
+fn is_uuid(id: &str) -> bool {
+    id.len() == UUID_LENGTH && id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
+}
+
+fn is_hidden(key: &str, value: &str) -> bool {
+    let (key, is_setting) = (key.replace('_', "-"), value.parse::<u64>().is_ok() || value.parse::<bool>().is_ok());
+    key.starts_with("logseq.")
+        || HIDDEN_PROPERTIES.split(' ').any(|name| name == key)
+        || (is_setting && HIDDEN_SETTINGS.contains(&&*key))
 }
 
 /// The key and the value of `key:: value`.
@@ -87,8 +87,8 @@ impl Outline {
             return if section == Section::Hidden { nothing() } else { format!("{lead}{opening}\n") };
         }
         match property(content) {
-            Some(("id", id)) => format!("{lead}^{id}\n"),
-            Some((key, _)) if HIDDEN_PROPERTIES.iter().any(|name| key.replace('_', "-").starts_with(name)) => nothing(),
+            Some(("id", id)) if is_uuid(id) => format!("{lead}^{id}\n"),
+            Some((key, value)) if is_hidden(key, value) => nothing(),
             Some((key, value)) => format!("{lead}*{key}:* {}\n", inline(value)),
             None => format!("{lead}{}", inline(content)),
         }
@@ -133,7 +133,9 @@ fn outside_code(mut text: &str) -> String {
 fn construct(text: &str, before: &str) -> Option<(usize, String)> {
     const LONGEST_MACRO: usize = 500;
     let text = &text[..text.floor_char_boundary(LONGEST_MACRO)];
-    if let Some(rest) = text.strip_prefix("{{") {
+    // Braces that follow anything else are a formula's, as in `\frac{{a}}{b}`.
+    let starts_word = before.is_empty() || before.ends_with([' ', '\t', '(', '*', ':']);
+    if let Some(rest) = text.strip_prefix("{{").filter(|_| starts_word) {
         let (call, _) = rest.split_once("}}")?;
         let (name, argument) =
             call.trim().split_once(' ').map_or((call, ""), |(name, argument)| (name, argument.trim()));

@@ -18,7 +18,7 @@ mod tests;
 use pulldown_cmark::{Event, Tag, TagEnd};
 
 pub use self::links::{Reference, ReferenceKind, Target};
-pub use self::logseq::block_reference;
+pub use self::logseq::{block_reference, property};
 use self::pieces::{Piece, Placed};
 pub use self::places::{anchor, anchor_of, excerpt_at, place_of};
 pub use self::prose::Marked;

@@ -41,6 +41,9 @@ fn a_formula_is_typeset_and_a_price_is_not() {
     holds(html("> $$\n> x % why\n> =\n> y\n> $$"), "<math display=\"block\"><mi>x</mi><mo>=</mo><mi>y</mi></math>");
     holds(html("$\\nosuchthing <b>$"), "<code>\\nosuchthing &#60;b&#62;</code>");
     holds(html("US$5 [[plan]] US$10, and $x$"), "US$5 <a href=\"/read/plan.md\">plan</a> US$10, and <math>");
+    holds(html("H$_2$O at 10$^{-3}$"), "</math>O at 10<math>");
+    holds(html("$a < b \\& \\text{c > d}$"), "</math>");
+    holds(html("$\\operatorname{<b><textarea>}$"), "<code>");
     for text in ["5$/h ou 6$/h", "$HOME/$USER"] {
         assert_eq!(html(text), format!("<p>{text}</p>"));
     }
@@ -98,6 +101,11 @@ fn a_page_reads_as_in_logseq() {
     ] {
         holds(html.clone(), expected);
     }
+    holds(
+        html_in(Dialect::Logseq, "- id:: INV-204\n- card-number:: 4111"),
+        "INV-204</li><li><em>card-number:</em> 4111",
+    );
+    assert_eq!(html_in(Dialect::Logseq, "$\\frac{{a}}{b}$"), self::html("$\\frac{{a}}{b}$"));
     assert!(!["collapsed", "CLOCK", "#+", "height"].iter().any(|raw| html.contains(raw)), "{html}");
 }
 
@@ -133,13 +141,17 @@ fn a_section_or_a_block_is_found_by_its_id() {
 #[test]
 fn no_mixture_of_markup_yields_a_script_or_a_foreign_address() {
     let pieces: Vec<&str> = "<script>¦<img src=x onerror=y>¦<!--¦-->¦[¦]¦](¦)¦![¦[[¦]]¦|¦\n¦\n\n¦\"¦javascript:x¦https://x/\"onclick=\"y¦//x¦\
-        a.png¦plan¦# ¦```¦[^¦]: ¦<¦>¦|:-:|¦ ¦$¦$$¦\\href{¦\\text{¦\\label{¦\\color{red}¦}¦{¦==¦%%¦> [!¦- [ ] ¦ ^a¦é¦<b>¦</b>¦#¦\
+        a.png¦plan¦# ¦```¦[^¦]: ¦<¦>¦|:-:|¦ ¦$¦$$¦\\href{¦\\text{¦\\label{¦\\operatorname{¦\\color{red}¦}¦{¦==¦%%¦> [!¦- [ ] ¦ ^a¦é¦<b>¦</b>¦#¦\
         #+BEGIN_NOTE¦a:: ¦{{¦}}¦\t- "
         .split('¦')
         .collect();
     let (mut random, marked) = (fastrand::Rng::with_seed(6), Marked::new("x é plan"));
-    let hostile = ["$\\href{javascript:x}{\" onclick=\"y}$", "$$\\begin{align}x\\label{\" onclick=\"y}\\end{align}$$"]
-        .map(String::from);
+    let hostile = [
+        "$\\operatorname{<form/action=x><a/href=y>z</a></form>}$",
+        "$\\href{javascript:x}{\" onclick=\"y}$",
+        "$$\\begin{align}x\\label{\" onclick=\"y}\\end{align}$$",
+    ]
+    .map(String::from);
     let mixed = (0..20_000).map(|_| (0..random.usize(..12)).map(|_| pieces[random.usize(..pieces.len())]).collect());
     for (number, text) in hostile.into_iter().chain(mixed).enumerate() {
         let dialect = [Dialect::Note, Dialect::Logseq][number % 2];
@@ -148,10 +160,13 @@ fn no_mixture_of_markup_yields_a_script_or_a_foreign_address() {
         let _ = (excerpt_at(&text, "b-a"), excerpt_at(&text, "h-plan"), words_of(&text, dialect));
         for tag in render(&text, options, follow).html.split('<').skip(1).filter_map(|rest| rest.split('>').next()) {
             let names: String = tag.split('"').step_by(2).collect();
+            let name = names.trim_start_matches('/').split(' ').next().unwrap();
+            let known = "p a b br em del sup div span pre code img input ul li h1 h2 blockquote details summary table thead tbody tr th td";
             assert!(
-                !names.starts_with("script") && !names.contains(" on") && !names.contains(" style"),
+                name.starts_with('m') && name != "meta" || known.split(' ').any(|own| own == name),
                 "{text:?}: {tag}"
             );
+            assert!(!names.contains(" on") && !names.contains(" style"), "{text:?}: {tag}");
             let after = |name| tag.split_once(name).map(|(_, value)| value);
             assert!(after(" src=\"").is_none_or(|url| url.starts_with("/image/")), "{text:?}: {tag}");
             let allowed = |url: &str| {
