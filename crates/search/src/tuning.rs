@@ -174,6 +174,10 @@ pub mod judge {
     pub const FEWEST_WORDS: usize = 4;
     pub const FEWEST_JUDGED: usize = 3;
     pub const MOST_JUDGED: usize = 12;
+    /// So many are judged at once. A later round follows only if its first would take the lead with a good judgement.
+    pub const FIRST_ROUND: usize = 4;
+    pub const LATER_ROUND: usize = 2;
+    pub const GOOD_JUDGEMENT: f32 = 2.0;
     /// A candidate that is further behind the best is not in doubt.
     pub const REACH: f32 = 3.5;
     /// In bytes.

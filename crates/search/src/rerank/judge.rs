@@ -22,8 +22,16 @@ pub fn judge(view: &View, question: &Question, ranking: &mut Ranking) {
     let most = if is_conversation(&ranking.candidates[0].document.path) { FEWEST_JUDGED } else { MOST_JUDGED };
     let in_doubt = ranking.candidates.iter().take(most).enumerate().take_while(is_in_doubt);
     let passages: Vec<String> = in_doubt.map(|(_, candidate)| passage(question, candidate)).collect();
-    let judgements = map_all(&passages, |passage| meaning.judge(&question.timeless, passage));
-    let Some(mut judgements) = judgements.into_iter().collect::<Option<Vec<f32>>>() else { return };
+    let mut judgements: Vec<f32> = Vec::new();
+    // With a limit, the order of the whole list is asked for, and not only what answers.
+    let mut round = if question.request.limit.is_some() { most } else { FIRST_ROUND };
+    while judgements.len() < passages.len() && !is_settled(&ranking.candidates, &judgements) {
+        let next = &passages[judgements.len()..passages.len().min(judgements.len() + round)];
+        let judged = map_all(next, |passage| meaning.judge(&question.timeless, passage));
+        let Some(judged) = judged.into_iter().collect::<Option<Vec<f32>>>() else { return };
+        judgements.extend(judged);
+        round = LATER_ROUND;
+    }
 
     for (candidate, judgement) in ranking.candidates.iter_mut().zip(&judgements) {
         candidate.judgement = Some(*judgement);
@@ -34,6 +42,12 @@ pub fn judge(view: &View, question: &Question, ranking: &mut Ranking) {
     for candidate in &mut ranking.candidates {
         candidate.score += WEIGHT * candidate.judgement.unwrap_or(lesser);
     }
+}
+
+/// Whether the first candidate without a judgement would stay behind the best, even with a good one.
+fn is_settled(candidates: &[Candidate], judgements: &[f32]) -> bool {
+    let hope = candidates[judgements.len()].score + WEIGHT * GOOD_JUDGEMENT;
+    candidates.iter().zip(judgements).any(|(candidate, judgement)| candidate.score + WEIGHT * judgement > hope)
 }
 
 /// The names that it is bound to, since a client's own notes seldom spell them; its title; and its best lines.
@@ -64,4 +78,16 @@ fn best_lines(reading: &Reading) -> String {
     }
     kept.sort();
     kept.into_iter().map(|(_, gist)| gist).collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn judging_goes_on_until_a_passage_answers_well() {
+        let candidates = [5.0, 4.9, 4.8].map(|score| Candidate { score, ..Candidate::at("a.md", 0) });
+        assert!(!is_settled(&candidates, &[]) && !is_settled(&candidates, &[-4.0, 0.0]));
+        assert!(is_settled(&candidates, &[-4.0, 5.0]));
+    }
 }
