@@ -330,24 +330,93 @@ fn after_random_file_operations_the_index_equals_one_built_from_nothing() {
     }
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 fn a_large_note_that_keeps_changing_is_indexed_now_and_then_and_at_the_end() {
-    use std::io::Write;
-    const LINES: u64 = 30;
+    const LINES: usize = 40;
     let home = Home::with(&[("log.md", &"a line of the log, with its words\n".repeat(30_000))]);
     let daemon = home.serve();
-    let (mut log, read_before) =
-        (fs::File::options().append(true).open(home.corpus.join("log.md")).unwrap(), io_count(&daemon, "rchar:"));
+    let (mut log, mut versions_indexed) = (home.read("log.md"), Vec::new());
     for number in 1..=LINES {
-        writeln!(log, "entry{number}").unwrap();
+        // At the top, it moves every other line.
+        log.insert_str(0, &format!("entry{number}\n"));
+        home.replace("log.md", &log);
         // Each of these shows that the daemon has had the time to see the line before.
         home.write("other.md", format!("mark{number}"));
         daemon.wait_to_find(&format!("\"mark{number}\""), &["other.md"]);
+        versions_indexed.push(id_of(&home, "log.md"));
     }
     daemon.wait_to_find(&format!("\"entry{LINES}\""), &["log.md"]);
-    let times_read = (io_count(&daemon, "rchar:") - read_before) / log.metadata().unwrap().len();
-    assert!(times_read < LINES, "{times_read}");
+    versions_indexed.dedup();
+    assert!(versions_indexed.len() < LINES * 3 / 4, "{versions_indexed:?}");
+}
+
+/// A document that is indexed whole again takes other ids.
+pub fn id_of(home: &Home, path: &str) -> u32 {
+    let database = index::connect(&home.data.join("knowledge.db")).unwrap();
+    database.query_row("SELECT id FROM documents WHERE path = ?", [path], |row| row.get(0)).unwrap()
+}
+
+#[track_caller]
+pub fn assert_equals_a_fresh_index(home: &Home) {
+    let mut fresh = Home::new();
+    fresh.corpus = home.corpus.clone();
+    let _rebuilt = fresh.serve();
+    assert!(dump(home) == dump(&fresh));
+}
+
+#[test]
+fn a_long_note_is_changed_in_place_and_its_index_equals_one_built_from_nothing() {
+    let parts = |numbers: std::ops::Range<usize>| -> String {
+        numbers
+            .map(|number| format!("## Part {number}\n{}\n", format!("the horses of farm{number} ").repeat(40)))
+            .collect()
+    };
+    let mut text = format!("# Diary\n{}", parts(0..130));
+    let home = Home::with(&[("diary.md", &text)]);
+    let mut daemon = home.serve();
+    let id = id_of(&home, "diary.md");
+    let mut saves = 0;
+    let mut save = |daemon: &Daemon, text: &str| {
+        saves += 1;
+        home.replace("diary.md", format!("{text}save{saves}\n"));
+        daemon.wait_to_find(&format!("\"save{saves}\""), &["diary.md"]);
+        assert_equals_a_fresh_index(&home);
+        id_of(&home, "diary.md")
+    };
+    daemon.append("memory/next.md", "It takes no id that the diary may need.");
+    text += &format!("{}- [ ] #walrus [[next]] on 2026-03-12\n", parts(130..140));
+    assert_eq!(save(&daemon, &text), id);
+    assert_eq!(daemon.find_with(json!({"query": "horse", "tag": "walrus", "limit": 1})), ["diary.md"]);
+
+    daemon.stop();
+    daemon = home.serve();
+    text = text.replace("farm7 ", "barns ").replace("#walrus", "");
+    assert_eq!(save(&daemon, &text), id);
+    text.truncate(text.find("## Part 100").unwrap());
+    assert_eq!(save(&daemon, &text), id);
+
+    // Each of these needs every chunk indexed again: another language, another title, more chunks than it has ids.
+    text += "Les chevaux sont dans les champs et les granges.\n";
+    save(&daemon, &text);
+    text = text.replace("# Diary", "# Journal");
+    save(&daemon, &text);
+    text += &parts(200..215);
+    save(&daemon, &text);
+}
+
+#[test]
+fn a_note_with_too_many_different_words_leaves_none_behind_after_it_has_grown() {
+    let numbers: String = (0..170_000).map(|number| format!("{number}\n")).collect();
+    let home = Home::with(&[("dump.md", &numbers), ("other.md", "walrus")]);
+    let daemon = home.serve();
+    let id = id_of(&home, "dump.md");
+    home.replace("dump.md", numbers + "walrus narwhal\n");
+    daemon.wait_to_find("narwhal", &["dump.md"]);
+    assert_eq!(id_of(&home, "dump.md"), id);
+    assert_contains(&daemon.problem("dump.md").unwrap(), "different words");
+    fs::remove_file(home.corpus.join("dump.md")).unwrap();
+    daemon.wait_to_find("walrus", &["other.md"]);
+    assert_equals_a_fresh_index(&home);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::changes::{assert_equals_a_fresh_index, id_of};
 use crate::harness::{Home, assert_contains, strings, wait_until};
 
 fn message(sender: &str, day: u32, subject: &str, body: &str) -> String {
@@ -74,6 +75,19 @@ fn a_mailbox_is_searched_and_read_by_message_as_it_grows_and_leaves_no_trace() {
     std::fs::remove_dir_all(home.corpus.join("acme")).unwrap();
     home.run(&["forget", "acme"]);
     assert!(!home.data_holds("walrus") && !home.data_holds("minutes"));
+}
+
+#[test]
+fn of_a_long_mailbox_that_grew_only_the_new_message_is_indexed() {
+    let long = "A line of the minutes, which goes on and on.\n".repeat(8_200);
+    let mailbox = in_mailbox(&message("ana", 1, "Minutes", &long));
+    let home = Home::with(&[("all.mbox", &mailbox)]);
+    let daemon = home.serve();
+    let id = id_of(&home, "all.mbox");
+    home.replace("all.mbox", mailbox + &in_mailbox(&message("bo", 2, "Budget", "The walrus costs 45.")));
+    daemon.wait_to_find("walrus", &["all.mbox"]);
+    assert_eq!(id_of(&home, "all.mbox"), id);
+    assert_equals_a_fresh_index(&home);
 }
 
 #[test]

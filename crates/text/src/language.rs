@@ -82,6 +82,11 @@ impl Language {
     }
 }
 
+/// Those of English, and those of French.
+fn count_marks(occurrences: impl Fn(&str) -> usize) -> [usize; 2] {
+    [ENGLISH_MARKS, FRENCH_MARKS].map(|marks| marks.into_iter().map(&occurrences).sum())
+}
+
 /// A set of languages.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Languages(pub u32);
@@ -91,8 +96,7 @@ impl Languages {
 
     /// A note that mixes French and English, or is too short to tell, counts as both.
     pub fn detect(text: &str, word_count: usize, occurrences: impl Fn(&str) -> usize) -> Self {
-        let [english, french] =
-            [ENGLISH_MARKS, FRENCH_MARKS].map(|marks| marks.into_iter().map(&occurrences).sum::<usize>());
+        let [english, french] = count_marks(occurrences);
         let is_too_short = english + french < FEWEST_MARKS || word_count < FEWEST_WORDS;
         let is_present = |own: usize, other: usize| own * MINORITY_SHARE >= other || own > FEWEST_MARKS;
         let mut found = Self::default();
@@ -113,12 +117,27 @@ impl Languages {
         found
     }
 
+    /// Those that any document is written in, if some part of it has these `occurrences`.
+    pub fn evident(occurrences: impl Fn(&str) -> usize) -> Self {
+        let mut found = Self::default();
+        for (language, marks) in [Language::ENGLISH, Language::FRENCH].into_iter().zip(count_marks(occurrences)) {
+            if marks > FEWEST_MARKS {
+                found.add(language);
+            }
+        }
+        found
+    }
+
     pub fn add(&mut self, language: Language) {
         self.0 |= 1 << language.0;
     }
 
     pub fn add_all(&mut self, others: Self) {
         self.0 |= others.0;
+    }
+
+    pub fn includes(self, others: Self) -> bool {
+        self.0 & others.0 == others.0
     }
 
     #[inline]

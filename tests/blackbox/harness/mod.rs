@@ -91,6 +91,13 @@ impl Home {
         fs::write(file, bytes).unwrap();
     }
 
+    /// In one step, so that the daemon never sees it empty or half written.
+    pub fn replace(&self, path: &str, bytes: impl AsRef<[u8]>) {
+        let staged = self.path().join("staged");
+        fs::write(&staged, bytes).unwrap();
+        fs::rename(staged, self.corpus.join(path)).unwrap();
+    }
+
     pub fn read(&self, path: &str) -> String {
         fs::read_to_string(self.corpus.join(path)).unwrap()
     }

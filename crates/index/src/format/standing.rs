@@ -8,7 +8,7 @@ use super::succession::Succession;
 use super::versions::Edition;
 
 /// Most documents have nothing but a date, so the rest costs little.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Standing {
     #[serde(skip_serializing_if = "Option::is_none")]

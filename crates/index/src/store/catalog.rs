@@ -9,18 +9,19 @@ use foundation::access::Access;
 use foundation::conversations::Keeper;
 use foundation::paths::DocPath;
 use immutable_chunkmap::map::MapS;
+use jiff::civil::Date;
 use rusqlite::Connection;
 use text::Languages;
 use text::markdown::Trail;
 
-use super::chunk_table::{ChunkRecord, ChunkTable, recorded_length};
+use super::chunk_table::{ChunkRecord, ChunkTable, chunk_record, ids_to_reserve, word_count};
 use crate::corpus::{FileId, Stamp};
 use crate::format::Standing;
 
 /// Each database counts from a random multiple of this.
 pub(super) const GENERATIONS_PER_DATABASE: i64 = 1 << 30;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Entry {
     /// Also the id of its first chunk.
     pub id: u32,
@@ -39,11 +40,23 @@ pub struct Entry {
     pub(super) has_own_title: bool,
     pub(super) tags: Box<str>,
     pub(super) languages: Languages,
+    /// How many of its chunks, from the first, count in the vocabulary; `None` for all.
+    pub(super) counted_chunks: Option<u32>,
 }
 
 impl Entry {
     pub fn chunks(&self) -> Range<u32> {
         self.id..self.id + self.chunk_count
+    }
+
+    /// Those of its chunks, and those that it may grow into.
+    pub(super) fn reserved_ids(&self) -> Range<u32> {
+        self.id..self.id + ids_to_reserve(self.chunk_count)
+    }
+
+    /// Of one of its chunks, which has `length` words.
+    pub(super) fn record_of(&self, trail: &Trail, text: &str, length: usize, date: Option<Date>) -> ChunkRecord {
+        chunk_record(length, date, [self.embedded_title(trail), trail.as_str(), text])
     }
 
     /// The title that the model reads before `heading`. One that comes from the file's name is left out, so that
@@ -78,7 +91,8 @@ impl Catalog {
         let generation = connection.query_row("SELECT generation FROM edition", [], |row| row.get(0))?;
         let mut catalog = Self { generation, ..Self::default() };
         let mut statement = connection.prepare(
-            "SELECT id, path, stamp, hash, modified, title, tags, languages, problem, chunks, has_own_title, file, standing FROM documents",
+            "SELECT id, path, stamp, hash, modified, title, tags, languages, problem, chunks, has_own_title, file, standing,
+                    counted_chunks FROM documents",
         )?;
         let mut rows = statement.query([])?;
         while let Some(row) = rows.next()? {
@@ -86,7 +100,7 @@ impl Catalog {
             let entry = Entry {
                 id: row.get(0)?,
                 chunk_count: records.len() as u32,
-                word_count: 0,
+                word_count: word_count(records),
                 path: row.get(1)?,
                 stamp: Stamp(row.get(2)?),
                 hash: row.get(3)?,
@@ -94,6 +108,7 @@ impl Catalog {
                 title: row.get(5)?,
                 tags: row.get(6)?,
                 languages: Languages(row.get(7)?),
+                counted_chunks: row.get(13)?,
                 problem: row.get(8)?,
                 has_own_title: row.get(10)?,
                 file: FileId(row.get(11)?),
@@ -133,7 +148,6 @@ impl Catalog {
         entries.fold((0, 0), |(documents, chunks), entry| (documents + 1, chunks + entry.chunk_count as usize))
     }
 
-    /// By path.
     /// The documents that have a problem.
     pub(super) fn troubled(&self) -> impl Iterator<Item = &Arc<Entry>> {
         (&self.troubled).into_iter().map(|(_, entry)| entry)
@@ -175,8 +189,7 @@ impl Catalog {
         children
     }
 
-    pub(super) fn insert(&mut self, mut entry: Entry, records: &[ChunkRecord]) {
-        entry.word_count = records.iter().map(|record| u32::from(recorded_length(record))).sum();
+    pub(super) fn insert(&mut self, entry: Entry, records: &[ChunkRecord]) {
         self.chunks.insert(&entry, records);
         self.word_count += u64::from(entry.word_count);
         self.chunk_count += records.len();

@@ -15,6 +15,14 @@ const PAGE: usize = 1024;
 /// Dates are kept as days since this one, which itself stands for none.
 const NO_DATE: Date = Date::constant(1970, 1, 1);
 
+/// In chunks. From this length on, a document has room to grow where it is.
+pub(super) const FEWEST_WITH_SPARE_IDS: u32 = 64;
+
+/// Rounded up by an eighth at most. The result stays the same while a document grows into it.
+pub(super) fn ids_to_reserve(chunks: u32) -> u32 {
+    if chunks < FEWEST_WITH_SPARE_IDS { chunks } else { chunks.next_multiple_of((1 << chunks.ilog2()) / 8) }
+}
+
 /// A chunk's length, its date and its text's hash, as `documents.chunks` holds them.
 pub(super) type ChunkRecord = [u8; 12];
 
@@ -34,20 +42,25 @@ fn day_number(date: Date) -> u16 {
     (date.duration_since(NO_DATE).as_hours() / 24).clamp(0, u16::MAX.into()) as u16
 }
 
-pub(super) fn recorded_length([low, high, ..]: &ChunkRecord) -> u16 {
+pub(super) fn word_count(records: &[ChunkRecord]) -> u32 {
+    records.iter().map(|record| u32::from(recorded_length(record))).fold(0, u32::saturating_add)
+}
+
+fn recorded_length([low, high, ..]: &ChunkRecord) -> u16 {
     u16::from_le_bytes([*low, *high])
 }
 
 /// Each fact has its own array, as ranking reads one or two of them for tens of thousands of chunks.
 #[derive(Clone)]
 struct Page {
-    /// 0 while the id is free.
+    is_reserved: [bool; PAGE],
+    /// 0 while no chunk has the id.
     documents: [u32; PAGE],
     lengths: [u16; PAGE],
     days: [u16; PAGE],
     languages: [Languages; PAGE],
     text_hashes: [i64; PAGE],
-    taken: usize,
+    reserved_count: usize,
     /// Of any chunk that has been here, so that pages with no date are passed over.
     latest_day: u16,
     /// The documents whose first chunk is here.
@@ -57,12 +70,13 @@ struct Page {
 impl Default for Page {
     fn default() -> Self {
         Self {
+            is_reserved: [false; PAGE],
             documents: [0; PAGE],
             lengths: [0; PAGE],
             days: [0; PAGE],
             languages: [Languages::default(); PAGE],
             text_hashes: [0; PAGE],
-            taken: 0,
+            reserved_count: 0,
             latest_day: 0,
             entries: HashMap::default(),
         }
@@ -80,7 +94,11 @@ impl ChunkTable {
         self.pages.get(chunk as usize / PAGE).map_or_else(T::default, |page| array(page)[chunk as usize % PAGE])
     }
 
-    /// 0 for a free id.
+    fn is_reserved(&self, id: u32) -> bool {
+        self.fact(id, |page| &page.is_reserved)
+    }
+
+    /// 0 for an id that no chunk has.
     #[inline]
     pub fn document_id(&self, chunk: u32) -> u32 {
         self.fact(chunk, |page| &page.documents)
@@ -146,11 +164,11 @@ impl ChunkTable {
         loop {
             let number = start as usize / PAGE;
             // A run that starts in a page with fewer free ids than it needs must reach the page's end.
-            let free = self.pages.get(number).map_or(PAGE, |page| PAGE - page.taken);
+            let free = self.pages.get(number).map_or(PAGE, |page| PAGE - page.reserved_count);
             if free < count {
                 start = start.max(((number + 1) * PAGE - free) as u32);
             }
-            match (start..start + count as u32).rfind(|chunk| self.document_id(*chunk) != 0) {
+            match (start..start + count as u32).rfind(|id| self.is_reserved(*id)) {
                 Some(taken) => start = taken + 1,
                 None => return start,
             }
@@ -174,7 +192,11 @@ impl ChunkTable {
             page.latest_day = page.latest_day.max(page.days[at]);
             page.languages[at] = entry.languages;
             page.text_hashes[at] = i64::from_le_bytes(*hash);
-            page.taken += 1;
+        }
+        for id in entry.reserved_ids() {
+            let page = self.page_mut(id);
+            page.is_reserved[id as usize % PAGE] = true;
+            page.reserved_count += 1;
         }
     }
 
@@ -184,10 +206,10 @@ impl ChunkTable {
 
     pub(super) fn remove(&mut self, entry: &Entry) {
         self.page_mut(entry.id).entries.remove(&entry.id);
-        for chunk in entry.chunks() {
-            let (page, at) = (self.page_mut(chunk), chunk as usize % PAGE);
-            (page.documents[at], page.text_hashes[at]) = (0, 0);
-            page.taken -= 1;
+        for id in entry.reserved_ids() {
+            let (page, at) = (self.page_mut(id), id as usize % PAGE);
+            (page.is_reserved[at], page.documents[at], page.text_hashes[at]) = (false, 0, 0);
+            page.reserved_count -= 1;
         }
     }
 }
@@ -206,8 +228,10 @@ mod tests {
                 table.remove(&entries.swap_remove(random.usize(..entries.len())));
             } else {
                 let count = if random.u8(..50) == 0 { random.usize(1..PAGE * 2) } else { random.usize(1..20) };
-                let fits = |start: &u32| (*start..start + count as u32).all(|chunk| table.document_id(chunk) == 0);
-                let id = table.free_run(1, count);
+                let reserved = ids_to_reserve(count as u32);
+                assert_eq!(ids_to_reserve(reserved), reserved);
+                let fits = |start: &u32| (*start..start + reserved).all(|id| !table.is_reserved(id));
+                let id = table.free_run(1, reserved as usize);
                 assert_eq!(Some(id), (1..).find(fits));
                 let entry = Entry { id, chunk_count: count as u32, ..Entry::default() };
                 table.insert(&entry, &vec![chunk_record(1, None, [&round.to_string(), "", ""]); count]);

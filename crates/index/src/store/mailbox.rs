@@ -14,7 +14,7 @@ use super::converting::{Part, Text};
 use super::snapshot::StoredChunk;
 use crate::format::Document;
 
-/// Adding and deleting must analyse the same chunks together, since the count of their distinct terms has a limit.
+/// Bounds the memory that a document of any length takes.
 pub const CHUNKS_AT_ONCE: usize = 500;
 /// Of a message. Each of its chunks holds a copy.
 const MOST_PROPERTIES: usize = 60;
@@ -23,12 +23,16 @@ const MOST_PROPERTIES: usize = 60;
 pub struct Spool(File);
 
 impl Spool {
-    pub fn batches(&self) -> Result<impl Iterator<Item = Result<Vec<StoredChunk>>>> {
+    pub fn chunks(&self) -> Result<impl Iterator<Item = Result<StoredChunk>>> {
         (&self.0).rewind()?;
-        let mut lines = BufReader::new(&self.0).lines().peekable();
+        Ok(BufReader::new(&self.0).lines().map(|line| Ok(serde_json::from_str(&line?)?)))
+    }
+
+    pub fn batches(&self) -> Result<impl Iterator<Item = Result<Vec<StoredChunk>>>> {
+        let mut chunks = self.chunks()?.peekable();
         Ok(std::iter::from_fn(move || {
-            lines.peek()?;
-            Some(lines.by_ref().take(CHUNKS_AT_ONCE).map(|line| Ok(serde_json::from_str(&line?)?)).collect())
+            chunks.peek()?;
+            Some(chunks.by_ref().take(CHUNKS_AT_ONCE).collect())
         }))
     }
 }

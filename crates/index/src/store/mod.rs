@@ -22,6 +22,7 @@ mod mailbox;
 mod meaning_view;
 mod model_slot;
 mod ocr;
+mod patch;
 mod process;
 mod reading;
 mod reconcile;

@@ -6,13 +6,14 @@ use std::os::unix::fs::MetadataExt;
 use foundation::paths::DocPath;
 use text::markdown::Chunk;
 
-use super::Shared;
 use super::catalog::Entry;
-use super::chunk_table::{ChunkRecord, chunk_record};
+use super::chunk_table::{ChunkRecord, word_count};
 use super::converting::Part;
 use super::mailbox::{self, Mailbox, Spool};
-use super::terms::{self, Terms};
+use super::patch::{self, Patch};
+use super::terms::Terms;
 use super::vocabulary::Changes;
+use super::{Shared, StoredChunk};
 use crate::corpus;
 use crate::corpus::{FileId, Stamp};
 use crate::format::{Document, Format, is_mailbox};
@@ -35,6 +36,16 @@ pub enum Outcome {
     Gone,
 }
 
+impl Outcome {
+    pub fn writes_little(&self) -> bool {
+        match self {
+            Self::Parsed(parsed) => matches!(parsed.body, Body::Patched(_)),
+            Self::Unchanged { .. } => true,
+            Self::Skipped { .. } | Self::Deferred(_) | Self::Gone => false,
+        }
+    }
+}
+
 pub struct Parsed {
     /// Its id is set when it enters the catalog.
     pub entry: Entry,
@@ -49,6 +60,8 @@ pub enum Body {
     Analysed(Terms),
     /// Of a mailbox, which the writer analyses again as it goes.
     Spooled(Spool),
+    /// Most of its chunks are in the index already.
+    Patched(Patch),
 }
 
 /// `indexed` is the content hash that the index holds for `path`. Parsed terms are counted in `words`.
@@ -83,16 +96,16 @@ fn attempt(shared: &Shared, path: &DocPath, indexed: Option<i64>, words: &mut Ch
     }
     let entry = Entry { path: path.clone(), modified, stamp, file: FileId::of(&metadata), hash, ..Entry::default() };
     let parsed = match bytes.map(|bytes| Document::from_bytes(path, &bytes)) {
-        Some(Ok(document)) => analyse(entry, document, words)?,
+        Some(Ok(document)) => analyse(shared, entry, document, words)?,
         Some(Err(cause)) => return Ok(Outcome::Skipped { stamp, cause }),
         None if is_mailbox(path) => {
-            analyse_mailbox(entry, mailbox::read(shared, path, whole)?).map_err(io::Error::other)?
+            analyse_mailbox(shared, entry, mailbox::read(shared, path, whole)?).map_err(io::Error::other)?
         }
         None => {
             let text = shared.converted(path, &whole)?;
             let mut document = Document::from_converted(path, &text.converted);
             document.standing.unread_scans = text.unread_scans;
-            analyse(entry, document, words)?
+            analyse(shared, entry, document, words)?
         }
     };
     Ok(Outcome::Parsed(Box::new(parsed)))
@@ -110,46 +123,64 @@ fn describe(file: Entry, document: &Document) -> Entry {
     }
 }
 
-fn analyse(file: Entry, document: Document, words: &mut Changes) -> io::Result<Parsed> {
-    let mut entry = describe(file, &document);
-    let chunks = document.chunks.iter().map(|chunk| (&chunk.context, &document.text[chunk.place.clone()]));
-    let terms = Terms::new(&entry.path, &entry.title, &entry.tags, &document.metadata, true, chunks);
-    let distinct = terms.distinct();
-    entry.languages =
-        terms::languages(&document.text[text::markdown::front_matter_length(&document.text)..], &distinct);
-    entry.chunk_count = document.chunks.len() as u32;
-    entry.word_count = terms.lengths.iter().sum::<usize>() as u32;
-    if distinct.len() == terms::MOST_DISTINCT_TERMS {
-        entry
-            .problem
-            .get_or_insert("it has too many different words; the last ones are found only as they are spelt".into());
+fn analyse(shared: &Shared, file: Entry, document: Document, words: &mut Changes) -> io::Result<Parsed> {
+    let mut entry = Entry { chunk_count: document.chunks.len() as u32, ..describe(file, &document) };
+    let text_of = |chunk: &Chunk| &document.text[chunk.place.clone()];
+    let dated = document.chunks.iter().map(|chunk| {
+        Ok((
+            StoredChunk { context: chunk.context.clone(), lines: chunk.lines, text: text_of(chunk).into() },
+            chunk.date,
+        ))
+    });
+    if let Some((patch, records)) = patch::find(shared, &entry, &document.metadata, dated).map_err(io::Error::other)? {
+        return Parsed::new(entry, document, Body::Patched(patch), records);
     }
-    let record = |(chunk, length): (&Chunk, &usize)| {
-        let (trail, text) = (&chunk.context.trail, &document.text[chunk.place.clone()]);
-        chunk_record(*length, chunk.date, [entry.embedded_title(trail), trail.as_str(), text])
-    };
+    let chunks = document.chunks.iter().map(|chunk| (&chunk.context, text_of(chunk)));
+    let terms = Terms::new(&entry.path, &entry.title, &entry.tags, &document.metadata, true, chunks);
+    let (usages, counted_chunks) = terms.usages_within_limit();
+    entry.counted_chunks = counted_chunks;
+    entry.languages = usages.languages(&document.text[text::markdown::front_matter_length(&document.text)..]);
+    let record =
+        |(chunk, length): (&Chunk, &usize)| entry.record_of(&chunk.context.trail, text_of(chunk), *length, chunk.date);
     let records = document.chunks.iter().zip(&terms.lengths).map(record).collect();
-    let metadata_json = serde_json::to_string(&document.metadata)?;
-    words.count(&distinct, entry.languages, 1);
-    Ok(Parsed { entry, document, metadata_json, body: Body::Analysed(terms), records })
+    words.count(&usages, entry.languages, 1);
+    Parsed::new(entry, document, Body::Analysed(terms), records)
 }
 
-fn analyse_mailbox(file: Entry, Mailbox { document, spool, dates }: Mailbox) -> anyhow::Result<Parsed> {
-    let (mut entry, mut records) = (describe(file, &document), Vec::new());
+fn analyse_mailbox(shared: &Shared, file: Entry, mailbox: Mailbox) -> anyhow::Result<Parsed> {
+    let Mailbox { document, spool, dates } = mailbox;
+    let mut entry = Entry { chunk_count: dates.len() as u32, ..describe(file, &document) };
+    let dated = spool.chunks()?.zip(&dates).map(|(chunk, date)| Ok((chunk?, *date)));
+    if let Some((patch, records)) = patch::find(shared, &entry, &document.metadata, dated)? {
+        return Ok(Parsed::new(entry, document, Body::Patched(patch), records)?);
+    }
+    let mut records = Vec::new();
     for batch in spool.batches()? {
         let batch = batch?;
         let terms = Terms::of_stored(&entry, &document.metadata, records.is_empty(), &batch);
         let text: String = batch.iter().map(|chunk| chunk.text.as_str()).collect();
-        entry.languages.0 |= terms::languages(&text, &terms.distinct()).0;
+        entry.languages.add_all(terms.usages().languages(&text));
         for ((chunk, length), date) in batch.iter().zip(&terms.lengths).zip(&dates[records.len()..]) {
-            let trail = &chunk.context.trail;
-            records.push(chunk_record(*length, *date, [entry.embedded_title(trail), trail.as_str(), &chunk.text]));
-            entry.word_count = entry.word_count.saturating_add(*length as u32);
+            records.push(entry.record_of(&chunk.context.trail, &chunk.text, *length, *date));
         }
     }
-    entry.chunk_count = records.len() as u32;
-    let metadata_json = serde_json::to_string(&document.metadata)?;
-    Ok(Parsed { entry, document, metadata_json, body: Body::Spooled(spool), records })
+    Ok(Parsed::new(entry, document, Body::Spooled(spool), records)?)
+}
+
+impl Parsed {
+    fn new(mut entry: Entry, document: Document, body: Body, records: Vec<ChunkRecord>) -> io::Result<Self> {
+        if let Body::Patched(Patch { earlier, .. }) = &body {
+            entry.languages = earlier.languages;
+            entry.counted_chunks = earlier.counted_chunks;
+        }
+        if entry.counted_chunks.is_some() {
+            let problem = "it has too many different words; the last ones are found only as they are spelt";
+            entry.problem.get_or_insert(problem.into());
+        }
+        entry.word_count = word_count(&records);
+        let metadata_json = serde_json::to_string(&document.metadata)?;
+        Ok(Self { entry, document, metadata_json, body, records })
+    }
 }
 
 /// `state.db` stores these too, so the function never changes.

@@ -37,14 +37,16 @@ pub struct Reconciler {
     pub backlog: VecDeque<DocPath>,
     gone: Vec<DocPath>,
     pub extracted: Vec<Extracted>,
+    /// The notes that were read, and of which little or nothing had to be written.
+    pub spared: Vec<DocPath>,
     skipped: BTreeMap<DocPath, Stamp>,
     unexplained: Unexplained,
 }
 
 impl Reconciler {
     pub fn new(shared: Arc<Shared>, connection: Connection, scanner: Scanner) -> Self {
-        let (extractions, backlog, gone, extracted, skipped, unexplained) = Default::default();
-        Self { shared, connection, scanner, extractions, backlog, gone, extracted, skipped, unexplained }
+        let (extractions, backlog, gone, extracted, spared, skipped, unexplained) = Default::default();
+        Self { shared, connection, scanner, extractions, backlog, gone, extracted, spared, skipped, unexplained }
     }
 
     pub fn pending(&self) -> usize {
@@ -117,15 +119,15 @@ impl Reconciler {
         let mut record = |batch: &mut Batch, path: &DocPath, outcome: &Outcome| -> Result<()> {
             let mut problem = None;
             match outcome {
-                Outcome::Parsed(parsed) => batch.add(parsed)?,
+                Outcome::Parsed(parsed) if batch.can_add(parsed) => batch.add(parsed)?,
                 Outcome::Unchanged { stamp, modified, file } => batch.restamp(path, *stamp, *modified, *file)?,
                 Outcome::Deferred(cause) => problem = Some((Stamp::UNSURE, cause)),
                 Outcome::Skipped { stamp, cause } => {
                     batch.remove(path);
                     problem = Some((*stamp, cause));
                 }
-                // Only a scan can tell a deleted file from a volume that has just gone.
-                Outcome::Gone => shared.send(super::Request::Changed(vec![path.clone()])),
+                // Only a scan can tell a deleted file from a volume that has just gone. A stale patch is read again.
+                Outcome::Gone | Outcome::Parsed(_) => shared.send(super::Request::Changed(vec![path.clone()])),
             }
             if let Some((stamp, cause)) = problem {
                 skipped.insert(path.clone(), stamp);
@@ -180,7 +182,10 @@ impl Reconciler {
             drop(parcels);
             let mut done = 0;
             for parcel in arrivals {
-                parcel.iter().try_for_each(|(path, outcome)| record(&mut batch, path, outcome))?;
+                for (path, outcome) in &parcel {
+                    record(&mut batch, path, outcome)?;
+                    self.spared.extend(outcome.writes_little().then(|| DocPath::clone(path)));
+                }
                 done += parcel.len();
                 shared.report.lock().pending = pending - done;
             }

@@ -17,7 +17,8 @@ CREATE TABLE documents (
     has_own_title INTEGER NOT NULL, -- rather than its file's name
     file INTEGER NOT NULL,  -- by which it is known after a rename
     chunks BLOB NOT NULL,   -- for each chunk, its length in words (2 bytes), its date (2) and its text's hash (8)
-    standing TEXT NOT NULL  -- JSON: its date, who wrote it, its place among versions
+    standing TEXT NOT NULL, -- JSON: its date, who wrote it, its place among versions
+    counted_chunks INTEGER  -- how many count in `words`, when it has too many different ones
 ) STRICT;
 
 -- Apart from `documents`, so that starting reads little.

@@ -1,9 +1,10 @@
 //! The whole index at one moment, whoever asks. Only `View` hands any of it out.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use rusqlite::Connection;
+use rusqlite::{Connection, OptionalExtension};
 use text::markdown::{Context, Trail};
 
 use super::budget::Budget;
@@ -24,14 +25,30 @@ pub struct Snapshot<'a> {
     pub budget: Option<Budget>,
 }
 
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct StoredChunk {
     pub context: Context,
     pub lines: [u32; 2],
     pub text: String,
 }
 
-pub(super) fn read_context(row: &rusqlite::Row, column: usize) -> Result<Context> {
+/// The chunks with these ids, in order.
+pub(super) fn read_chunks(connection: &Connection, ids: Range<u32>) -> Result<Vec<StoredChunk>> {
+    let sql = "SELECT context, first_line, last_line, text FROM chunks WHERE id >= ? AND id < ? ORDER BY id";
+    connection.prepare_cached(sql)?.query_and_then([ids.start, ids.end], read_chunk)?.collect()
+}
+
+fn read_chunk(row: &rusqlite::Row) -> Result<StoredChunk> {
+    Ok(StoredChunk { context: read_context(row, 0)?, lines: [row.get(1)?, row.get(2)?], text: row.get(3)? })
+}
+
+pub(super) fn read_metadata(connection: &Connection, entry: &Entry) -> Result<Metadata> {
+    let mut statement = connection.prepare_cached("SELECT metadata FROM details WHERE id = ?")?;
+    let json: Option<String> = statement.query_row([entry.id], |row| row.get(0)).optional()?;
+    Ok(serde_json::from_str(&json.ok_or(database::Inconsistent)?)?)
+}
+
+fn read_context(row: &rusqlite::Row, column: usize) -> Result<Context> {
     Ok(serde_json::from_str(row.get_ref(column)?.as_str().map_err(rusqlite::Error::from)?)?)
 }
 
@@ -103,9 +120,7 @@ impl<'a> Snapshot<'a> {
         self.read(|connection| {
             let mut statement =
                 connection.prepare_cached("SELECT context, first_line, last_line, text FROM chunks WHERE id = ?")?;
-            let mut rows = statement.query([id])?;
-            let row = rows.next()?.ok_or(rusqlite::Error::QueryReturnedNoRows)?;
-            Ok(StoredChunk { context: read_context(row, 0)?, lines: [row.get(1)?, row.get(2)?], text: row.get(3)? })
+            read_chunk(statement.query([id])?.next()?.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
         })
     }
 
@@ -127,10 +142,7 @@ impl<'a> Snapshot<'a> {
     }
 
     pub fn metadata(&self, entry: &Entry) -> Result<Metadata> {
-        self.read(|connection| {
-            let mut statement = connection.prepare_cached("SELECT metadata FROM details WHERE id = ?")?;
-            Ok(serde_json::from_str(&statement.query_row([entry.id], |row| row.get::<_, String>(0))?)?)
-        })
+        self.read(|connection| read_metadata(connection, entry))
     }
 
     /// The Markdown of a converted document.

@@ -117,6 +117,7 @@ impl SyncLoop {
                 self.next_scan = Instant::now() + TICK * self.failures.min(15);
             }
             self.left_as = self.file_mark();
+            std::mem::take(&mut self.reconciler.spared).iter().for_each(|path| self.restless.refund(path));
             let outcome = outcome.map_err(|error| format!("the index cannot be updated: {error:#}"));
             let mut report = shared.report.lock();
             if outcome.is_err() || work.scan {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use foldhash::{HashMap, HashMapExt};
-use foundation::bits::set_bits;
+use foundation::bits::positions;
 use foundation::paths::DocPath;
 use text::dates::days_in;
 use text::markdown::{Context, as_read, tasks_in};
@@ -13,9 +13,9 @@ use super::labels::{Label, push_labels};
 use super::{Entry, StoredChunk};
 use crate::format::Metadata;
 
-/// How many terms one document adds to the vocabulary. Further ones, as in a dump of identifiers, are found as they are
-/// spelt only.
-pub const MOST_DISTINCT_TERMS: usize = 150_000;
+/// Once a document has added this many terms to the vocabulary, its further chunks add none. Their words, as in a dump
+/// of identifiers, are found as they are spelt only.
+const MOST_DISTINCT_TERMS: usize = 150_000;
 
 pub struct Terms {
     buffer: String,
@@ -74,24 +74,27 @@ impl Terms {
         self.rows.iter().map(|row| row.clone().map(|range| &self.buffer[range]))
     }
 
-    pub fn distinct(&self) -> HashMap<&str, Usage> {
-        let mut usages = HashMap::<&str, Usage>::with_capacity((self.buffer.len() / 16).min(4096));
-        for (number, [body, heading, name, _]) in (1..).zip(self.rows()) {
-            for words in [body, heading, name] {
-                let mut start = 0;
-                for end in term_ends(words.as_bytes()) {
-                    let term = &words[start..end];
-                    start = end + 1;
-                    if usages.len() == MOST_DISTINCT_TERMS && !usages.contains_key(term) {
-                        continue;
-                    }
-                    let usage = usages.entry(term).or_default();
-                    usage.occurrences += 1;
-                    usage.chunks += u32::from(std::mem::replace(&mut usage.last_chunk, number) != number);
-                }
+    pub fn usages(&self) -> Usages<'_> {
+        self.usages_in_first(usize::MAX)
+    }
+
+    pub fn usages_in_first(&self, chunks: usize) -> Usages<'_> {
+        let mut usages = Usages::for_bytes(self.buffer.len());
+        self.rows().take(chunks).for_each(|row| usages.add_chunk(row));
+        usages
+    }
+
+    /// As many chunks as the vocabulary takes of one document, and their number if they reach its limit.
+    pub fn usages_within_limit(&self) -> (Usages<'_>, Option<u32>) {
+        let mut usages = Usages::for_bytes(self.buffer.len());
+        for row in self.rows() {
+            usages.add_chunk(row);
+            if usages.by_term.len() >= MOST_DISTINCT_TERMS {
+                let counted = usages.chunk_count;
+                return (usages, Some(counted));
             }
         }
-        usages
+        (usages, None)
     }
 }
 
@@ -102,35 +105,54 @@ fn push_all<'a>(texts: impl IntoIterator<Item = &'a str>, buffer: &mut String) -
     (start..buffer.len(), count)
 }
 
-/// How one document uses one term.
+/// How some chunks use their terms.
+pub struct Usages<'a> {
+    by_term: HashMap<&'a str, Usage>,
+    chunk_count: u32,
+}
+
 #[derive(Default)]
-pub struct Usage {
+struct Usage {
     occurrences: u32,
-    pub chunks: u32,
+    chunks: u32,
     last_chunk: u32,
 }
 
-pub fn languages(text: &str, usages: &HashMap<&str, Usage>) -> Languages {
-    let word_count = usages.values().map(|usage| usage.occurrences as usize).sum();
-    Languages::detect(text, word_count, |term| usages.get(term).map_or(0, |usage| usage.occurrences as usize))
+impl<'a> Usages<'a> {
+    fn for_bytes(bytes: usize) -> Self {
+        Self { by_term: HashMap::with_capacity((bytes / 16).min(4096)), chunk_count: 0 }
+    }
+
+    fn add_chunk(&mut self, [body, heading, name, _labels]: [&'a str; 4]) {
+        self.chunk_count += 1;
+        for words in [body, heading, name] {
+            let mut start = 0;
+            for end in term_ends(words.as_bytes()) {
+                let usage = self.by_term.entry(&words[start..end]).or_default();
+                usage.occurrences += 1;
+                usage.chunks += u32::from(usage.last_chunk != self.chunk_count);
+                usage.last_chunk = self.chunk_count;
+                start = end + 1;
+            }
+        }
+    }
+
+    pub fn occurrences(&self, term: &str) -> usize {
+        self.by_term.get(term).map_or(0, |usage| usage.occurrences as usize)
+    }
+
+    /// Each term, with the number of chunks that hold it.
+    pub fn chunk_counts(&self) -> impl Iterator<Item = (&'a str, u32)> {
+        self.by_term.iter().map(|(term, usage)| (*term, usage.chunks))
+    }
+
+    /// `text` is what the chunks were cut from.
+    pub fn languages(&self, text: &str) -> Languages {
+        let word_count = self.by_term.values().map(|usage| usage.occurrences as usize).sum();
+        Languages::detect(text, word_count, |term| self.occurrences(term))
+    }
 }
 
-/// Where each term ends. Terms are so short that a search for each would cost more than it covers, so the
-/// separators of 64 bytes are found at once, which the compiler does with vector instructions.
 pub fn term_ends(terms: &[u8]) -> impl Iterator<Item = usize> {
-    terms.chunks(64).enumerate().flat_map(|(number, block)| {
-        let mut flags = [0; 64];
-        flags
-            .iter_mut()
-            .zip(block)
-            .for_each(|(flag, byte)| *flag = u8::from(*byte == b' ' || *byte == SAME_PLACE as u8));
-        // The multiplication gathers the low bit of eight bytes into one byte.
-        let gathered = flags
-            .as_chunks()
-            .0
-            .iter()
-            .map(|eight| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56);
-        let mask = gathered.enumerate().fold(0, |mask, (index, byte)| mask | byte << (index * 8));
-        set_bits(mask).map(move |at| number * 64 + at)
-    })
+    positions(terms, |byte| byte == b' ' || byte == SAME_PLACE as u8)
 }

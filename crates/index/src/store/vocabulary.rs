@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use rusqlite::Connection;
 use text::{Languages, PART, fold};
 
-use super::terms::Usage;
+use super::terms::Usages;
 
 /// From this many on, terms are stemmed on two threads.
 const MANY_TERMS: usize = 2000;
@@ -38,10 +38,10 @@ impl<Count> Row<Count> {
 
 impl Changes {
     /// `sign` is 1 for a document that comes, and -1 for one that goes.
-    pub fn count(&mut self, terms: &HashMap<&str, Usage>, languages: Languages, sign: i32) {
+    pub fn count(&mut self, usages: &Usages, languages: Languages, sign: i32) {
         let counts = self.0.entry(languages).or_default();
-        for (&term, usage) in terms {
-            let change = sign * usage.chunks as i32;
+        for (term, chunks) in usages.chunk_counts() {
+            let change = sign * chunks as i32;
             match counts.get_mut(term) {
                 Some(count) => *count += change,
                 None => drop(counts.insert(term.into(), change)),

@@ -1,22 +1,24 @@
 //! One transaction on `knowledge.db`, and the catalog that will match it.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
 use foundation::paths::DocPath;
-use rusqlite::{Connection, OptionalExtension, Transaction};
+use rusqlite::{Connection, Transaction};
 use text::markdown::Context;
 
 use super::catalog::{Catalog, Entry};
-use super::database::Inconsistent;
+use super::chunk_table::{ChunkRecord, ids_to_reserve};
 use super::departures::Turnover;
 use super::mailbox::CHUNKS_AT_ONCE;
+use super::patch::Patch;
 use super::reading::{Body, Parsed};
-use super::snapshot::{StoredChunk, read_context};
+use super::snapshot::{StoredChunk, read_chunks, read_metadata};
 use super::terms::Terms;
 use super::vocabulary::{self, Changes};
 use crate::corpus::{FileId, Stamp};
-use crate::format::{Format, is_mailbox};
+use crate::format::{Format, Metadata, is_mailbox};
 
 /// FTS5 writes a segment each time a rowid goes backwards. So ids are given in rising order, and the documents that
 /// were removed or replaced are deleted together at the end.
@@ -76,15 +78,75 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
+    /// False for a patch whose document has changed in the index since it was read.
+    pub fn can_add(&self, parsed: &Parsed) -> bool {
+        let Body::Patched(Patch { earlier, .. }) = &parsed.body else { return true };
+        self.catalog.get(&earlier.path) == Some(earlier)
+    }
+
     pub fn add(&mut self, parsed: &Parsed) -> Result<()> {
         let Parsed { entry, document, metadata_json, body, records } = parsed;
+        let id = match body {
+            Body::Patched(patch) => self.make_way_for(patch, entry.chunk_count)?,
+            Body::Analysed(_) | Body::Spooled(_) => self.make_room_for(entry),
+        };
+        let entry = Entry { id, ..entry.clone() };
+        match body {
+            Body::Analysed(terms) => {
+                let chunks = document.chunks.iter();
+                self.add_chunks(
+                    entry.id,
+                    chunks.map(|chunk| (&chunk.context, chunk.lines, &document.text[chunk.place.clone()])),
+                    terms,
+                )?;
+            }
+            Body::Spooled(spool) => {
+                for (first, batch) in entry.chunks().step_by(CHUNKS_AT_ONCE).zip(spool.batches()?) {
+                    self.analyse_and_add(&entry, &document.metadata, first, &batch?)?;
+                }
+            }
+            Body::Patched(patch) => {
+                for (id, chunk) in &patch.changed {
+                    self.analyse_and_add(&entry, &document.metadata, *id, std::slice::from_ref(chunk))?;
+                }
+            }
+        }
+        let is_kept_whole = Format::of(&entry.path).is_some_and(Format::is_converted) && !is_mailbox(&entry.path);
+        self.add_document(entry, records, metadata_json, is_kept_whole.then_some(&document.text))
+    }
+
+    /// Gives the id for a document that comes whole.
+    fn make_room_for(&mut self, entry: &Entry) -> u32 {
         if self.unlist(&entry.path).is_none() && !self.is_first {
             self.turnover.came.push(entry.into());
         }
-        let entry = Entry { id: self.catalog.chunks.free_run(self.next_id, records.len()), ..entry.clone() };
-        self.next_id = entry.chunks().end;
+        let count = ids_to_reserve(entry.chunk_count);
+        let id = self.catalog.chunks.free_run(self.next_id, count as usize);
+        self.next_id = id + count;
+        id
+    }
+
+    /// Deletes what `patch` outdates of a document that now has `chunk_count` chunks, and gives its id.
+    fn make_way_for(&mut self, Patch { earlier, changed }: &Patch, chunk_count: u32) -> Result<u32> {
+        let metadata = read_metadata(&self.transaction, earlier)?;
+        for (id, _) in changed.iter().filter(|(id, _)| earlier.chunks().contains(id)) {
+            self.delete_chunks(earlier, &metadata, *id..id + 1)?;
+        }
+        self.delete_chunks(earlier, &metadata, earlier.id + chunk_count..earlier.chunks().end)?;
+        self.change().unlist(&earlier.path);
+        self.delete_document(earlier)?;
+        Ok(earlier.id)
+    }
+
+    fn add_document(
+        &mut self,
+        entry: Entry,
+        records: &[ChunkRecord],
+        metadata_json: &str,
+        converted: Option<&String>,
+    ) -> Result<()> {
         let sql = |sql| self.transaction.prepare_cached(sql);
-        sql("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
+        sql("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
             entry.id,
             &entry.path,
             entry.stamp.0,
@@ -98,37 +160,30 @@ impl<'a> Batch<'a> {
             entry.file.0,
             records.as_flattened(),
             serde_json::to_string(&entry.standing)?,
+            entry.counted_chunks,
         ))?;
-        let is_kept_whole = Format::of(&entry.path).is_some_and(Format::is_converted) && !is_mailbox(&entry.path);
-        sql("INSERT INTO details VALUES (?, ?, ?)")?.execute((
-            entry.id,
-            metadata_json,
-            is_kept_whole.then_some(&document.text),
-        ))?;
-        match body {
-            Body::Analysed(terms) => {
-                let chunks = document.chunks.iter();
-                self.add_chunks(
-                    entry.id,
-                    chunks.map(|chunk| (&chunk.context, chunk.lines, &document.text[chunk.place.clone()])),
-                    terms,
-                )?;
-            }
-            Body::Spooled(spool) => {
-                for (first, batch) in entry.chunks().step_by(CHUNKS_AT_ONCE).zip(spool.batches()?) {
-                    let batch = batch?;
-                    let terms = Terms::of_stored(&entry, &document.metadata, first == entry.id, &batch);
-                    self.add_chunks(
-                        first,
-                        batch.iter().map(|chunk| (&chunk.context, chunk.lines, chunk.text.as_str())),
-                        &terms,
-                    )?;
-                    self.words.count(&terms.distinct(), entry.languages, 1);
-                }
-            }
-        }
+        sql("INSERT INTO details VALUES (?, ?, ?)")?.execute((entry.id, metadata_json, converted))?;
         self.change().insert(entry, records);
         Ok(())
+    }
+
+    /// `chunks` take the ids from `first` on.
+    fn analyse_and_add(
+        &mut self,
+        entry: &Entry,
+        metadata: &Metadata,
+        first: u32,
+        chunks: &[StoredChunk],
+    ) -> Result<()> {
+        let terms = Terms::of_stored(entry, metadata, first == entry.id, chunks);
+        self.count_words(entry, first, &terms, 1);
+        self.add_chunks(first, chunks.iter().map(|chunk| (&chunk.context, chunk.lines, chunk.text.as_str())), &terms)
+    }
+
+    /// `terms` are of the chunks from `first` on.
+    fn count_words(&mut self, entry: &Entry, first: u32, terms: &Terms, sign: i32) {
+        let counted = entry.counted_chunks.unwrap_or(u32::MAX).saturating_sub(first - entry.id);
+        self.words.count(&terms.usages_in_first(counted as usize), entry.languages, sign);
     }
 
     /// Each with its context, its lines and its text.
@@ -148,36 +203,27 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
-    fn delete(&mut self, entry: &Entry) -> Result<()> {
-        let sql = |sql| self.transaction.prepare_cached(sql);
-        let ids = (entry.id, entry.chunks().end);
-        let metadata: String = sql("SELECT metadata FROM details WHERE id = ?")?
-            .query_row([entry.id], |row| row.get(0))
-            .optional()?
-            .ok_or(Inconsistent)?;
-        let metadata = serde_json::from_str(&metadata)?;
-        let at_once = if is_mailbox(&entry.path) { CHUNKS_AT_ONCE as u32 } else { entry.chunk_count.max(1) };
-        for first in entry.chunks().step_by(at_once as usize) {
-            let chunks: Vec<StoredChunk> =
-                sql("SELECT context, first_line, last_line, text FROM chunks WHERE id >= ? AND id < ? ORDER BY id")?
-                    .query_and_then((first, ids.1.min(first + at_once)), |row| {
-                        Ok(StoredChunk {
-                            context: read_context(row, 0)?,
-                            lines: [row.get(1)?, row.get(2)?],
-                            text: row.get(3)?,
-                        })
-                    })?
-                    .collect::<Result<_>>()?;
-            let terms = Terms::of_stored(entry, &metadata, first == entry.id, &chunks);
-            for (id, [body, heading, name, labels]) in (first..).zip(terms.rows()) {
-                sql("INSERT INTO chunks_fts (chunks_fts, rowid, body, heading, name, labels) VALUES ('delete', ?, ?, ?, ?, ?)")?
-                    .execute((id, body, heading, name, labels))?;
+    fn delete_chunks(&mut self, entry: &Entry, metadata: &Metadata, ids: Range<u32>) -> Result<()> {
+        const DELETE_TERMS: &str =
+            "INSERT INTO chunks_fts (chunks_fts, rowid, body, heading, name, labels) VALUES ('delete', ?, ?, ?, ?, ?)";
+        for batch in in_batches(ids) {
+            let chunks = read_chunks(&self.transaction, batch.clone())?;
+            let terms = Terms::of_stored(entry, metadata, batch.start == entry.id, &chunks);
+            self.count_words(entry, batch.start, &terms, -1);
+            let sql = |sql| self.transaction.prepare_cached(sql);
+            for (id, [body, heading, name, labels]) in batch.clone().zip(terms.rows()) {
+                sql(DELETE_TERMS)?.execute((id, body, heading, name, labels))?;
             }
-            self.words.count(&terms.distinct(), entry.languages, -1);
+            sql("DELETE FROM chunks WHERE id >= ? AND id < ?")?.execute([batch.start, batch.end])?;
         }
-        sql("DELETE FROM chunks WHERE id >= ? AND id < ?")?.execute(ids)?;
-        sql("DELETE FROM details WHERE id = ?")?.execute([entry.id])?;
-        sql("DELETE FROM documents WHERE id = ?")?.execute([entry.id])?;
+        Ok(())
+    }
+
+    /// All but its chunks.
+    fn delete_document(&mut self, entry: &Entry) -> Result<()> {
+        for sql in ["DELETE FROM details WHERE id = ?", "DELETE FROM documents WHERE id = ?"] {
+            self.transaction.prepare_cached(sql)?.execute([entry.id])?;
+        }
         self.change().release(entry);
         Ok(())
     }
@@ -189,7 +235,10 @@ impl<'a> Batch<'a> {
         }
         let mut outdated = std::mem::take(&mut self.outdated);
         outdated.sort_unstable_by_key(|entry| entry.id);
-        outdated.iter().try_for_each(|entry| self.delete(entry))?;
+        for entry in &outdated {
+            self.delete_chunks(entry, &read_metadata(&self.transaction, entry)?, entry.chunks())?;
+            self.delete_document(entry)?;
+        }
         vocabulary::write(&self.transaction, std::mem::take(&mut self.words))?;
         self.change().generation += 1;
         self.transaction.execute("UPDATE edition SET generation = ?", [self.catalog.generation])?;
@@ -197,4 +246,8 @@ impl<'a> Batch<'a> {
         self.transaction.commit()?;
         Ok(Some(self.catalog))
     }
+}
+
+fn in_batches(ids: Range<u32>) -> impl Iterator<Item = Range<u32>> {
+    ids.clone().step_by(CHUNKS_AT_ONCE).map(move |first| first..ids.end.min(first + CHUNKS_AT_ONCE as u32))
 }
