@@ -403,3 +403,27 @@ fn a_note_that_was_deleted_inside_did_not_leave_with_the_next_one_at_its_path() 
         assert_eq!(home.data_holds("quixot"), is_restored);
     }
 }
+
+#[test]
+fn what_changes_while_the_index_is_scrubbed_is_kept_and_no_search_fails() {
+    let home = Home::with(&[("acme/a.md", "walrus"), ("steady.md", "steady")]);
+    // So that copying the index takes long enough for several writes.
+    home.write("long.md", (0..100_000).map(|number| format!("line {number}\n")).collect::<String>());
+    let daemon = home.serve();
+    std::fs::remove_dir_all(home.corpus.join("acme")).unwrap();
+    std::thread::scope(|threads| {
+        let forgetting =
+            threads.spawn(|| (0..3).for_each(|_| assert_contains(&home.fail(&["forget", "acme"]), "were scrubbed")));
+        for number in (0..).take_while(|_| !forgetting.is_finished()) {
+            let path = format!("memory/{}.md", number % 5);
+            daemon.append(&path, &format!("mark{number}"));
+            assert_eq!(daemon.find(&format!("\"mark{number}\"")), [path.as_str()]);
+            assert_eq!(daemon.find("steady"), ["steady.md"]);
+            if number % 3 == 0 {
+                daemon.call("delete_note", json!({"path": path}));
+            }
+        }
+    });
+    assert!(!home.data_holds("walrus") && !daemon.log().contains("rebuilding"), "{}", daemon.log());
+    crate::changes::assert_equals_a_fresh_index(&home);
+}

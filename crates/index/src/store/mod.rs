@@ -7,6 +7,7 @@ mod budget;
 mod catalog;
 mod chunk_set;
 mod chunk_table;
+mod clean_copy;
 mod conversions;
 mod converting;
 mod database;
@@ -51,13 +52,14 @@ use foundation::config::Settings;
 use foundation::paths::DocPath;
 use foundation::sqlite::IdleReaders;
 pub use models::SmallVector;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use rusqlite::Connection;
 
 use self::catalog::Catalog;
 pub use self::catalog::Entry;
 pub use self::chunk_set::ChunkSet;
 use self::chunk_table::ChunkTable;
+use self::clean_copy::CleanCopy;
 pub use self::database::connect;
 pub use self::departures::Departure;
 use self::embedder::Meaning;
@@ -87,11 +89,15 @@ pub struct Index {
     settings: Settings,
     /// What the sync thread takes when it starts.
     unstarted: Mutex<Option<(Connection, Receiver<Request>)>>,
+    /// One at a time.
+    scrubbing: Mutex<()>,
 }
 
 struct Shared {
     data_dir: PathBuf,
     file: PathBuf,
+    /// Shared while a reader opens `file`, which would otherwise pair one database with the log of another.
+    file_in_place: RwLock<()>,
     corpus: Corpus,
     /// The committed catalog, and the one that is being committed.
     catalogs: Mutex<[Arc<Catalog>; 2]>,
@@ -114,11 +120,13 @@ struct Shared {
 impl Index {
     pub fn open(settings: &Settings) -> Result<Self> {
         let file = settings.data_dir.join("knowledge.db");
+        clean_copy::remove_leftovers(&file)?;
         let (connection, catalog) = database::open(&file, &settings.config.ocr.folders)?;
         let (catalog, (requests, receiver)) = (Arc::new(catalog), channel());
         let shared = Shared {
             data_dir: settings.data_dir.clone(),
             file,
+            file_in_place: RwLock::default(),
             corpus: Corpus::new(settings),
             catalogs: Mutex::new([catalog.clone(), catalog]),
             readers: IdleReaders::default(),
@@ -138,6 +146,7 @@ impl Index {
             shared: Arc::new(shared),
             settings: settings.clone(),
             unstarted: Mutex::new(Some((connection, receiver))),
+            scrubbing: Mutex::default(),
         })
     }
 
@@ -224,7 +233,13 @@ impl Index {
 
     /// Erases every trace of the documents that are no longer indexed: free pages, old segments, converted text, vectors.
     pub fn scrub(&self) -> Result<()> {
-        self.ask(Request::Scrub, Duration::MAX)?;
+        let (_alone, file) = (self.scrubbing.lock(), &self.shared.file);
+        // Closed last, so that it is this thread that waits while the system frees the old file.
+        let original = database::connect(file)?;
+        let switched = CleanCopy::write(&original, file)
+            .and_then(|copy| self.ask(|reply| Request::SwitchTo(copy, reply), Duration::MAX));
+        clean_copy::remove_leftovers(file)?;
+        switched?;
         self.shared.conversions.scrub(&self.shared.catalog())?;
         self.shared.meaning.scrub(&self.shared)
     }

@@ -9,6 +9,7 @@ use anyhow::Result;
 use foundation::paths::DocPath;
 use rusqlite::Connection;
 
+use super::clean_copy::CleanCopy;
 use super::departures::{Surroundings, Unexplained};
 use super::extraction::{self, Extracted, SharedQueue};
 use super::reading::{self, Outcome};
@@ -220,6 +221,19 @@ impl Reconciler {
         self.connection = connection;
         self.shared.publish(Arc::new(catalog));
         self.forget_plans();
+        Ok(())
+    }
+
+    /// Goes on with `copy` as `knowledge.db`.
+    pub fn switch_to(&mut self, copy: CleanCopy) -> Result<()> {
+        let shared = &self.shared;
+        let (file, catalog) = copy.catch_up(&self.connection, &shared.catalog())?;
+        let _no_new_reader = shared.file_in_place.write();
+        shared.readers.close_all();
+        database::remove(&shared.file)?;
+        std::fs::rename(file, &shared.file)?;
+        self.connection = database::connect_to_write(&shared.file)?;
+        shared.publish(catalog);
         Ok(())
     }
 

@@ -55,6 +55,7 @@ fn read_context(row: &rusqlite::Row, column: usize) -> Result<Context> {
 impl<'a> Snapshot<'a> {
     /// Chunk ids are reused, so rows must be read with the catalog of their own generation and no other.
     pub(super) fn take(shared: &'a Shared) -> Result<Self> {
+        let _in_place = shared.file_in_place.read();
         for _ in 0..MOST_ATTEMPTS {
             let idle = shared.readers.take();
             let begin = || -> rusqlite::Result<(Connection, i64)> {

@@ -9,6 +9,7 @@ use anyhow::Result;
 use foundation::paths::DocPath;
 use foundation::sqlite;
 
+use super::clean_copy::CleanCopy;
 use super::extraction::Extracted;
 use super::reconcile::Reconciler;
 use super::report::BULK_FILES;
@@ -41,7 +42,7 @@ pub enum Request {
     /// Each of these is answered once it is committed.
     Sync(Vec<DocPath>, Reply),
     Reindex(Reply),
-    Scrub(Reply),
+    SwitchTo(CleanCopy, Reply),
 }
 
 /// The requests of one round, merged.
@@ -52,7 +53,7 @@ struct Work {
     awaited: Vec<DocPath>,
     scan: bool,
     rebuild: bool,
-    scrub: bool,
+    clean_copy: Option<CleanCopy>,
     replies: Vec<Reply>,
     requests: usize,
 }
@@ -107,7 +108,7 @@ impl SyncLoop {
                 continue;
             }
             shared.note_progress(&DocPath::default());
-            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.perform(&work)));
+            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.perform(&mut work)));
             let outcome = outcome.unwrap_or_else(|_| Err(anyhow::anyhow!("indexing met a bug in Alexandria")));
             if let Err(error) = &outcome {
                 tracing::error!(error = format!("{error:#}"), "indexing failed; it will be tried again");
@@ -197,8 +198,8 @@ impl SyncLoop {
                 work.rebuild = true;
                 self.take_up(reply, work);
             }
-            Request::Scrub(reply) => {
-                work.scrub = true;
+            Request::SwitchTo(copy, reply) => {
+                work.clean_copy = Some(copy);
                 self.take_up(reply, work);
             }
         }
@@ -209,7 +210,7 @@ impl SyncLoop {
         work.replies.push(reply);
     }
 
-    fn perform(&mut self, work: &Work) -> Result<()> {
+    fn perform(&mut self, work: &mut Work) -> Result<()> {
         let shared = self.reconciler.shared.clone();
         let everything = Scopes::everything();
         if work.rebuild {
@@ -248,9 +249,8 @@ impl SyncLoop {
         {
             tracing::warn!(error = format!("{error:#}"), "the text of removed documents stays in converted.db");
         }
-        if work.scrub {
-            self.reconciler.connection.execute_batch("INSERT INTO chunks_fts (chunks_fts) VALUES ('optimize')")?;
-            sqlite::scrub(&self.reconciler.connection)?;
+        if let Some(copy) = work.clean_copy.take() {
+            self.reconciler.switch_to(copy)?;
         }
         if shared.catalog().generation != generation {
             (self.unmerged, self.untidy) = (true, true);

@@ -115,6 +115,24 @@ impl<'a> Batch<'a> {
         self.add_document(entry, records, metadata_json, is_kept_whole.then_some(&document.text))
     }
 
+    /// Adds a document as another database holds it.
+    pub fn copy(&mut self, original: &Entry, source: &Connection) -> Result<()> {
+        let entry = Entry { id: self.make_room_for(original), ..original.clone() };
+        let sql = "SELECT chunks, metadata, converted FROM documents JOIN details USING (id) WHERE id = ?";
+        let (records, metadata_json, converted): (Vec<u8>, String, Option<String>) =
+            source.query_row(sql, [original.id], |row| row.try_into())?;
+        let metadata = serde_json::from_str(&metadata_json)?;
+        for (ids, original_ids) in in_batches(entry.chunks()).zip(in_batches(original.chunks())) {
+            self.analyse_and_add(&entry, &metadata, ids.start, &read_chunks(source, original_ids)?)?;
+        }
+        self.add_document(entry, records.as_chunks().0, &metadata_json, converted.as_ref())
+    }
+
+    /// Has its commit take the generation after that of `other`.
+    pub fn succeed(&mut self, other: &Catalog) {
+        self.change().generation = other.generation;
+    }
+
     /// Gives the id for a document that comes whole.
     fn make_room_for(&mut self, entry: &Entry) -> u32 {
         if self.unlist(&entry.path).is_none() && !self.is_first {
