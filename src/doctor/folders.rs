@@ -21,10 +21,11 @@ const ADVISED_WATCHES: usize = 1 << 20;
 
 pub(super) fn check(installation: &Installation) -> Vec<Finding> {
     let (settings, mut findings, mut folders) = (&installation.settings, Vec::new(), 0);
+    let watched = installation.status.as_ref().and_then(|status| status.index.watched_folders);
     for root in Corpus::new(settings).roots() {
         let (shown, quoted) = (root.dir.display(), quote(&root.dir));
         let give_access = format!("sudo chown -R \"$USER\" {quoted} && chmod -R u+rwX {quoted}");
-        findings.push(match count_folders(root.dir.clone()) {
+        findings.push(match probe(root.dir.clone(), watched.is_none() && cfg!(target_os = "linux")) {
             Err(_) => Finding::fault(
                 "corpus",
                 format!("reading {shown} does not return; check its network share, or on a Mac the privacy settings"),
@@ -68,20 +69,22 @@ pub(super) fn check(installation: &Installation) -> Vec<Finding> {
         });
     }
     let limit = std::fs::read_to_string("/proc/sys/fs/inotify/max_user_watches").ok();
-    findings.extend(limit.and_then(|limit| limit.trim().parse().ok()).map(|limit| watches(folders, limit)));
+    findings.extend(
+        limit.and_then(|limit| limit.trim().parse().ok()).map(|limit| watches(watched.unwrap_or(folders), limit)),
+    );
     findings
 }
 
 pub(super) const PRIVACY_SETTINGS: &str =
     "open 'x-apple.systempreferences:com.apple.preference.security?Privacy_AllFiles'";
 
-/// The folders that need a watch each. Gives up when a read, at any depth, does not return.
-fn count_folders(dir: PathBuf) -> Result<io::Result<usize>, RecvTimeoutError> {
+/// Reads `dir`, and if need be counts the folders that need a watch each. Gives up when a read does not return.
+fn probe(dir: PathBuf, must_count: bool) -> Result<io::Result<usize>, RecvTimeoutError> {
     let ((sender, done), count) = (channel(), Arc::new(AtomicUsize::new(0)));
     let counted = count.clone();
     std::thread::spawn(move || {
         let read = dir.read_dir().and_then(|mut entries| entries.next().transpose());
-        if read.is_ok() && cfg!(target_os = "linux") {
+        if read.is_ok() && must_count {
             for _ in watched_folders(&dir) {
                 counted.fetch_add(1, Relaxed);
             }

@@ -31,7 +31,7 @@ pub fn examine(mut settings: Settings, answer: anyhow::Result<Option<Status>>) -
     let (status, silence) = answer.map_or_else(|error| (None, Some(error)), |status| (status, None));
     let installation = Installation { settings, status, running, job: owner.as_ref().and_then(installed_job), owner };
     findings.extend(silence.map(|error| Finding::fault("daemon", error.to_string(), installation.restart())));
-    // Side by side: one walks the corpus, one reads the whole index, and one may wait for Tailscale.
+    // Side by side: one may walk the corpus, one may read the whole index, and one may wait for Tailscale.
     std::thread::scope(|scope| {
         let installation = &installation;
         let checks = [daemon, folders::check, storage::check, converters::check, network::check, boot::check];

@@ -13,6 +13,8 @@ const MIB: u64 = 1 << 20;
 /// In MiB: less free space is a fault, and a warning.
 const FULL_DISK: u64 = 50;
 const LOW_DISK: u64 = 1024;
+/// In MiB, which take about half a second.
+const LARGEST_READ_WHOLE: u64 = 200;
 
 pub(super) fn check(installation: &Installation) -> Vec<Finding> {
     let data_dir = &installation.settings.data_dir;
@@ -59,8 +61,8 @@ pub(super) fn check(installation: &Installation) -> Vec<Finding> {
         }
     });
     let index = data_dir.join("knowledge.db");
-    findings.extend(index.exists().then(|| match check_index(&index) {
-        Ok(()) => Finding::ok("databases", "knowledge.db is sound"),
+    findings.extend(index.exists().then(|| match check_index(&index, installation.status.is_some()) {
+        Ok(verdict) => Finding::ok("databases", verdict),
         Err(error) => Finding::fault(
             "databases",
             format!("knowledge.db is damaged ({error:#}); it can be rebuilt from the corpus"),
@@ -70,10 +72,19 @@ pub(super) fn check(installation: &Installation) -> Vec<Finding> {
     findings
 }
 
-fn check_index(file: &Path) -> Result<()> {
-    let verdict: String = index::connect(file)?.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+/// A daemon that answers rebuilds the index by itself when it meets damage, so a large one is then not read whole.
+fn check_index(file: &Path, is_served: bool) -> Result<&'static str> {
+    let (check, if_sound) = if is_served && file.metadata()?.len() > LARGEST_READ_WHOLE * MIB {
+        (
+            "PRAGMA quick_check(documents)",
+            "the list of documents in knowledge.db is sound; stop the daemon to check it all",
+        )
+    } else {
+        ("PRAGMA quick_check(1)", "knowledge.db is sound")
+    };
+    let verdict: String = index::connect(file)?.query_row(check, [], |row| row.get(0))?;
     ensure!(verdict == "ok", verdict);
-    Ok(())
+    Ok(if_sound)
 }
 
 fn disk(data_dir: &Path) -> Option<Finding> {

@@ -120,4 +120,8 @@ fn folders_that_are_left_out_need_no_watch() {
     let home = Home::with(&files);
     home.write(".alexandriaignore", "archive/\n");
     assert_contains(&home.run(&["doctor", "--corpus", "notes", "--listen", "127.0.0.1:0"]), " 2 folders to watch");
+    let daemon = home.serve();
+    assert_contains(&home.run(&["doctor"]), " 2 folders to watch");
+    // It would tell of folders that a key cannot see.
+    assert_eq!(daemon.status()["index"]["watched_folders"], Value::Null);
 }

@@ -31,6 +31,9 @@ pub struct IndexStatus {
     pub skipped: BTreeMap<String, usize>,
     #[serde(default)]
     pub ocr: OcrStatus,
+    /// For the command line alone, and once every folder is watched.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub watched_folders: Option<usize>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

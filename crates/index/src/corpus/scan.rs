@@ -65,6 +65,11 @@ impl Scanner {
         self.watch_problem.lock().as_ref().map(|cause| format!("some changes are found by scanning only: {cause}"))
     }
 
+    /// `None` unless all that were met are watched.
+    pub fn watched_folders(&self) -> Option<usize> {
+        self.watch.as_ref().filter(|_| self.watch_problem().is_none()).map(|watch| watch.lock().count())
+    }
+
     /// Whether a root went, came back or was replaced since the last call. Mounting sends no event.
     pub fn roots_changed(&mut self) -> bool {
         let present: Vec<_> = self.corpus.roots().map(identity).collect();

@@ -100,6 +100,7 @@ impl Reconciler {
         scopes.remove_from(&mut report.problems, |path| !self.skipped.contains_key(path));
         report.problems.extend(scan.problems);
         report.watch_problem = self.scanner.watch_problem();
+        report.watched_folders = self.scanner.watched_folders();
         for (root, cause) in unavailable.iter().filter(|(root, _)| !report.unavailable.contains_key(*root)) {
             tracing::warn!(folder = ?shared.corpus.root_of(root).dir, cause, "the corpus is unavailable; its index is kept");
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
-use foundation::access::Access;
+use foundation::access::{Access, Caller};
 use foundation::health::{IndexState, IndexStatus, Problem};
 use foundation::paths::DocPath;
 use jiff::Timestamp;
@@ -26,6 +26,7 @@ pub struct Report {
     pub last_scan: Option<Timestamp>,
     pub failure: Option<String>,
     pub watch_problem: Option<String>,
+    pub watched_folders: Option<usize>,
     pub known_roots: KnownRoots,
     /// Root name to cause.
     pub unavailable: BTreeMap<DocPath, String>,
@@ -130,8 +131,20 @@ impl Index {
         };
         let (pending, last_sync) =
             if folders.is_none() { (report.pending, report.last_sync) } else { (0, report.last_scan) };
+        let watched_folders = report.watched_folders.filter(|_| access.caller == Caller::Operator);
         drop(report);
         let (skipped, ocr) = (self.shared.unread.lock().counts(access), self.shared.ocr.status(&catalog, access));
-        IndexStatus { state, documents, chunks, pending, last_sync, problems, problem_count, skipped, ocr }
+        IndexStatus {
+            state,
+            documents,
+            chunks,
+            pending,
+            last_sync,
+            problems,
+            problem_count,
+            skipped,
+            ocr,
+            watched_folders,
+        }
     }
 }

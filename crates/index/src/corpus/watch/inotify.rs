@@ -68,6 +68,10 @@ impl Watch {
         Ok(())
     }
 
+    pub fn count(&self) -> usize {
+        self.descriptors.len()
+    }
+
     /// Stops watching the folders within `scopes` that are `gone`.
     pub fn remove(&mut self, scopes: &Scopes, gone: impl Fn(&DocPath) -> bool) {
         for (folder, descriptor) in scopes.remove_from(&mut self.descriptors, gone) {

@@ -45,6 +45,10 @@ impl Watch {
         Ok(())
     }
 
+    pub fn count(&self) -> usize {
+        self.roots.len()
+    }
+
     /// Stops watching the roots within `scopes` that are `gone`.
     pub fn remove(&mut self, scopes: &Scopes, gone: impl Fn(&DocPath) -> bool) {
         for root in self.corpus.roots().filter(|root| scopes.covers(&root.name) && gone(&root.name)) {
