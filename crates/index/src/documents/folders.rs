@@ -8,13 +8,13 @@ use foundation::paths::DocPath;
 use foundation::refusal;
 use foundation::refusal::Remedy;
 use jiff::civil::Date;
-use text::{fold, near_names};
+use text::{fold, near_names, words};
 
 use super::Documents;
 use super::names::{LISTED, LONGEST_NAME};
 use super::topics::all_folders;
 use crate::format::Format;
-use crate::store::Entry;
+use crate::store::{Entry, Label};
 
 /// Undated documents, which say what a folder is about, go ahead of its dated ones up to this many words in all.
 const OVERVIEW_WORDS: u32 = 1800;
@@ -47,7 +47,7 @@ impl Documents<'_> {
         if name.is_empty() {
             return Ok(Some(DocPath::default()));
         }
-        let (wanted, entries) = (fold(name), self.view.documents());
+        let (wanted, entries) = (fold(name), self.filed_under(name)?);
         let ending = format!("/{wanted}");
         let mut folders = all_folders(&entries);
         folders.retain(|folder| format!("/{}", fold(folder)).ends_with(&ending));
@@ -64,6 +64,14 @@ impl Documents<'_> {
                 bail!(refusal!(Invalid, "{name:?} is ambiguous; give one of these folders: {listed:?}"))
             }
         }
+    }
+
+    /// By path. Among them is every document of a folder whose path ends with `name`.
+    fn filed_under(&self, name: &str) -> Result<Vec<&Arc<Entry>>> {
+        let Some(word) = words(name).last() else { return Ok(self.view.documents()) };
+        let mut entries = self.view.labelled(Label::FiledUnder(word.text))?;
+        entries.sort_unstable_by_key(|entry| &entry.path);
+        Ok(entries)
     }
 
     fn no_such_folder(&self, name: &str) -> refusal::Refusal {
