@@ -104,6 +104,42 @@ fn of_a_mailbox_that_grew_only_the_new_message_is_embedded() {
 }
 
 #[test]
+fn notes_are_embedded_before_newer_conversations_and_mail() {
+    const NOTES: usize = 24;
+    let home = Home::new();
+    serve(&home).stop();
+    let vectors = rusqlite::Connection::open(home.data.join("vectors.db")).unwrap();
+    let recording = "CREATE TABLE turns (hash);
+                     CREATE TRIGGER record AFTER INSERT ON vectors BEGIN INSERT INTO turns VALUES (new.hash); END";
+    vectors.execute_batch(recording).unwrap();
+    for number in 0..NOTES {
+        let path = format!("notes/{number}.md");
+        home.write(&path, format!("Boat {number} leaves at dawn."));
+        fs::File::open(home.corpus.join(path)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    for number in 0..NOTES / 2 {
+        home.write(&format!("memory/conversations/{number}.md"), format!("When does boat {number} leave?"));
+        home.write(
+            &format!("{number}.eml"),
+            format!("From: ana@example.org\nSubject: Boat {number}\n\nIt has left.\n"),
+        );
+    }
+    // So that all of them wait when the model is loaded.
+    home.serve().stop();
+    let _daemon = serve(&home);
+
+    let index = index::connect(&home.data.join("knowledge.db")).unwrap();
+    let mut of_notes = index.prepare("SELECT chunks FROM documents WHERE path LIKE 'notes/%'").unwrap();
+    let turn_of = |record: rusqlite::Result<[u8; 12]>| -> usize {
+        let hash = i64::from_le_bytes(*record.unwrap().last_chunk().unwrap());
+        vectors.query_row("SELECT rowid FROM turns WHERE hash = ?", [hash], |row| row.get(0)).unwrap()
+    };
+    let turns = of_notes.query_map([], |row| row.get(0)).unwrap().map(turn_of);
+    // Each of the other workers, three at most, may be late with one.
+    assert!(turns.filter(|turn| *turn <= NOTES).count() >= NOTES - 3);
+}
+
+#[test]
 fn a_moved_or_unchanged_chunk_is_embedded_once_and_a_forgotten_one_is_erased() {
     let home = Home::with(&[
         ("old/a.md", "# Harbour\n## 2026-05-04\nThe boats leave at dawn.\n## 2026-05-05\nThe nets are mended."),

@@ -1,5 +1,6 @@
-//! Loads the models and gives every chunk its vectors, in the background, newest first.
+//! Loads the models and gives every chunk its vectors, in the background.
 
+use std::cmp::Reverse;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Once};
@@ -19,7 +20,7 @@ use super::catalog::Catalog;
 use super::model_slot::ModelSlot;
 use super::process::{Priority, lower_priority, release_memory};
 use super::vectors::{self, Embedded, Vectors};
-use super::{Index, Shared, Snapshot, StoredChunk};
+use super::{Entry, Index, Shared, Snapshot, StoredChunk};
 
 /// Vectors of texts that are gone are kept, as the text may come back, until there are this many too many.
 const SPARE_TEXTS: usize = 5_000;
@@ -136,7 +137,7 @@ fn follow(shared: &Shared) -> Result<()> {
         drop(vectors);
         meaning.embedder.set_state(SemanticState::Embedding);
         if !missing.is_empty() {
-            missing.sort_by_cached_key(|(chunk, _)| catalog.chunks.document_of(*chunk).map(|entry| -entry.modified));
+            missing.sort_by_cached_key(|(chunk, _)| catalog.chunks.document_of(*chunk).map(|entry| turn(entry)));
             drop(catalog);
             embed_all(shared, missing)?;
             continue;
@@ -151,6 +152,11 @@ fn follow(shared: &Shared) -> Result<()> {
         meaning.on_change.wait_while(&mut meaning.changed.lock(), |changed| !*changed);
     }
     Ok(())
+}
+
+/// The lowest goes first: the owner's own notes before conversations, mail and scans, and then the newest.
+fn turn(entry: &Entry) -> (bool, Reverse<i64>) {
+    (entry.standing.outsider.is_some(), Reverse(entry.modified))
 }
 
 fn embed_all(shared: &Shared, missing: Vec<(u32, i64)>) -> Result<()> {
