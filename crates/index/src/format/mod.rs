@@ -130,7 +130,7 @@ impl Document {
             Cow::Owned(shortened) => shortened,
             Cow::Borrowed(_) => text.into_owned(),
         };
-        let outline = Outline::read(&text);
+        let outline = Outline::read_for_chunks(&text);
         let (mut properties, mut problem) =
             match source.map_or_else(|| properties::read(&text), |source| Ok(source.properties.clone())) {
                 Ok(properties) => (properties, None),

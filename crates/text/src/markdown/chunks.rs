@@ -18,8 +18,6 @@ const LONGEST_CHUNK: usize = 2800;
 pub const SHORT_NOTE: usize = 1400;
 /// An opening this short is a title and little more, and joins what follows even if that is long.
 const BARE_OPENING: usize = 350;
-/// In a huge file, tiny sections are joined, so that its headings cannot take more memory than its text.
-const MOST_SECTIONS: usize = 100_000;
 const DEEPEST_CUT: u8 = 3;
 const LONGEST_TABLE_HEAD: usize = 600;
 
@@ -93,7 +91,7 @@ fn sections(text: &str, outline: &Outline, setting: Setting) -> Vec<Section> {
     let has_title = outline.headings.iter().filter(|heading| heading.level == 1).count() == 1;
     for headings in outline.trails() {
         let Some(next) = headings.last().filter(|next| next.place.start >= body) else { continue };
-        if outline.headings.len() > MOST_SECTIONS && next.place.start - open.place.start < text.len() / MOST_SECTIONS {
+        if next.place.start - open.place.start < outline.shortest_section {
             continue;
         }
         let (mut date, mut year) = (setting.date, setting.year);

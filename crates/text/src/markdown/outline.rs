@@ -15,6 +15,8 @@ use crate::clean;
 const LONGEST_HEADING: usize = 300;
 /// Of links and of tags, repeats included.
 const MOST_MARKS: usize = 200_000;
+/// In a huge file, tiny sections are joined, so that its headings cannot take more memory than its text.
+const MOST_SECTIONS: usize = 100_000;
 /// In bytes. The parser's tree takes up to 80 times the text, so a longer text is parsed piece by piece.
 const PIECE: usize = 1 << 20;
 
@@ -76,6 +78,8 @@ pub struct Outline {
     pub tags: Vec<String>,
     /// It has more links or tags than are listed.
     pub is_cut_short: bool,
+    /// In bytes: 0, unless its headings were thinned out.
+    pub(super) shortest_section: usize,
     /// Where its last section ends.
     pub(super) length: usize,
     /// Where the last lane of a Kanban board ends, if an archive follows.
@@ -95,7 +99,16 @@ struct LastBlock {
 
 impl Outline {
     pub fn read(text: &str) -> Self {
-        let mut outline = Self::read_in_pieces(&with_price_signs(&as_meant(text)), PIECE);
+        Self::read_keeping(text, usize::MAX)
+    }
+
+    /// For cutting chunks. Of a huge number of headings, it keeps those that are far enough apart to open one.
+    pub fn read_for_chunks(text: &str) -> Self {
+        Self::read_keeping(text, MOST_SECTIONS)
+    }
+
+    fn read_keeping(text: &str, most_headings: usize) -> Self {
+        let mut outline = Self::read_in_pieces(&with_price_signs(&as_meant(text)), PIECE, most_headings);
         let headings = outline.headings.iter_mut().map(|heading| &mut heading.text);
         let targets = outline.links.iter_mut().map(|(link, _)| &mut link.target);
         for name in headings.chain(targets).chain(&mut outline.tags).filter(|name| name.contains(PRICE_SIGN)) {
@@ -104,7 +117,7 @@ impl Outline {
         outline
     }
 
-    fn read_in_pieces(text: &str, piece: usize) -> Self {
+    fn read_in_pieces(text: &str, piece: usize, most_headings: usize) -> Self {
         let (mut start, mut length) = (front_matter_length(text), piece);
         let mut outline = Self {
             links: wikilinks(&text[..start]),
@@ -114,12 +127,14 @@ impl Outline {
         };
         let is_whole = text.len() - start <= piece;
         loop {
+            outline.thin_out(most_headings, text.len());
             let end = start + first_lines(&text[start..], length);
             let last = outline.read_piece(text, start..end, is_whole);
             outline.is_cut_short |= outline.links.len().max(outline.tags.len()) > MOST_MARKS;
             outline.links.truncate(MOST_MARKS);
             outline.tags.truncate(MOST_MARKS);
             if end == text.len() {
+                outline.thin_out(most_headings, text.len());
                 return outline;
             }
             let block = text[start..last.start.max(start)].rfind('\n').map_or(start, |line_end| start + line_end + 1);
@@ -133,6 +148,30 @@ impl Outline {
             outline.tags.truncate(last.tags);
             (start, length) = (block, if block == start { length * 2 } else { piece });
         }
+    }
+
+    /// Once there are more than `most` headings, keeps about that many over `length` bytes, with those above them.
+    fn thin_out(&mut self, most: usize, length: usize) {
+        if self.headings.len() <= most && self.shortest_section == 0 {
+            return;
+        }
+        self.shortest_section = length / most;
+        let (mut kept, mut next_start) = (Vec::new(), 0);
+        let mut trails = self.trails().peekable();
+        while let Some(trail) = trails.next() {
+            let start = trail.last().map_or(0, |heading| heading.place.start);
+            // The last one may stand above some that are still to come.
+            if start >= next_start || trails.peek().is_none() {
+                let is_new = |heading: &&Heading| {
+                    kept.last().is_none_or(|last: &Heading| last.place.start < heading.place.start)
+                };
+                let new: Vec<Heading> = trail.into_iter().filter(is_new).cloned().collect();
+                kept.extend(new);
+                next_start = start + self.shortest_section;
+            }
+        }
+        drop(trails);
+        self.headings = kept;
     }
 
     fn read_piece(&mut self, text: &str, piece: Range<usize>, is_whole: bool) -> LastBlock {
@@ -259,11 +298,20 @@ mod tests {
         for _ in 0..200 {
             // A paragraph between them keeps blocks from joining into one that no piece holds.
             let text: String = (0..20).map(|_| format!("{}\nThen:\n\n", random.choice(&blocks).unwrap())).collect();
-            let pieces = Outline::read_in_pieces(&text, random.usize(60..400));
+            let pieces = Outline::read_in_pieces(&text, random.usize(60..400), usize::MAX);
             assert_eq!(format!("{pieces:?}"), format!("{:?}", Outline::read(&text)));
         }
-        let far = Outline::read_in_pieces(&format!("[see][far]\n\n{}[far]: c.md\n", "words\n\n".repeat(50)), 100);
+        let far =
+            Outline::read_in_pieces(&format!("[see][far]\n\n{}[far]: c.md\n", "words\n\n".repeat(50)), 100, usize::MAX);
         assert_eq!(far.links[0].0.target, "c.md");
+    }
+
+    #[test]
+    fn headings_that_are_thinned_out_keep_their_trails() {
+        let text: String = (0..3000).map(|number| format!("{} {number}\n", "#".repeat(1 + number % 7 % 3))).collect();
+        let trails = |outline: Outline| outline.trails().map(|trail| trail_of(&trail)).collect::<Vec<_>>();
+        let (all, few) = (trails(Outline::read(&text)), trails(Outline::read_in_pieces(&text, 1000, 50)));
+        assert!((50..300).contains(&few.len()) && few.iter().all(|trail| all.contains(trail)), "{few:?}");
     }
 
     fn headings(text: &str) -> Vec<String> {
