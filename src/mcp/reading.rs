@@ -68,7 +68,7 @@ fn get_document(library: &Library, access: &Access, arguments: GetArguments, lim
     let header = Header { entry, section, offset, longest_list: limit.scaled(LONGEST_LIST) };
     let room = header.room_for_text(limit.bytes()).context(PATH_TOO_LONG)?;
     // It is on the record even if the page is refused: that refusal tells the headings or the length.
-    let page = library.read(&documents, entry)?.page(section, offset, room)?;
+    let page = library.read_for(&documents, entry, section)?.page(section, offset, room)?;
     Ok(Reply::text([&header.written(&documents, &page)?, "\n", &page.text].concat()))
 }
 

@@ -125,6 +125,6 @@ fn share(room: usize, waiting: &[Header]) -> usize {
 }
 
 fn part(library: &Library, documents: &Documents, header: &Header, most: usize) -> Result<String> {
-    let page = library.read(documents, header.entry)?.page(header.section, 0, most)?;
+    let page = library.read_for(documents, header.entry, header.section)?.page(header.section, 0, most)?;
     Ok([&header.written(documents, &page)?, "\n", &page.text].concat())
 }

@@ -71,6 +71,14 @@ fn a_mailbox_is_searched_and_read_by_message_as_it_grows_and_leaves_no_trace() {
     assert_eq!(dates(json!({"query": "walrus", "properties": {"from": "bo@example.org"}})), ["2026-03-02"]);
     let section = daemon.attempt("get_document", json!({"name": "acme/Inbox.mbox/mbox", "section": "Budget"})).unwrap();
     assert!(section.ends_with("Date: 2026-03-02 09:00\n\nThe walrus costs 45.\n\n"), "{section}");
+    let read = |section: &str| {
+        let reply = daemon.attempt("get_document", json!({"name": "acme/Inbox.mbox/mbox", "section": section}));
+        reply.unwrap().split_once("\n\n").unwrap().1.to_owned()
+    };
+    assert_eq!(read("Minutes"), read(""));
+    assert!(read("Price").ends_with("The walrus costs 50.\n"));
+    let refusal = daemon.refusal("get_document", json!({"name": "acme/Inbox.mbox/mbox", "section": "Agenda"}));
+    assert_contains(&refusal, r#""2026-03-02: Budget", "2026-03-03: Price"]"#);
 
     std::fs::remove_dir_all(home.corpus.join("acme")).unwrap();
     home.run(&["forget", "acme"]);

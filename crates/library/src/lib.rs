@@ -146,7 +146,12 @@ impl Library {
 
     /// Reads a document from the disk, and puts that on the record.
     pub fn read(&self, documents: &Documents, entry: &Entry) -> Result<Content> {
-        let content = documents.content(entry)?;
+        self.read_for(documents, entry, None)
+    }
+
+    /// The same, for a reader who wants only `section`.
+    pub fn read_for(&self, documents: &Documents, entry: &Entry, section: Option<&str>) -> Result<Content> {
+        let content = documents.content_for(entry, section)?;
         self.activity.record(documents.view.access(), "read", entry.path.as_str(), [&entry.path]);
         Ok(content)
     }

@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow, ensure};
 use foundation::refusal;
 use foundation::refusal::Remedy;
 
-use super::{Documents, version_of};
+use super::{Documents, mailbox, version_of};
 use crate::corpus::{self, Stamp};
 use crate::format::{Format, is_mailbox};
 use crate::store::Entry;
@@ -18,6 +18,11 @@ pub struct Content {
 impl Documents<'_> {
     /// Text and version come from one read.
     pub fn content(&self, entry: &Entry) -> Result<Content> {
+        self.content_for(entry, None)
+    }
+
+    /// For a reader who wants only `section`: the rest of the text may be left out.
+    pub fn content_for(&self, entry: &Entry, section: Option<&str>) -> Result<Content> {
         let (index, path) = (self.view.index, &entry.path);
         ensure!(self.view.access().sees(path), "a document outside the caller's view was asked for");
         let failure = |error: std::io::Error| match index.unavailable(path) {
@@ -37,8 +42,11 @@ impl Documents<'_> {
             let text = text::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
             return Ok(Content { text, version: version_of(&bytes) });
         }
-        // A mailbox that has just grown is too long to read again while someone waits.
-        let is_current = entry.stamp == Stamp::of(&metadata) || is_mailbox(path);
+        if is_mailbox(path) {
+            let text = mailbox::text_of(&self.view, entry, section)?;
+            return Ok(Content { text, version: version_of(&entry.hash.to_le_bytes()) });
+        }
+        let is_current = entry.stamp == Stamp::of(&metadata);
         let text = match self.view.converted(entry)?.filter(|_| is_current) {
             Some(text) => text,
             None => index.convert(path, &file, metadata.len()).map_err(failure)?,

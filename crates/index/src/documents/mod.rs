@@ -4,6 +4,7 @@ mod content;
 mod filter;
 mod folders;
 mod links;
+mod mailbox;
 mod missing_folders;
 mod names;
 mod near_misses;

@@ -12,7 +12,7 @@ use super::catalog::{Catalog, Entry};
 use super::fts::{self, Match};
 use super::vocabulary::{self, Row};
 use super::{Label, Shared, database};
-use crate::format::{Metadata, is_mailbox};
+use crate::format::Metadata;
 
 /// Two commits may slip between beginning a read and looking for its catalog, but not this often in a row.
 const MOST_ATTEMPTS: usize = 100;
@@ -146,31 +146,11 @@ impl<'a> Snapshot<'a> {
         self.read(|connection| read_metadata(connection, entry))
     }
 
-    /// The Markdown of a converted document.
+    /// The Markdown of a converted document, but for a mailbox.
     pub fn converted(&self, entry: &Entry) -> Result<Option<String>> {
-        if is_mailbox(&entry.path) {
-            return self.chunks_joined(entry).map(Some);
-        }
         self.read(|connection| {
             Ok(connection.query_row("SELECT converted FROM details WHERE id = ?", [entry.id], |row| row.get(0))?)
         })
-    }
-}
-
-impl Snapshot<'_> {
-    /// The text that a document's chunks were cut from, with each line where it was.
-    fn chunks_joined(&self, entry: &Entry) -> Result<String> {
-        let (mut text, mut line) = (String::new(), 1);
-        for id in entry.chunks() {
-            let chunk = self.chunk(id)?;
-            match chunk.lines[0].saturating_sub(line) {
-                0 if !text.is_empty() => text.push(' '),
-                breaks => text.extend(std::iter::repeat_n('\n', breaks as usize)),
-            }
-            text.push_str(&chunk.text);
-            line = chunk.lines[1];
-        }
-        Ok(text + "\n")
     }
 }
 

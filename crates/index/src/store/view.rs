@@ -136,7 +136,7 @@ impl<'a> View<'a> {
         self.snapshot.metadata(entry)
     }
 
-    /// The Markdown of a converted document.
+    /// The Markdown of a converted document, but for a mailbox.
     pub fn converted(&self, entry: &Entry) -> Result<Option<String>> {
         self.check(entry.id)?;
         self.snapshot.converted(entry)
