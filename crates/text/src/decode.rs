@@ -3,7 +3,10 @@
 use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use foundation::bits::positions;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+use crate::lines::lines;
 
 /// The text that `bytes` hold: UTF-16 after its byte-order mark, Windows-1252, or UTF-8 with stray bytes of that.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
@@ -41,7 +44,7 @@ pub fn is_binary(utf8: &[u8]) -> bool {
     const ALWAYS_TOLERATED: usize = 2;
     let sample = &utf8[..utf8.len().min(SAMPLE_BYTES)];
     // Tabs, line and page ends and the escape of terminal colours are text.
-    let controls = sample.iter().filter(|byte| matches!(byte, 0..=8 | 14..=26 | 28..=31)).count();
+    let controls = positions(sample, |byte| matches!(byte, 0..=8 | 14..=26 | 28..=31)).count();
     controls > (sample.len() / BYTES_PER_TOLERATED_CONTROL).max(ALWAYS_TOLERATED)
 }
 
@@ -55,7 +58,7 @@ pub fn clean(text: &str) -> Cow<'_, str> {
     }
     // Nothing below U+0300, whose first byte is 0xCC, composes with anything.
     let composable = |line: &str| line.bytes().fold(0, u8::max) >= 0xCC && !is_nfc(line);
-    if !text.is_ascii() && text.split('\n').any(composable) { text.nfc().collect::<String>().into() } else { text }
+    if !text.is_ascii() && lines(&text).any(composable) { text.nfc().collect::<String>().into() } else { text }
 }
 
 #[cfg(test)]

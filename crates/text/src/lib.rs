@@ -8,6 +8,7 @@ mod decode;
 pub mod groups;
 mod language;
 mod lexicon;
+mod lines;
 pub mod markdown;
 pub mod near;
 pub mod query;

@@ -26,6 +26,8 @@ pub use self::scopes::Scopes;
 pub use self::stamp::{FileId, Stamp};
 pub use self::watch::Hint;
 
+const READ_ONLY: OFlags = OFlags::NOFOLLOW.union(OFlags::NONBLOCK).union(OFlags::CLOEXEC);
+
 /// A folder on disk, and the path under which it appears: empty for the main corpus, a name for a mount.
 #[derive(Clone, Debug)]
 pub struct Root {
@@ -84,7 +86,21 @@ impl Corpus {
     }
 
     pub fn open(&self, path: &DocPath) -> io::Result<(File, Metadata)> {
+        #[cfg(target_os = "linux")]
+        if let Ok(file) = self.open_in_one_step(path) {
+            return regular(file);
+        }
         open_in(&self.open_folder(&path.parent(), false)?, path.file_name())
+    }
+
+    /// It follows no link either. An old kernel or a service's sandbox may refuse the call.
+    #[cfg(target_os = "linux")]
+    fn open_in_one_step(&self, path: &DocPath) -> io::Result<OwnedFd> {
+        use rustix::fs::ResolveFlags;
+        let (dir, parts) = self.inside(path);
+        let root = rustix::fs::open(dir, OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
+        let within = ResolveFlags::NO_SYMLINKS | ResolveFlags::BENEATH;
+        Ok(rustix::fs::openat2(root, parts.collect::<PathBuf>(), READ_ONLY, Mode::empty(), within)?)
     }
 }
 
@@ -95,8 +111,11 @@ pub fn is_missing(error: &io::Error) -> bool {
 
 /// Opens a regular file for reading; never follows a link or waits on a pipe.
 pub fn open_in(folder: &OwnedFd, name: &str) -> io::Result<(File, Metadata)> {
-    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    let file = File::from(rustix::fs::openat(folder, name, flags, Mode::empty())?);
+    regular(rustix::fs::openat(folder, name, READ_ONLY, Mode::empty())?)
+}
+
+fn regular(opened: OwnedFd) -> io::Result<(File, Metadata)> {
+    let file = File::from(opened);
     let metadata = file.metadata()?;
     if metadata.is_file() { Ok((file, metadata)) } else { Err(io::Error::other("it is not a regular file")) }
 }

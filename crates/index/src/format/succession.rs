@@ -27,7 +27,7 @@ pub struct Succession {
 
 /// Whether its first clause that says anything is a mark, unlike in `Outdated dependencies`.
 fn starts_with_mark(line: &str) -> bool {
-    let is_in = |list: &str, word: &str| list.split(' ').any(|own| own == word);
+    let is_in = |list: &str, word: &str| list.split_ascii_whitespace().any(|own| own == word);
     let without_lead_ins = |clause: &str| -> String {
         name_key(clause)
             .split_whitespace()

@@ -42,6 +42,12 @@ impl<'a> Label<'a> {
 
     /// Starts with `=`, which no word does.
     pub fn term(self) -> String {
+        let mut term = String::new();
+        self.push_term(&mut term);
+        term
+    }
+
+    fn push_term(self, out: &mut String) {
         let (kind, text) = match self {
             Self::FileName(name) => (0, fold(name)),
             Self::Title(title) => (1, name_key(title)),
@@ -60,14 +66,14 @@ impl<'a> Label<'a> {
             Self::HoldsTask(TaskState::Open) => (8, "open".into()),
             Self::HoldsTask(TaskState::Done) => (8, "done".into()),
         };
-        let mut term = String::from("=");
         let hash = xxhash_rust::xxh3::xxh3_64_with_seed(text.as_bytes(), kind);
-        data_encoding::BASE64URL_NOPAD.encode_append(&hash.to_le_bytes(), &mut term);
-        term
+        out.push('=');
+        data_encoding::BASE64URL_NOPAD.encode_append(&hash.to_le_bytes(), out);
     }
 
     pub(super) fn push_to(self, terms: &mut String) {
-        terms.extend([&self.term(), " "]);
+        self.push_term(terms);
+        terms.push(' ');
     }
 }
 

@@ -45,7 +45,7 @@ pub fn tokens(text: &str) -> Vec<Token<'_>> {
 impl Token<'_> {
     /// `words` are separated by spaces.
     pub fn is(&self, words: &str) -> bool {
-        words.split(' ').any(|word| word == self.text)
+        words.split_ascii_whitespace().any(|word| word == self.text)
     }
 
     /// The place, from 1, of the list that holds it.

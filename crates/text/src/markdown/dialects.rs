@@ -37,7 +37,8 @@ pub fn as_meant(text: &str) -> Cow<'_, str> {
 
 /// How much of `text` comes before the settings that the Kanban plugin keeps at the end of a board.
 pub fn length_before_settings(text: &str) -> usize {
-    text.rfind(KANBAN_SETTINGS).filter(|_| text.trim_end().ends_with("%%")).map_or(text.len(), |at| at + 1)
+    let settings = text.trim_end().ends_with("%%").then(|| text.rfind(KANBAN_SETTINGS));
+    settings.flatten().map_or(text.len(), |at| at + 1)
 }
 
 /// Where the lanes of a Kanban board end, if it has an archive: at the rule above its last heading.

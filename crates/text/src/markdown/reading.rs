@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use foundation::bits::positions;
 use pulldown_cmark::{Event, Parser};
 
 use super::outline::markdown_options;
@@ -16,8 +17,9 @@ const INLINE_TAGS: [&str; 10] = ["a", "b", "i", "u", "em", "strong", "mark", "sp
 /// searched too.
 pub fn as_read(text: &str) -> Cow<'_, str> {
     let (mut read, mut aside, mut done) = (String::new(), String::new(), 0);
-    for (at, byte) in text.bytes().enumerate() {
-        let found = match byte {
+    let may_start_markup = |byte| matches!(byte, b']' | b'[' | b'<' | b'&' | b'*' | b'=');
+    for at in positions(text.as_bytes(), may_start_markup) {
+        let found = match text.as_bytes()[at] {
             _ if at < done => None,
             b']' => address(text, at).map(|place| (place, " ".into())),
             b'[' => labelled_target(text, at).map(|place| (place, " ".into())),

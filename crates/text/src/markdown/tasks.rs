@@ -1,5 +1,7 @@
 //! Which lines are tasks? Checkboxes in lists, and Logseq's keywords, outside code fences.
 
+use crate::lines::lines;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TaskState {
     Open,
@@ -22,7 +24,7 @@ pub struct TaskLine<'a> {
 /// The tasks of a text that starts inside the code fence `fence`, or outside any if that is empty.
 pub fn tasks_in<'a>(text: &'a str, mut fence: &'a str) -> impl Iterator<Item = TaskLine<'a>> {
     let mut end = 0;
-    (0..).zip(text.split_inclusive('\n')).filter_map(move |(number, line)| {
+    (0..).zip(lines(text)).filter_map(move |(number, line)| {
         let start = end;
         end += line.len();
         let (content, is_item) = content_of(line);
@@ -40,7 +42,7 @@ pub fn tasks_in<'a>(text: &'a str, mut fence: &'a str) -> impl Iterator<Item = T
 
 /// The code fence that `text` ends inside of, given the one that it starts inside of.
 pub fn fence_after<'a>(text: &'a str, fence: &'a str) -> &'a str {
-    text.lines().fold(fence, |fence, line| fence_after_line(content_of(line).0, fence))
+    lines(text).fold(fence, |fence, line| fence_after_line(content_of(line).0, fence))
 }
 
 fn fence_after_line<'a>(content: &'a str, open: &'a str) -> &'a str {
