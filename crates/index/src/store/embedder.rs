@@ -136,17 +136,18 @@ fn follow(shared: &Shared) -> Result<()> {
         let spare = vectors.text_count().saturating_sub(catalog.chunk_count + catalog.chunk_count / 8);
         drop(vectors);
         meaning.embedder.set_state(SemanticState::Embedding);
-        if !missing.is_empty() {
-            missing.sort_by_cached_key(|(chunk, _)| catalog.chunks.document_of(*chunk).map(|entry| turn(entry)));
-            drop(catalog);
-            embed_all(shared, missing)?;
-            continue;
-        }
+        // First, since files may keep changing faster than they are embedded.
         if spare > SPARE_TEXTS
             && shared.is_idle()
             && let Some(connection) = &mut *meaning.store.lock()
         {
             *meaning.vectors.write() = vectors::prune(connection, &shared.catalog())?;
+        }
+        if !missing.is_empty() {
+            missing.sort_by_cached_key(|(chunk, _)| catalog.chunks.document_of(*chunk).map(|entry| turn(entry)));
+            drop(catalog);
+            embed_all(shared, missing)?;
+            continue;
         }
         drop(catalog);
         meaning.on_change.wait_while(&mut meaning.changed.lock(), |changed| !*changed);
