@@ -85,6 +85,12 @@ pub fn recreate(file: &Path, picture_folders: &[DocPath]) -> Result<(Connection,
     Ok((connection, catalog))
 }
 
+/// The length of the write-ahead log, if it is due to be emptied.
+pub fn long_log(file: &Path) -> Option<u64> {
+    const LONGEST: u64 = 16 << 20;
+    Some(side_file(file, "-wal").metadata().ok()?.len()).filter(|length| *length > LONGEST)
+}
+
 pub fn side_file(file: &Path, suffix: &str) -> PathBuf {
     let mut name = file.as_os_str().to_owned();
     name.push(suffix);

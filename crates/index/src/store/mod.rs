@@ -25,6 +25,7 @@ mod model_slot;
 mod ocr;
 mod patch;
 mod process;
+mod read_ahead;
 mod reading;
 mod reconcile;
 mod report;

@@ -2,32 +2,26 @@
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc::sync_channel;
 
 use anyhow::Result;
 use foundation::paths::DocPath;
+use foundation::sqlite;
 use rusqlite::Connection;
 
 use super::clean_copy::CleanCopy;
 use super::departures::{Surroundings, Unexplained};
 use super::extraction::{self, Extracted, SharedQueue};
-use super::reading::{self, Outcome};
-use super::vocabulary::Changes;
+use super::read_ahead::ReadAhead;
+use super::reading::Outcome;
+use super::report::BULK_FILES;
 use super::writer::Batch;
 use super::{Catalog, Shared, database};
 use crate::corpus::{Scanner, Scopes, Stamp};
 use crate::format::Format;
 
-/// The text of one commit. It bounds the write-ahead log.
-const COMMIT_BYTES: usize = 96 << 20;
-/// Files go from the readers to the writer in parcels, which spares a wake-up for each.
-const PARCEL_BYTES: usize = 256 << 10;
-/// What a file counts for besides its text.
-const BYTES_PER_FILE: usize = 200;
-/// How far the readers may be ahead of the writer.
-const MOST_PARCELS_WAITING: usize = 8;
-const MOST_READERS: usize = 4;
+/// While so many bytes of the log are copied into the database, about one of text can be read.
+const LOG_BYTES_PER_TEXT_BYTE: u64 = 4;
+const LONGEST_EXTRA_LEAD: u64 = 48 << 20;
 
 pub struct Reconciler {
     pub shared: Arc<Shared>,
@@ -115,8 +109,6 @@ impl Reconciler {
         let shared = self.shared.clone();
         let (catalog, pending) = (shared.catalog(), self.pending());
         self.connection.pragma_update(None, "wal_autocheckpoint", 0)?;
-        let mut batch = Batch::begin(&mut self.connection, catalog.clone())?;
-        self.gone.drain(..).for_each(|path| batch.remove(&path));
         let skipped = &mut self.skipped;
         let mut record = |batch: &mut Batch, path: &DocPath, outcome: &Outcome| -> Result<()> {
             let mut problem = None;
@@ -139,51 +131,36 @@ impl Reconciler {
             }
             Ok(())
         };
-        for Extracted { path, ticket, outcome, words } in self.extracted.drain(..) {
-            let awaited = &mut self.extractions.lock().awaited;
-            if awaited.get(&path) == Some(&ticket) {
-                awaited.remove(&path);
-                batch.words.absorb(words);
-                record(&mut batch, &path, &outcome)?;
-            }
-        }
 
         let most = most.min(self.backlog.len());
-        let paths = &self.backlog.make_contiguous()[..most];
-        let (next, bytes) = (AtomicUsize::new(0), AtomicUsize::new(0));
-        let readers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_READERS).min(paths.len());
-        std::thread::scope(|threads| -> Result<()> {
-            let (parcels, arrivals) = sync_channel(MOST_PARCELS_WAITING);
-            let start_reader = |_| {
-                let (parcels, next, bytes, catalog, shared) = (parcels.clone(), &next, &bytes, &catalog, &shared);
-                threads.spawn(move || {
-                    let (mut words, mut parcel, mut parcel_bytes) = (Changes::default(), Vec::new(), 0);
-                    while bytes.load(Relaxed) < COMMIT_BYTES && !interrupted() {
-                        let Some(path) = paths.get(next.fetch_add(1, Relaxed)) else { break };
-                        shared.note_progress(path);
-                        let outcome =
-                            reading::read(shared, path, catalog.get(path).map(|entry| entry.hash), &mut words);
-                        let size = if let Outcome::Parsed(parsed) = &outcome { parsed.document.text.len() } else { 0 }
-                            + BYTES_PER_FILE;
-                        bytes.fetch_add(size, Relaxed);
-                        parcel_bytes += size;
-                        parcel.push((path, outcome));
-                        if parcel_bytes > PARCEL_BYTES {
-                            parcel_bytes = 0;
-                            if parcels.send(std::mem::take(&mut parcel)).is_err() {
-                                break;
-                            }
-                        }
-                    }
-                    // Sending fails only when the writer has, and it reports why.
-                    let _ = parcels.send(parcel);
-                    words
-                })
-            };
-            let readers: Vec<_> = (0..readers).map(start_reader).collect();
-            drop(parcels);
+        // An import empties the log of its last commit here, so that the readers work while that waits for the disk.
+        let log_to_empty = database::long_log(&shared.file).filter(|_| most >= BULK_FILES);
+        let read_ahead = ReadAhead {
+            shared: &shared,
+            catalog: &catalog,
+            paths: &self.backlog.make_contiguous()[..most],
+            extra_lead: log_to_empty.map_or(0, |bytes| bytes / LOG_BYTES_PER_TEXT_BYTE).min(LONGEST_EXTRA_LEAD)
+                as usize,
+            interrupted,
+        };
+        let connection = &mut self.connection;
+        let (mut batch, read) = read_ahead.feed(|parcels| {
+            if log_to_empty.is_some() {
+                // A failure here loses nothing, and the commit reports its cause.
+                let _ = sqlite::empty_log(connection);
+            }
+            let mut batch = Batch::begin(connection, catalog.clone())?;
+            self.gone.drain(..).for_each(|path| batch.remove(&path));
+            for Extracted { path, ticket, outcome, words } in self.extracted.drain(..) {
+                let awaited = &mut self.extractions.lock().awaited;
+                if awaited.get(&path) == Some(&ticket) {
+                    awaited.remove(&path);
+                    batch.words.absorb(words);
+                    record(&mut batch, &path, &outcome)?;
+                }
+            }
             let mut done = 0;
-            for parcel in arrivals {
+            for parcel in parcels {
                 for (path, outcome) in &parcel {
                     record(&mut batch, path, outcome)?;
                     self.spared.extend(outcome.writes_little().then(|| DocPath::clone(path)));
@@ -191,12 +168,10 @@ impl Reconciler {
                 done += parcel.len();
                 shared.report.lock().pending = pending - done;
             }
-            for reader in readers {
-                batch.words.absorb(reader.join().map_err(|_| anyhow::anyhow!("a reading thread failed"))?);
-            }
-            Ok(())
+            Ok(batch)
         })?;
-        self.backlog.drain(..next.into_inner().min(most));
+        batch.words.absorb(read.words);
+        self.backlog.drain(..read.files);
         let is_busy = !self.backlog.is_empty() || !self.extractions.lock().awaited.is_empty();
         let around = Surroundings { corpus: &shared.corpus, catalog: &catalog, is_busy };
         // Before the commit: whoever sees a document at its new path can then learn where it was.

@@ -40,7 +40,7 @@ CREATE TABLE chunks (
 CREATE VIRTUAL TABLE chunks_fts USING fts5(body, heading, name, labels, content='', columnsize=0, tokenize='terms');
 -- A small hash table stays in the processor's cache. The sync thread merges its segments once a commit is done.
 INSERT INTO chunks_fts (chunks_fts, rank)
-VALUES ('hashsize', 5242880), ('automerge', 0), ('usermerge', 2), ('crisismerge', 40);
+VALUES ('hashsize', 5242880), ('automerge', 0), ('usermerge', 2), ('crisismerge', 160);
 
 -- The vocabulary. With language 0, `key` is the folded term; otherwise its stem in that language, where that differs.
 CREATE TABLE words (

@@ -28,7 +28,6 @@ const SLICE: Duration = Duration::from_millis(400);
 /// is emptied after this many steps.
 const MERGED_PAGES: u32 = 500;
 const STEPS_PER_LOG: u32 = 32;
-const LONGEST_LOG: u64 = 16 << 20;
 
 pub type Reply = Sender<Result<(), String>>;
 
@@ -296,8 +295,8 @@ impl SyncLoop {
 
     /// Copies the log into the database once it is long. That waits for the disk, so it is not part of the commit.
     fn checkpoint_if_due(&mut self) {
-        if database::side_file(&self.reconciler.shared.file, "-wal").metadata().is_ok_and(|log| log.len() > LONGEST_LOG)
-        {
+        let is_left_to_the_import = self.reconciler.backlog.len() >= BULK_FILES;
+        if database::long_log(&self.reconciler.shared.file).is_some() && !is_left_to_the_import {
             // A failure here loses nothing, and the next commit reports its cause.
             let _ = sqlite::empty_log(&self.reconciler.connection);
             self.left_as = self.file_mark();
