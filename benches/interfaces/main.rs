@@ -1,61 +1,80 @@
-//! Times every tool, page and subcommand as users call them, by words only.
+//! Times every tool, page and subcommand as users call them, with default settings or by words only.
 //!
-//! `cargo bench --bench interfaces -- FOLDER [COPIES]`
+//! `cargo bench --bench interfaces -- FOLDER [COPIES] [--words]`
 
+mod journal;
+mod laptop;
+mod mail;
+#[path = "../workload/mod.rs"]
 mod workload;
 
-use std::time::Duration;
+use std::io::Write;
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
 use workload::harness::{Client, Daemon, Home};
-use workload::{Sample, measure, resident_mb, timed, until, until_ready};
+use workload::{Sample, call, measure, percentile, resident_mb, timed, times_during, until, until_found, until_ready};
 
 const ROUNDS: usize = 200;
 
 fn main() {
     let (source, copies) = workload::arguments(1);
     let home = Home::new();
-    (0..copies).for_each(|copy| home.copy_in(&source, &format!("copy{copy}")));
+    (0..copies).for_each(|copy| workload::copy_apart(&home, &source, &format!("copy{copy}"), copy));
     let samples = workload::samples(&source, ROUNDS);
-    let daemon = starting(&home);
+    let daemon = starting(&home, &source);
     reading(&home, &daemon, &samples);
     writing(&home, &daemon);
     todos(&daemon);
     pages(&home, &daemon, &samples);
+    journal::dates_and_tasks(&home, &daemon, &samples);
+    laptop::hooks(&home, &daemon, &samples);
+    laptop::adding(&home, &daemon, &samples);
+    mail::scans(&home, &daemon);
+    forgetting(&home, &daemon);
+    // With default settings, the rest runs beside the embedding of these two.
+    mail::mail(&home, &daemon, &samples);
     large_note(&home, &daemon, &samples);
     println!("resident after all this: {} MB", resident_mb(&daemon));
     subcommands(&home, &samples);
 }
 
-fn starting(home: &Home) -> Daemon {
+/// The first index and the restart's scan are of words, whatever the settings.
+fn starting(home: &Home, source: &Path) -> Daemon {
     home.key("warm", &[]);
-    let start = |name: &str| {
-        let begun = std::time::Instant::now();
-        let daemon = home.start(home.serving(home.command(&[])));
-        daemon.search("anything");
-        let answering = begun.elapsed();
-        until_ready(&daemon);
-        let (ready, index) = (begun.elapsed(), daemon.status()["index"].take());
-        let (documents, chunks, resident) = (&index["documents"], &index["chunks"], resident_mb(&daemon));
-        println!(
-            "{name}: answering in {answering:.0?}, ready in {ready:.2?}; {documents} documents, {chunks} chunks, {resident} MB"
-        );
-        // Lets it merge its segments and empty its log.
-        until(|| {
-            home.data.join("knowledge.db-wal").metadata().is_ok_and(|log| log.len() == 0)
-                || begun.elapsed() > ready * 2 + Duration::from_secs(2)
-        });
-        daemon
-    };
-    start("first index").stop();
-    start("restart")
+    let by_words = || home.serving(home.command(&[]));
+    start(home, "first index", by_words()).stop();
+    let daemon = start(home, "restart", by_words());
+    if std::env::args().any(|argument| argument == "--words") {
+        return daemon;
+    }
+    daemon.stop();
+    workload::vectors::make_up(home, source);
+    start(home, "restart with the models", home.serving_with_models())
 }
 
-/// Without the checks of the test client, which would be timed too.
-fn call(client: &Client, tool: &str, arguments: Value) {
-    let reply = client.try_rpc("tools/call", json!({"name": tool, "arguments": arguments})).unwrap();
-    assert!(reply.body.contains("\"isError\":false"), "{tool}: {}", reply.body);
+fn start(home: &Home, name: &str, command: Command) -> Daemon {
+    let begun = Instant::now();
+    let daemon = home.start(command);
+    daemon.search("anything");
+    let answering = begun.elapsed();
+    until_ready(&daemon);
+    daemon.wait_for_vectors();
+    let (ready, index) = (begun.elapsed(), daemon.status()["index"].take());
+    let (documents, chunks, resident) = (&index["documents"], &index["chunks"], resident_mb(&daemon));
+    println!(
+        "{name}: answering in {answering:.0?}, ready in {ready:.2?}; {documents} documents, {chunks} chunks, {resident} MB"
+    );
+    // Lets it merge its segments and empty its log.
+    until(|| {
+        let used = workload::processor_time(&daemon);
+        std::thread::sleep(Duration::from_millis(1500));
+        workload::processor_time(&daemon) - used < Duration::from_millis(30)
+    });
+    daemon
 }
 
 fn reading(home: &Home, daemon: &Daemon, samples: &[Sample]) {
@@ -105,7 +124,7 @@ fn reading(home: &Home, daemon: &Daemon, samples: &[Sample]) {
 fn writing(home: &Home, daemon: &Daemon) {
     measure("saved to searchable", 30, |round| {
         home.write("saved.md", format!("marker{round}x{round}y"));
-        until(|| daemon.find(&format!("\"marker{round}x{round}y\"")).len() == 1);
+        until_found(daemon, &format!("marker{round}x{round}y"));
     });
     let note = |name: &str, round: usize| format!("memory/{name}{round}.md");
     measure("write_note", 20, |round| {
@@ -162,9 +181,15 @@ fn large_note(home: &Home, daemon: &Daemon, samples: &[Sample]) {
     }
     let saved = timed(|| {
         home.write("memory/large.md", format!("{text}lastword"));
-        until(|| daemon.find("\"lastword\"").len() == 1);
+        until_found(daemon, "lastword");
     });
     println!("a note of {} MB: saved to searchable in {saved:.2?}", text.len() / 1_000_000);
+    let mut file = std::fs::File::options().append(true).open(home.corpus.join("memory/large.md")).unwrap();
+    until_ready(daemon);
+    measure("30 MB: a line appended, to searchable", 5, |round| {
+        file.write_all(format!("\nappended{round}x{round}y").as_bytes()).unwrap();
+        until_found(daemon, &format!("appended{round}x{round}y"));
+    });
     measure("30 MB: get_document, last page", 5, |_| {
         call(daemon, "get_document", json!({"name": "large", "offset": 28_000_000}))
     });
@@ -178,6 +203,26 @@ fn large_note(home: &Home, daemon: &Daemon, samples: &[Sample]) {
     });
 }
 
+fn forgetting(home: &Home, daemon: &Daemon) {
+    (0..20).for_each(|number| home.write(&format!("acme/{number}.md"), format!("forgettable {number}")));
+    until_found(daemon, "forgettable");
+    until_ready(daemon);
+    daemon.document("acme/0.md");
+    std::fs::remove_dir_all(home.corpus.join("acme")).unwrap();
+    let forget = || measure("alexandria forget", 1, |_| home.run(&["forget", "acme"]));
+    let mut times = times_during(forget, |round| {
+        call(daemon, "create_todo", json!({"title": format!("Meanwhile {round}")}));
+        call(
+            daemon,
+            "write_note",
+            json!({"path": "memory/meanwhile.md", "content": round.to_string(), "mode": "append"}),
+        );
+        call(daemon, "search_knowledge", json!({"query": "meanwhile", "mode": "keyword"}));
+    });
+    let [p50, worst] = [50, 100].map(|percent| percentile(&mut times, percent));
+    println!("meanwhile, a todo, a note and a search: p50 {p50:.0} ms, {worst:.0} ms at worst");
+}
+
 fn subcommands(home: &Home, samples: &[Sample]) {
     // A `#` stands for the round's number.
     let run = |arguments: &[&str], rounds| {
@@ -185,8 +230,8 @@ fn subcommands(home: &Home, samples: &[Sample]) {
         measure(&format!("alexandria {}", name.join(" ")), rounds, |round| {
             let arguments = arguments.iter().map(|argument| argument.replace('#', &round.to_string()));
             let output = home.command(&[]).args(arguments).output().unwrap();
-            // These two say by their status what they found.
-            let may_fail = ["doctor", "forget"].contains(&name[0]);
+            // It says by its status what it found.
+            let may_fail = name[0] == "doctor";
             assert!(output.status.success() || may_fail, "{}", String::from_utf8_lossy(&output.stderr));
         })
     };
@@ -204,7 +249,7 @@ fn subcommands(home: &Home, samples: &[Sample]) {
     for arguments in [&["pair", "p#"][..], &["mcp", "list"], &["doctor"], &["service", "install", "--dry-run"]] {
         run(arguments, 5);
     }
-    for arguments in [&["backup", "backup#"][..], &["forget", "nothing"], &["reindex"]] {
+    for arguments in [&["backup", "backup#"][..], &["reindex"]] {
         run(arguments, 1);
     }
 }

@@ -4,21 +4,52 @@
 #[path = "../../tests/blackbox/harness/mod.rs"]
 #[allow(unused_imports)]
 pub mod harness;
+pub mod vectors;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use self::harness::{Daemon, files_below};
+use serde_json::{Value, json};
 
-/// `FOLDER [NUMBER]`, after Cargo's own `--bench`.
+use self::harness::{Client, Daemon, Home, files_below};
+
+/// `FOLDER [NUMBER]`, among flags such as Cargo's own `--bench`.
 pub fn arguments(default: usize) -> (PathBuf, usize) {
-    let mut given = std::env::args().skip(1).filter(|argument| argument != "--bench");
+    let mut given = std::env::args().skip(1).filter(|argument| !argument.starts_with("--"));
     (
         given.next().unwrap_or_else(|| "corpus".into()).into(),
         given.next().map_or(default, |number| number.parse().unwrap()),
     )
 }
+
+/// Puts one copy of `source` at `target`, within the corpus. Its headings end in as many spaces as its `number`, since
+/// equal chunks would share their vectors.
+pub fn copy_apart(home: &Home, source: &Path, target: &str, number: usize) {
+    for file in files_below(source) {
+        let path = format!("{target}/{}", file.strip_prefix(source).unwrap().display());
+        let Ok(text) = fs::read_to_string(&file) else { continue };
+        let padded = |line: &str| {
+            let spaces = if line.starts_with('#') { number } else { 0 };
+            format!("{line}{:spaces$}\n", "")
+        };
+        home.write(&path, text.lines().map(padded).collect::<String>());
+    }
+}
+
+/// Without the checks of the test client, which would be timed too.
+pub fn call(client: &Client, tool: &str, arguments: Value) {
+    let reply = client.try_rpc("tools/call", json!({"name": tool, "arguments": arguments})).unwrap();
+    assert!(reply.body.contains("\"isError\":false"), "{tool}: {}", reply.body);
+}
+
+/// A note, and a prompt that recalls it.
+pub const RECALLED_NOTE: (&str, &str) = (
+    "clients/quillfeather/contract.md",
+    "# Quillfeather contract\n\nThe day rate agreed with Quillfeather is 950 euros, payable within thirty days.\n",
+);
+pub const RECALLING_PROMPT: &str = "Draft the invoice for Quillfeather, at the day rate that we agreed in the contract";
 
 pub struct Sample {
     /// Two or three of a line's longer words.
@@ -66,7 +97,26 @@ pub fn measure<T>(name: &str, rounds: usize, mut work: impl FnMut(usize) -> T) {
     let begun = Instant::now();
     let rounds = (0..rounds).take_while(|_| begun.elapsed().as_secs() < 3);
     let mut times: Vec<_> = rounds.map(|round| timed(|| work(round))).collect();
-    println!("{name:<44} p50 {:>9.2} ms   p95 {:>9.2} ms", percentile(&mut times, 50), percentile(&mut times, 95));
+    report(name, &mut times);
+}
+
+pub fn report(name: &str, times: &mut [Duration]) {
+    println!("{name:<44} p50 {:>9.2} ms   p95 {:>9.2} ms", percentile(times, 50), percentile(times, 95));
+}
+
+/// Times `call` over and over on another thread, for as long as `work` lasts.
+pub fn times_during(work: impl FnOnce(), call: impl Fn(usize) + Sync) -> Vec<Duration> {
+    let done = AtomicBool::new(false);
+    std::thread::scope(|threads| {
+        let caller = threads.spawn(|| {
+            let rounds = (0..).take_while(|round| *round == 0 || !done.load(Relaxed));
+            rounds.map(|round| timed(|| call(round))).collect()
+        });
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+        done.store(true, Relaxed);
+        outcome.unwrap();
+        caller.join().unwrap()
+    })
 }
 
 /// A number from one of the daemon's files in `/proc`, which makes these benchmarks Linux's only.
@@ -92,6 +142,11 @@ pub fn until(mut condition: impl FnMut() -> bool) {
     while !condition() {
         std::thread::sleep(Duration::from_millis(2));
     }
+}
+
+/// Until a search for exactly this phrase finds it.
+pub fn until_found(client: &Client, phrase: &str) {
+    until(|| !client.find_with(json!({"query": format!("\"{phrase}\""), "mode": "keyword"})).is_empty());
 }
 
 pub fn until_ready(daemon: &Daemon) {

@@ -4,6 +4,7 @@ mod browser;
 mod client;
 mod labelled;
 mod laptop;
+mod pictures;
 mod talk;
 
 use std::fs;
@@ -18,6 +19,7 @@ pub use self::browser::{Browser, PASSWORD, between};
 pub use self::client::{Client, Reply, strings};
 pub use self::labelled::{Question, Scores};
 pub use self::laptop::{Laptop, said};
+pub use self::pictures::picture;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_alexandria");
 
@@ -195,24 +197,22 @@ impl Home {
         daemon
     }
 
-    /// Starts the daemon with its default search, on the models in the cache of whoever runs the tests. They are
-    /// downloaded once. It waits as long as embedding takes.
-    pub fn serve_with_models(&self) -> Daemon {
+    /// `serve` with its default search, on the models in the cache of whoever runs the tests. They are downloaded once.
+    pub fn serving_with_models(&self) -> Command {
         let mut command = self.serving(self.command(&[]));
         let [cache, _] = [models::EMBEDDER, models::RERANKER]
             .map(|model| models::fetch(&model, &models::Source::Hub, &|_, _| {}).unwrap());
         command.env_remove("ALEXANDRIA_NO_SEMANTIC").env("HF_HUB_OFFLINE", "1");
         // The cache holds a folder for each model, which holds `snapshots/REVISION`.
         command.env("HF_HUB_CACHE", cache.ancestors().nth(3).unwrap());
-        let daemon = self.start(command);
-        loop {
-            let semantic = daemon.status()["semantic"].take();
-            assert_ne!(semantic["state"], "unavailable", "{semantic}");
-            if semantic["state"] == "ready" {
-                return daemon;
-            }
-            std::thread::sleep(Duration::from_millis(50));
-        }
+        command
+    }
+
+    /// Starts that daemon, and waits as long as embedding takes.
+    pub fn serve_with_models(&self) -> Daemon {
+        let daemon = self.start(self.serving_with_models());
+        daemon.wait_for_vectors();
+        daemon
     }
 
     /// Starts `command` and waits until it listens.
@@ -275,6 +275,18 @@ impl Daemon {
     /// Waits until no known work is left, and returns the status.
     pub fn settle(&self) -> Value {
         wait_for("the index to be ready", || Some(self.status()).filter(|status| status["index"]["state"] == "ready"))
+    }
+
+    /// Waits, without a limit, until every chunk has its vectors, if it is to have any.
+    pub fn wait_for_vectors(&self) {
+        loop {
+            let semantic = self.status()["semantic"].take();
+            assert_ne!(semantic["state"], "unavailable", "{semantic}");
+            if semantic["state"] == "ready" || semantic["state"] == "off" {
+                return;
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
     }
 
     /// Waits until a search gives exactly these paths.
