@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use foundation::hook::CONVERSATIONS_ROUTE;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -57,13 +58,17 @@ impl<'a> Calls<'a> {
         route: &str,
         request: &impl Serialize,
     ) -> Result<Option<T>> {
-        if self.is_late() || self.ledger.is_paused(&pairing.url, LONG_PAUSE)? {
+        // Keeping a conversation waits for the index, as during an import. Recall does not, and must go on.
+        let to_pause =
+            if route == CONVERSATIONS_ROUTE { format!("{}{route}", pairing.url) } else { pairing.url.clone() };
+        let is_paused = |url| self.ledger.is_paused(url, LONG_PAUSE);
+        if self.is_late() || is_paused(&pairing.url)? || is_paused(&to_pause)? {
             return Ok(None);
         }
         let (asked, patience) = (Instant::now(), stretched(LAST_REPLY).saturating_sub(self.begun.elapsed()));
         let reply = Server::within(pairing.clone(), patience).ask(route, request);
         if reply.as_ref().is_err_and(|error| error.is::<Unreachable>()) {
-            self.ledger.pause(&pairing.url, if asked.elapsed() < AT_ONCE { SHORT_PAUSE } else { LONG_PAUSE })?;
+            self.ledger.pause(&to_pause, if asked.elapsed() < AT_ONCE { SHORT_PAUSE } else { LONG_PAUSE })?;
         }
         reply.map(Some)
     }
