@@ -92,10 +92,10 @@ pub fn percentile(times: &mut [Duration], percent: usize) -> f64 {
     times[(times.len() * percent / 100).min(times.len() - 1)].as_secs_f64() * 1000.0
 }
 
-/// Prints the median and p95 of up to `rounds` calls, or of as many as fit in three seconds.
+/// Prints the median and p95 of `rounds` calls. After three seconds it stops at twenty, on which a later step may build.
 pub fn measure<T>(name: &str, rounds: usize, mut work: impl FnMut(usize) -> T) {
     let begun = Instant::now();
-    let rounds = (0..rounds).take_while(|_| begun.elapsed().as_secs() < 3);
+    let rounds = (0..rounds).take_while(|round| *round < 20 || begun.elapsed().as_secs() < 3);
     let mut times: Vec<_> = rounds.map(|round| timed(|| work(round))).collect();
     report(name, &mut times);
 }
