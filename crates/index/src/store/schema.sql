@@ -17,7 +17,8 @@ CREATE TABLE documents (
     has_own_title INTEGER NOT NULL, -- rather than its file's name
     file INTEGER NOT NULL,  -- by which it is known after a rename
     chunks BLOB NOT NULL,   -- for each chunk, its length in words (2 bytes), its date (2) and its text's hash (8)
-    standing TEXT NOT NULL  -- JSON: its date, who wrote it, its place among versions
+    standing TEXT NOT NULL, -- JSON: its date, who wrote it, its place among versions
+    counted_chunks INTEGER  -- how many count in `words`, when it has too many different ones
 ) STRICT;
 
 -- Apart from `documents`, so that starting reads little.
@@ -39,7 +40,7 @@ CREATE TABLE chunks (
 CREATE VIRTUAL TABLE chunks_fts USING fts5(body, heading, name, labels, content='', columnsize=0, tokenize='terms');
 -- A small hash table stays in the processor's cache. The sync thread merges its segments once a commit is done.
 INSERT INTO chunks_fts (chunks_fts, rank)
-VALUES ('hashsize', 5242880), ('automerge', 0), ('usermerge', 2), ('crisismerge', 40);
+VALUES ('hashsize', 5242880), ('automerge', 0), ('usermerge', 2), ('crisismerge', 160);
 
 -- The vocabulary. With language 0, `key` is the folded term; otherwise its stem in that language, where that differs.
 CREATE TABLE words (

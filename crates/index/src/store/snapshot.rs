@@ -1,9 +1,10 @@
 //! The whole index at one moment, whoever asks. Only `View` hands any of it out.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use rusqlite::Connection;
+use rusqlite::{Connection, OptionalExtension};
 use text::markdown::{Context, Trail};
 
 use super::budget::Budget;
@@ -11,7 +12,7 @@ use super::catalog::{Catalog, Entry};
 use super::fts::{self, Match};
 use super::vocabulary::{self, Row};
 use super::{Label, Shared, database};
-use crate::format::{Metadata, is_mailbox};
+use crate::format::Metadata;
 
 /// Two commits may slip between beginning a read and looking for its catalog, but not this often in a row.
 const MOST_ATTEMPTS: usize = 100;
@@ -24,20 +25,37 @@ pub struct Snapshot<'a> {
     pub budget: Option<Budget>,
 }
 
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct StoredChunk {
     pub context: Context,
     pub lines: [u32; 2],
     pub text: String,
 }
 
-pub(super) fn read_context(row: &rusqlite::Row, column: usize) -> Result<Context> {
+/// The chunks with these ids, in order.
+pub(super) fn read_chunks(connection: &Connection, ids: Range<u32>) -> Result<Vec<StoredChunk>> {
+    let sql = "SELECT context, first_line, last_line, text FROM chunks WHERE id >= ? AND id < ? ORDER BY id";
+    connection.prepare_cached(sql)?.query_and_then([ids.start, ids.end], read_chunk)?.collect()
+}
+
+fn read_chunk(row: &rusqlite::Row) -> Result<StoredChunk> {
+    Ok(StoredChunk { context: read_context(row, 0)?, lines: [row.get(1)?, row.get(2)?], text: row.get(3)? })
+}
+
+pub(super) fn read_metadata(connection: &Connection, entry: &Entry) -> Result<Metadata> {
+    let mut statement = connection.prepare_cached("SELECT metadata FROM details WHERE id = ?")?;
+    let json: Option<String> = statement.query_row([entry.id], |row| row.get(0)).optional()?;
+    Ok(serde_json::from_str(&json.ok_or(database::Inconsistent)?)?)
+}
+
+fn read_context(row: &rusqlite::Row, column: usize) -> Result<Context> {
     Ok(serde_json::from_str(row.get_ref(column)?.as_str().map_err(rusqlite::Error::from)?)?)
 }
 
 impl<'a> Snapshot<'a> {
     /// Chunk ids are reused, so rows must be read with the catalog of their own generation and no other.
     pub(super) fn take(shared: &'a Shared) -> Result<Self> {
+        let _in_place = shared.file_in_place.read();
         for _ in 0..MOST_ATTEMPTS {
             let idle = shared.readers.take();
             let begin = || -> rusqlite::Result<(Connection, i64)> {
@@ -103,9 +121,7 @@ impl<'a> Snapshot<'a> {
         self.read(|connection| {
             let mut statement =
                 connection.prepare_cached("SELECT context, first_line, last_line, text FROM chunks WHERE id = ?")?;
-            let mut rows = statement.query([id])?;
-            let row = rows.next()?.ok_or(rusqlite::Error::QueryReturnedNoRows)?;
-            Ok(StoredChunk { context: read_context(row, 0)?, lines: [row.get(1)?, row.get(2)?], text: row.get(3)? })
+            read_chunk(statement.query([id])?.next()?.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
         })
     }
 
@@ -127,37 +143,14 @@ impl<'a> Snapshot<'a> {
     }
 
     pub fn metadata(&self, entry: &Entry) -> Result<Metadata> {
-        self.read(|connection| {
-            let mut statement = connection.prepare_cached("SELECT metadata FROM details WHERE id = ?")?;
-            Ok(serde_json::from_str(&statement.query_row([entry.id], |row| row.get::<_, String>(0))?)?)
-        })
+        self.read(|connection| read_metadata(connection, entry))
     }
 
-    /// The Markdown of a converted document.
+    /// The Markdown of a converted document, but for a mailbox.
     pub fn converted(&self, entry: &Entry) -> Result<Option<String>> {
-        if is_mailbox(&entry.path) {
-            return self.chunks_joined(entry).map(Some);
-        }
         self.read(|connection| {
             Ok(connection.query_row("SELECT converted FROM details WHERE id = ?", [entry.id], |row| row.get(0))?)
         })
-    }
-}
-
-impl Snapshot<'_> {
-    /// The text that a document's chunks were cut from, with each line where it was.
-    fn chunks_joined(&self, entry: &Entry) -> Result<String> {
-        let (mut text, mut line) = (String::new(), 1);
-        for id in entry.chunks() {
-            let chunk = self.chunk(id)?;
-            match chunk.lines[0].saturating_sub(line) {
-                0 if !text.is_empty() => text.push(' '),
-                breaks => text.extend(std::iter::repeat_n('\n', breaks as usize)),
-            }
-            text.push_str(&chunk.text);
-            line = chunk.lines[1];
-        }
-        Ok(text + "\n")
     }
 }
 

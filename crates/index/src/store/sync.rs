@@ -9,6 +9,7 @@ use anyhow::Result;
 use foundation::paths::DocPath;
 use foundation::sqlite;
 
+use super::clean_copy::CleanCopy;
 use super::extraction::Extracted;
 use super::reconcile::Reconciler;
 use super::report::BULK_FILES;
@@ -27,7 +28,6 @@ const SLICE: Duration = Duration::from_millis(400);
 /// is emptied after this many steps.
 const MERGED_PAGES: u32 = 500;
 const STEPS_PER_LOG: u32 = 32;
-const LONGEST_LOG: u64 = 16 << 20;
 
 pub type Reply = Sender<Result<(), String>>;
 
@@ -41,7 +41,7 @@ pub enum Request {
     /// Each of these is answered once it is committed.
     Sync(Vec<DocPath>, Reply),
     Reindex(Reply),
-    Scrub(Reply),
+    SwitchTo(CleanCopy, Reply),
 }
 
 /// The requests of one round, merged.
@@ -52,7 +52,7 @@ struct Work {
     awaited: Vec<DocPath>,
     scan: bool,
     rebuild: bool,
-    scrub: bool,
+    clean_copy: Option<CleanCopy>,
     replies: Vec<Reply>,
     requests: usize,
 }
@@ -107,7 +107,7 @@ impl SyncLoop {
                 continue;
             }
             shared.note_progress(&DocPath::default());
-            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.perform(&work)));
+            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.perform(&mut work)));
             let outcome = outcome.unwrap_or_else(|_| Err(anyhow::anyhow!("indexing met a bug in Alexandria")));
             if let Err(error) = &outcome {
                 tracing::error!(error = format!("{error:#}"), "indexing failed; it will be tried again");
@@ -117,6 +117,7 @@ impl SyncLoop {
                 self.next_scan = Instant::now() + TICK * self.failures.min(15);
             }
             self.left_as = self.file_mark();
+            std::mem::take(&mut self.reconciler.spared).iter().for_each(|path| self.restless.refund(path));
             let outcome = outcome.map_err(|error| format!("the index cannot be updated: {error:#}"));
             let mut report = shared.report.lock();
             if outcome.is_err() || work.scan {
@@ -196,8 +197,8 @@ impl SyncLoop {
                 work.rebuild = true;
                 self.take_up(reply, work);
             }
-            Request::Scrub(reply) => {
-                work.scrub = true;
+            Request::SwitchTo(copy, reply) => {
+                work.clean_copy = Some(copy);
                 self.take_up(reply, work);
             }
         }
@@ -208,7 +209,7 @@ impl SyncLoop {
         work.replies.push(reply);
     }
 
-    fn perform(&mut self, work: &Work) -> Result<()> {
+    fn perform(&mut self, work: &mut Work) -> Result<()> {
         let shared = self.reconciler.shared.clone();
         let everything = Scopes::everything();
         if work.rebuild {
@@ -247,9 +248,8 @@ impl SyncLoop {
         {
             tracing::warn!(error = format!("{error:#}"), "the text of removed documents stays in converted.db");
         }
-        if work.scrub {
-            self.reconciler.connection.execute_batch("INSERT INTO chunks_fts (chunks_fts) VALUES ('optimize')")?;
-            sqlite::scrub(&self.reconciler.connection)?;
+        if let Some(copy) = work.clean_copy.take() {
+            self.reconciler.switch_to(copy)?;
         }
         if shared.catalog().generation != generation {
             (self.unmerged, self.untidy) = (true, true);
@@ -295,8 +295,8 @@ impl SyncLoop {
 
     /// Copies the log into the database once it is long. That waits for the disk, so it is not part of the commit.
     fn checkpoint_if_due(&mut self) {
-        if database::side_file(&self.reconciler.shared.file, "-wal").metadata().is_ok_and(|log| log.len() > LONGEST_LOG)
-        {
+        let is_left_to_the_import = self.reconciler.backlog.len() >= BULK_FILES;
+        if database::long_log(&self.reconciler.shared.file).is_some() && !is_left_to_the_import {
             // A failure here loses nothing, and the next commit reports its cause.
             let _ = sqlite::empty_log(&self.reconciler.connection);
             self.left_as = self.file_mark();
