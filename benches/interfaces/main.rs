@@ -2,6 +2,7 @@
 //!
 //! `cargo bench --bench interfaces -- FOLDER [COPIES] [--words]`
 
+mod editor;
 mod journal;
 mod laptop;
 mod mail;
@@ -169,6 +170,7 @@ fn pages(home: &Home, daemon: &Daemon, samples: &[Sample]) {
     for page in ["/", "/board", "/history/memory/a0.md", "/activity", "/system", "/settings", "/manual/web"] {
         measure(&format!("page {page}"), ROUNDS, |_| owner.page(page));
     }
+    editor::editing(&owner, samples);
     measure("sign in", 5, |_| {
         workload::harness::Browser::signed_in(daemon, "owner@example.org", workload::harness::PASSWORD)
     });

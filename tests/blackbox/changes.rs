@@ -429,3 +429,18 @@ fn touching_the_index_does_not_rebuild_it() {
     }
     assert!(!daemon.log().contains("rebuilding"), "{}", daemon.log());
 }
+
+#[test]
+fn a_language_that_comes_a_few_words_at_a_time_counts_as_in_a_fresh_index() {
+    let part = |number| format!("## Part {number}\n{}\n", "The team and the client met in the office. ".repeat(25));
+    let mut text: String = (0..130).map(part).collect();
+    let home = Home::with(&[("log.md", &text)]);
+    let daemon = home.serve();
+    for number in 130..136 {
+        text += &format!("{}Les chevaux{number} chevaux\n", part(number));
+        home.replace("log.md", &text);
+        daemon.wait_to_find(&format!("\"chevaux{number}\""), &["log.md"]);
+    }
+    assert_eq!(daemon.find("cheval"), ["log.md"]);
+    assert_equals_a_fresh_index(&home);
+}

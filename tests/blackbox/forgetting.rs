@@ -441,3 +441,23 @@ fn what_changes_while_the_index_is_scrubbed_is_kept_and_no_search_fails() {
     assert!(!home.data_holds("walrus") && !daemon.log().contains("rebuilding"), "{}", daemon.log());
     crate::changes::assert_equals_a_fresh_index(&home);
 }
+
+#[test]
+fn damage_that_scrubbing_meets_has_the_index_rebuilt() {
+    use std::os::unix::fs::FileExt;
+    let home = Home::with(&[("acme/a.md", "walrus"), ("steady.md", "steady")]);
+    home.serve().stop();
+    let file = home.data.join("knowledge.db");
+    let database = index::connect(&file).unwrap();
+    assert!(foundation::sqlite::empty_log(&database).unwrap());
+    let place = "SELECT (rootpage - 1) * page_size FROM sqlite_master, pragma_page_size WHERE name = 'chunks'";
+    let place: u32 = database.query_row(place, [], |row| row.get(0)).unwrap();
+    drop(database);
+    fs::File::options().write(true).open(&file).unwrap().write_all_at(&[0xff; 200], place.into()).unwrap();
+    let daemon = home.serve();
+    assert_contains(&home.fail(&["forget", "gone"]), "try again");
+    crate::harness::wait_until("the rebuild", || daemon.log().contains("rebuilding the index"));
+    daemon.settle();
+    assert_contains(&home.fail(&["forget", "gone"]), "were scrubbed");
+    assert_eq!(daemon.find("steady"), ["steady.md"]);
+}

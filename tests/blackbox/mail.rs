@@ -122,3 +122,21 @@ fn no_file_is_skipped_in_silence_and_no_passage_is_empty() {
     std::fs::remove_file(home.corpus.join("b/z.json")).unwrap();
     wait_until("the count to follow", || daemon.status()["index"]["skipped"][".json"] == 2);
 }
+
+#[test]
+fn an_attachment_that_looks_like_headings_and_fences_hides_no_message_and_cuts_none_short() {
+    let with_attachment = |day, subject, text: &str| {
+        let head = "Content-Type: text/markdown\nContent-Disposition: attachment; filename=a.md";
+        let parts = format!("Content-Type: multipart/mixed; boundary=B\n\n--B\n\nHello\n--B\n{head}\n\n{text}\n--B--");
+        in_mailbox(&message("ana", day, subject, "BODY").replace("\nBODY", &parts))
+    };
+    let filler = "A paragraph that goes on and on.\n\n".repeat(200);
+    let mailbox = with_attachment(1, "One", &format!("<!--\n# old\n-->\n\n{filler}walrus"))
+        + &with_attachment(2, "Two", " ```\ncode\n```\n\nbye")
+        + &in_mailbox(&message("bo", 3, "Three", "narwhal"));
+    let home = Home::with(&[("all.mbox", &mailbox)]);
+    let daemon = home.serve();
+    let read = |section: &str| daemon.attempt("get_document", json!({"name": "all.mbox", "section": section})).unwrap();
+    assert_contains(&read("2026-03-01: One"), "walrus");
+    assert_contains(&read("2026-03-03: Three"), "narwhal");
+}

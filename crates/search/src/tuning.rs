@@ -178,6 +178,8 @@ pub mod judge {
     pub const FIRST_ROUND: usize = 4;
     pub const LATER_ROUND: usize = 2;
     pub const GOOD_JUDGEMENT: f32 = 2.0;
+    /// Below this, a passage settles nothing, whatever its lead.
+    pub const FAIR_JUDGEMENT: f32 = -2.0;
     /// A candidate that is further behind the best is not in doubt.
     pub const REACH: f32 = 3.5;
     /// In bytes.

@@ -117,15 +117,10 @@ impl Languages {
         found
     }
 
-    /// Those that any document is written in, if some part of it has these `occurrences`.
-    pub fn evident(occurrences: impl Fn(&str) -> usize) -> Self {
-        let mut found = Self::default();
-        for (language, marks) in [Language::ENGLISH, Language::FRENCH].into_iter().zip(count_marks(occurrences)) {
-            if marks > FEWEST_MARKS {
-                found.add(language);
-            }
-        }
-        found
+    /// How many of a text's words are marks of English or of French, whichever is not among these.
+    pub fn marks_of_others(self, occurrences: impl Fn(&str) -> usize) -> usize {
+        let counts = [Language::ENGLISH, Language::FRENCH].into_iter().zip(count_marks(occurrences));
+        counts.filter(|(language, _)| !self.iter().any(|own| own == *language)).map(|(_, marks)| marks).sum()
     }
 
     pub fn add(&mut self, language: Language) {
@@ -134,10 +129,6 @@ impl Languages {
 
     pub fn add_all(&mut self, others: Self) {
         self.0 |= others.0;
-    }
-
-    pub fn includes(self, others: Self) -> bool {
-        self.0 & others.0 == others.0
     }
 
     #[inline]

@@ -17,30 +17,38 @@ pub(super) fn text_of(view: &View, mailbox: &Entry, section: Option<&str>) -> Re
     joined(view, mailbox, whole_lines(&headings, place))
 }
 
-/// Each line is where it was. Only the chunks that reach into `wanted`, lines counted from 0, keep their text.
+/// Each line is where it was. Only the messages that reach into `wanted`, lines counted from 0, keep their text.
 fn joined(view: &View, mailbox: &Entry, wanted: Range<usize>) -> Result<String> {
-    let (mut text, mut line) = (String::new(), 1);
-    for id in mailbox.chunks() {
-        let chunk = view.chunk(id)?;
+    let (mut text, mut message, mut line, mut is_wanted) = (String::new(), String::new(), 1, false);
+    let mut chunks = mailbox.chunks().map(|id| view.chunk(id)).peekable();
+    while let Some(chunk) = chunks.next().transpose()? {
         let [first, last] = chunk.lines;
-        let continues_line = first <= line && !text.is_empty();
-        if continues_line {
-            text.push(' ');
+        if first <= line && !message.is_empty() {
+            message.push(' ');
         }
-        text.extend(std::iter::repeat_n('\n', first.saturating_sub(line) as usize));
-        if first as usize <= wanted.end && last as usize > wanted.start {
-            text.push_str(&chunk.text);
-        } else {
-            // A `#` in the middle of a line opens no heading.
-            let whole_lines = chunk.text.trim_start_matches(|c| continues_line && c != '\n');
-            text.extend(whole_lines.split_inclusive('\n').map(without_prose));
-        }
+        message.extend(std::iter::repeat_n('\n', first.saturating_sub(line) as usize));
+        message.push_str(&chunk.text);
         line = last;
+        is_wanted |= first as usize <= wanted.end && last as usize > wanted.start;
+        let goes_on = matches!(chunks.peek(), Some(Ok(next)) if next.context.properties == chunk.context.properties);
+        if !goes_on {
+            text.push_str(&if is_wanted { message } else { only_headings(&message) });
+            (message, is_wanted) = (String::new(), false);
+        }
     }
     Ok(text + "\n")
 }
 
-/// Conversion writes each heading with `#`. Fences stay too, since they make such a line code.
-fn without_prose(line: &str) -> &str {
-    if line.starts_with(['#', '`', '~']) { line } else { &line[line.trim_end_matches('\n').len()..] }
+/// Every other line is left empty.
+fn only_headings(message: &str) -> String {
+    let (mut kept, mut end) = (String::new(), 0);
+    for heading in Outline::read(message).headings {
+        let start = heading.place.start.max(end);
+        kept.extend(message[end..start].matches('\n'));
+        end = heading.place.end.max(start);
+        // Out of its list, an indented one would be code.
+        kept.push_str(message[start..end].trim_start_matches([' ', '\t']));
+    }
+    kept.extend(message[end..].matches('\n'));
+    kept
 }

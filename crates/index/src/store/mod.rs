@@ -98,7 +98,8 @@ struct Shared {
     data_dir: PathBuf,
     file: PathBuf,
     /// Shared while a reader opens `file`, which would otherwise pair one database with the log of another.
-    file_in_place: RwLock<()>,
+    /// It counts the replacements.
+    file_in_place: RwLock<u64>,
     corpus: Corpus,
     /// The committed catalog, and the one that is being committed.
     catalogs: Mutex<[Arc<Catalog>; 2]>,
@@ -236,8 +237,10 @@ impl Index {
     pub fn scrub(&self) -> Result<()> {
         let (_alone, file) = (self.scrubbing.lock(), &self.shared.file);
         // Closed last, so that it is this thread that waits while the system frees the old file.
-        let original = database::connect(file)?;
-        let switched = CleanCopy::write(&original, file)
+        let original = self.shared.checked(database::connect(file).map_err(Into::into))?;
+        let switched = self
+            .shared
+            .checked(CleanCopy::write(&original, file))
             .and_then(|copy| self.ask(|reply| Request::SwitchTo(copy, reply), Duration::MAX));
         clean_copy::remove_leftovers(file)?;
         switched?;

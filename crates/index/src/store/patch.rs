@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use jiff::civil::Date;
-use text::Languages;
 
 use super::chunk_table::{ChunkRecord, FEWEST_WITH_SPARE_IDS};
 use super::terms::Terms;
@@ -14,6 +13,8 @@ use crate::format::Metadata;
 
 /// When more than one chunk in so many has changed, the whole document is indexed again.
 const CHUNKS_PER_CHANGE: u32 = 4;
+/// A patch is held in memory, and a mailbox may be of any size.
+const MOST_CHANGED: u32 = 5000;
 
 pub struct Patch {
     /// The document that it applies to.
@@ -43,16 +44,21 @@ pub fn find(
     for (id, dated) in (earlier.id..).zip(chunks) {
         let (chunk, date) = dated?;
         let is_first = id == earlier.id;
-        if !is_first && earlier.chunks().contains(&id) && snapshot.chunk(id)? == chunk {
+        let stored = earlier.chunks().contains(&id).then(|| snapshot.chunk(id)).transpose()?;
+        if !is_first && stored.as_ref() == Some(&chunk) {
             let length = snapshot.catalog.chunks.length(id).into();
             records.push(entry.record_of(&chunk.context.trail, &chunk.text, length, date));
             continue;
         }
-        let terms = Terms::of_stored(entry, metadata, is_first, std::slice::from_ref(&chunk));
-        let usages = terms.usages();
-        // A further language gives every word of the document a further stem.
-        let has_new_language = !earlier.languages.includes(Languages::evident(|term| usages.occurrences(term)));
-        if has_new_language || changed.len() as u32 >= entry.chunk_count / CHUNKS_PER_CHANGE {
+        let terms_of = |chunk| Terms::of_stored(entry, metadata, is_first, std::slice::from_ref(chunk));
+        let foreign_marks = |terms: &Terms| {
+            let usages = terms.usages();
+            earlier.languages.marks_of_others(|term| usages.occurrences(term))
+        };
+        let terms = terms_of(&chunk);
+        // One more may make it a further language of the document, which gives every word a further stem.
+        let is_more_foreign = foreign_marks(&terms) > stored.as_ref().map_or(0, |old| foreign_marks(&terms_of(old)));
+        if is_more_foreign || changed.len() as u32 >= MOST_CHANGED.min(entry.chunk_count / CHUNKS_PER_CHANGE) {
             return Ok(None);
         }
         records.push(entry.record_of(&chunk.context.trail, &chunk.text, terms.lengths[0], date));

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use foundation::paths::DocPath;
-use foundation::sqlite;
+use foundation::{private_file, sqlite};
 use rusqlite::Connection;
 
 use super::clean_copy::CleanCopy;
@@ -204,11 +204,17 @@ impl Reconciler {
     pub fn switch_to(&mut self, copy: CleanCopy) -> Result<()> {
         let shared = &self.shared;
         let (file, catalog) = copy.catch_up(&self.connection, &shared.catalog())?;
-        let _no_new_reader = shared.file_in_place.write();
+        let mut replacements = shared.file_in_place.write();
+        *replacements += 1;
         shared.readers.close_all();
-        database::remove(&shared.file)?;
-        std::fs::rename(file, &shared.file)?;
-        self.connection = database::connect_to_write(&shared.file)?;
+        let replace = || -> Result<Connection> {
+            database::remove(&shared.file)?;
+            std::fs::rename(file, &shared.file)?;
+            private_file::sync_at(&shared.data_dir)?;
+            Ok(database::connect_to_write(&shared.file)?)
+        };
+        // After a failure midway, the connection in hand is to a file that is gone.
+        self.connection = replace().context(database::Inconsistent)?;
         shared.publish(catalog);
         Ok(())
     }

@@ -20,6 +20,8 @@ const MOST_ATTEMPTS: usize = 100;
 pub struct Snapshot<'a> {
     pub catalog: Arc<Catalog>,
     connection: Option<Connection>,
+    /// How often the file had been replaced when it was taken.
+    replacements: u64,
     shared: &'a Shared,
     /// Once it is spent, every read fails.
     pub budget: Option<Budget>,
@@ -55,7 +57,7 @@ fn read_context(row: &rusqlite::Row, column: usize) -> Result<Context> {
 impl<'a> Snapshot<'a> {
     /// Chunk ids are reused, so rows must be read with the catalog of their own generation and no other.
     pub(super) fn take(shared: &'a Shared) -> Result<Self> {
-        let _in_place = shared.file_in_place.read();
+        let replacements = shared.file_in_place.read();
         for _ in 0..MOST_ATTEMPTS {
             let idle = shared.readers.take();
             let begin = || -> rusqlite::Result<(Connection, i64)> {
@@ -68,7 +70,13 @@ impl<'a> Snapshot<'a> {
             let (connection, generation) = shared.checked(begin().map_err(Into::into))?;
             let catalog = shared.catalogs.lock().iter().find(|catalog| catalog.generation == generation).cloned();
             if let Some(catalog) = catalog {
-                return Ok(Self { catalog, connection: Some(connection), shared, budget: None });
+                return Ok(Self {
+                    catalog,
+                    connection: Some(connection),
+                    replacements: *replacements,
+                    shared,
+                    budget: None,
+                });
             }
         }
         shared.checked(Err(database::Inconsistent.into()))
@@ -158,7 +166,9 @@ impl Drop for Snapshot<'_> {
     fn drop(&mut self) {
         let Some(connection) = self.connection.take() else { return };
         let ended = connection.prepare_cached("COMMIT").and_then(|mut statement| statement.execute([]));
-        if ended.is_ok() {
+        // A connection to a replaced file would keep what was scrubbed from it on the disk.
+        let replacements = self.shared.file_in_place.read();
+        if ended.is_ok() && *replacements == self.replacements {
             self.shared.readers.put_back(connection);
         }
     }

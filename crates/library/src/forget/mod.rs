@@ -85,7 +85,7 @@ pub fn forget(library: &Library, access: &Access, path: &DocPath, todos: &[Strin
         leftovers: leftovers::find(library, &view, &target)?,
         ..Forgotten::default()
     };
-    // An open view would keep the index from being scrubbed.
+    // An open view would keep the unscrubbed file on the disk.
     drop(view);
     forgotten.leftovers.retain(|left| !matches!(left, Leftover::Todo { id, .. } if todos.contains(id)));
 

@@ -21,13 +21,13 @@ pub fn judge(view: &View, question: &Question, ranking: &mut Ranking) {
     // Conversations mostly follow the notes, so their order is worth less time.
     let most = if is_conversation(&ranking.candidates[0].document.path) { FEWEST_JUDGED } else { MOST_JUDGED };
     let in_doubt = ranking.candidates.iter().take(most).enumerate().take_while(is_in_doubt);
-    let passages: Vec<String> = in_doubt.map(|(_, candidate)| passage(question, candidate)).collect();
+    let in_doubt = &ranking.candidates[..in_doubt.count()];
     let mut judgements: Vec<f32> = Vec::new();
     // With a limit, the order of the whole list is asked for, and not only what answers.
     let mut round = if question.request.limit.is_some() { most } else { FIRST_ROUND };
-    while judgements.len() < passages.len() && !is_settled(&ranking.candidates, &judgements) {
-        let next = &passages[judgements.len()..passages.len().min(judgements.len() + round)];
-        let judged = map_all(next, |passage| meaning.judge(&question.timeless, passage));
+    while judgements.len() < in_doubt.len() && !is_settled(&ranking.candidates, &judgements) {
+        let next = &in_doubt[judgements.len()..in_doubt.len().min(judgements.len() + round)];
+        let judged = map_all(next, |candidate| meaning.judge(&question.timeless, &passage(question, candidate)));
         let Some(judged) = judged.into_iter().collect::<Option<Vec<f32>>>() else { return };
         judgements.extend(judged);
         round = LATER_ROUND;
@@ -44,10 +44,11 @@ pub fn judge(view: &View, question: &Question, ranking: &mut Ranking) {
     }
 }
 
-/// Whether the first candidate without a judgement would stay behind the best, even with a good one.
+/// Whether a candidate answers, and would stay ahead of the next one even if that were judged well.
 fn is_settled(candidates: &[Candidate], judgements: &[f32]) -> bool {
     let hope = candidates[judgements.len()].score + WEIGHT * GOOD_JUDGEMENT;
-    candidates.iter().zip(judgements).any(|(candidate, judgement)| candidate.score + WEIGHT * judgement > hope)
+    let mut answering = candidates.iter().zip(judgements).filter(|(_, judgement)| **judgement > FAIR_JUDGEMENT);
+    answering.any(|(candidate, judgement)| candidate.score + WEIGHT * judgement > hope)
 }
 
 /// The names that it is bound to, since a client's own notes seldom spell them; its title; and its best lines.
@@ -89,5 +90,7 @@ mod tests {
         let candidates = [5.0, 4.9, 4.8].map(|score| Candidate { score, ..Candidate::at("a.md", 0) });
         assert!(!is_settled(&candidates, &[]) && !is_settled(&candidates, &[-4.0, 0.0]));
         assert!(is_settled(&candidates, &[-4.0, 5.0]));
+        let far_ahead = [8.0, 5.0].map(|score| Candidate { score, ..Candidate::at("a.md", 0) });
+        assert!(!is_settled(&far_ahead, &[-4.0]) && is_settled(&far_ahead, &[1.0]));
     }
 }
