@@ -10,7 +10,7 @@ pub fn editing(owner: &Browser, samples: &[Sample]) {
     let text = |round: usize| format!("- [ ] Task\n\n{lines}\nDraft {round}\n");
     let send = |target: &str, fields: &[(&str, &str)]| {
         let reply = owner.post(target, fields);
-        assert!(reply.status < 400, "{target}: {}", reply.body);
+        assert!(reply.status < 400, "{target}: {}", reply.status);
         reply.body
     };
     let version = |name: &str| {
@@ -30,7 +30,7 @@ pub fn editing(owner: &Browser, samples: &[Sample]) {
     });
     let versions: Vec<String> = (0..20).map(|round| version(&format!("draft{round}"))).collect();
     measure("page /tick", versions.len(), |round| {
-        let fields = [("line", "1"), ("text", "- [ ] Task"), ("version", &versions[round]), ("done", "true")];
+        let fields = [("line", "0"), ("text", "- [ ] Task"), ("version", &versions[round]), ("done", "true")];
         send(&format!("/tick/memory/draft{round}.md"), &fields)
     });
 }

@@ -83,6 +83,9 @@ pub fn repeats(library: &Library, access: &Access, text: &str) -> Vec<Repeat> {
 fn find(library: &Library, access: &Access, text: &str) -> Result<Vec<Repeat>> {
     let lines = statements(text).map(|line| (line, Stems::of(line))).filter(|(_, stems)| stems.0.len() >= FEWEST_WORDS);
     let lines: Vec<_> = lines.take(MOST_LINES_CHECKED).collect();
+    if lines.is_empty() {
+        return Ok(Vec::new());
+    }
     let mut repeats = Vec::new();
     for todo in library.todos().open(access)? {
         let title = Stems::of(&todo.title);
