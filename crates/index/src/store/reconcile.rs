@@ -211,7 +211,7 @@ impl Reconciler {
             database::remove(&shared.file)?;
             std::fs::rename(file, &shared.file)?;
             private_file::sync_at(&shared.data_dir)?;
-            Ok(database::connect_to_write(&shared.file)?)
+            database::connect_to_write(&shared.file)
         };
         // After a failure midway, the connection in hand is to a file that is gone.
         self.connection = replace().context(database::Inconsistent)?;
