@@ -97,8 +97,9 @@ impl Unexplained {
     /// Adds one commit's turnover, and tells what that explains.
     pub fn observe(&mut self, commit: Turnover, around: &Surroundings) -> Vec<Departure> {
         let (paths_left, paths_came) = (paths(&commit.left), paths(&commit.came));
-        self.came.retain(|trace| trace.seen.elapsed() < PATIENCE && !paths_left.contains(&trace.path));
-        self.left.retain(|trace| trace.seen.elapsed() < PATIENCE && !paths_came.contains(&trace.path));
+        let now = Instant::now();
+        self.came.retain(|trace| now - trace.seen < PATIENCE && !paths_left.contains(&trace.path));
+        self.left.retain(|trace| now - trace.seen < PATIENCE && !paths_came.contains(&trace.path));
         let burst = self.burst;
         self.left.extend(commit.left.iter().map(|trace| Trace { burst, ..trace.clone() }));
         self.came.extend(commit.came.into_iter().map(|trace| Trace { burst, ..trace }));
@@ -118,7 +119,7 @@ impl Unexplained {
             self.came = Vec::new();
         }
         if around.is_busy {
-            self.left.iter_mut().for_each(|trace| trace.seen = Instant::now());
+            self.left.iter_mut().for_each(|trace| trace.seen = now);
             self.folders.keep_waiting();
         } else {
             departures.extend(self.emptied.take());
@@ -130,34 +131,54 @@ impl Unexplained {
     /// Two clients may have the same template under the same name, so between folders equal text is not enough.
     fn pair(&mut self) -> Vec<(DocPath, DocPath)> {
         let text_and_name = |trace: &Trace| Some((trace.content?, trace.path.file_name().to_owned()));
-        let mut moves = self.pair_by(|trace| Some(trace.file));
+        let (mut left, came) = (self.take_possibly_moved(), &mut self.came);
+        let mut moves = pair_by(&mut left, came, |trace| Some(trace.file));
         // A move between volumes keeps the file's time, and so does a sync program.
-        moves.extend(self.pair_by(|trace| Some((text_and_name(trace)?, trace.modified))));
+        moves.extend(pair_by(&mut left, came, |trace| Some((text_and_name(trace)?, trace.modified))));
         // Git does not, but it makes both halves at once.
-        moves.extend(self.pair_by(|trace| Some((text_and_name(trace)?, trace.burst))));
-        moves.extend(self.pair_by(|trace| Some((trace.content?, trace.path.parent()))));
+        moves.extend(pair_by(&mut left, came, |trace| Some((text_and_name(trace)?, trace.burst))));
+        moves.extend(pair_by(&mut left, came, |trace| Some((trace.content?, trace.path.parent()))));
+        self.left.append(&mut left);
         moves
     }
 
-    /// Takes out each document that left and the one that came, when they alone have a key.
-    fn pair_by<K: Hash + Eq>(&mut self, key: impl Fn(&Trace) -> Option<K>) -> Vec<(DocPath, DocPath)> {
+    /// Those that left and share their file or their text with one that came. Once a large folder is deleted, the others
+    /// are many, and would slow every commit for a minute.
+    fn take_possibly_moved(&mut self) -> Vec<Trace> {
         if self.left.is_empty() {
             return Vec::new();
         }
-        let (left, came) = (sole_holders(&self.left, &key), sole_holders(&self.came, &key));
-        let partner = |trace: &Trace, others: &HashMap<K, Option<DocPath>>, own: &HashMap<K, Option<DocPath>>| {
-            let key = key(trace)?;
-            own.get(&key)?.as_ref().and(others.get(&key)?.clone())
+        let files: HashSet<FileId> = self.came.iter().map(|trace| trace.file).collect();
+        let contents: HashSet<i64> = self.came.iter().filter_map(|trace| trace.content).collect();
+        let has_come = |trace: &mut Trace| {
+            files.contains(&trace.file) || trace.content.is_some_and(|content| contents.contains(&content))
         };
-        self.came.retain(|trace| partner(trace, &left, &came).is_none());
-        let mut moves = Vec::new();
-        self.left.retain(|trace| {
-            let Some(to) = partner(trace, &came, &left) else { return true };
-            moves.push((trace.path.clone(), to));
-            false
-        });
-        moves
+        self.left.extract_if(.., has_come).collect()
     }
+}
+
+/// Takes out each document that left and the one that came, when they alone have a key.
+fn pair_by<K: Hash + Eq>(
+    left: &mut Vec<Trace>,
+    came: &mut Vec<Trace>,
+    key: impl Fn(&Trace) -> Option<K>,
+) -> Vec<(DocPath, DocPath)> {
+    if left.is_empty() {
+        return Vec::new();
+    }
+    let (origins, destinations) = (sole_holders(left, &key), sole_holders(came, &key));
+    let partner = |trace: &Trace, others: &HashMap<K, Option<DocPath>>, own: &HashMap<K, Option<DocPath>>| {
+        let key = key(trace)?;
+        own.get(&key)?.as_ref().and(others.get(&key)?.clone())
+    };
+    came.retain(|trace| partner(trace, &origins, &destinations).is_none());
+    let mut moves = Vec::new();
+    left.retain(|trace| {
+        let Some(to) = partner(trace, &destinations, &origins) else { return true };
+        moves.push((trace.path.clone(), to));
+        false
+    });
+    moves
 }
 
 /// Nearest first, without the corpus itself.

@@ -31,7 +31,8 @@ fn new_name(folder: &DocPath, from: &DocPath, to: &DocPath) -> Option<DocPath> {
 impl GoneFolders {
     /// Notes the folders that went with the documents of one commit.
     pub fn notice<'a>(&mut self, left: impl Iterator<Item = &'a DocPath>, around: &Surroundings) {
-        self.0.retain(|_, gone| gone.seen.elapsed() < PATIENCE);
+        let now = Instant::now();
+        self.0.retain(|_, gone| now - gone.seen < PATIENCE);
         let mut by_folder: HashMap<DocPath, HashSet<DocPath>> = HashMap::default();
         for path in left {
             for folder in folders_above(path) {
@@ -42,13 +43,14 @@ impl GoneFolders {
             let is_missing = matches!(around.corpus.on_disk(&folder).try_exists(), Ok(false));
             // On a Mac, `acme` still opens once it is called `Acme`.
             if is_missing || around.corpus.spelling(&folder) != folder {
-                self.0.insert(folder, GoneFolder { documents, found: 0, new_name: None, seen: Instant::now() });
+                self.0.insert(folder, GoneFolder { documents, found: 0, new_name: None, seen: now });
             }
         }
     }
 
     pub fn keep_waiting(&mut self) {
-        self.0.values_mut().for_each(|gone| gone.seen = Instant::now());
+        let now = Instant::now();
+        self.0.values_mut().for_each(|gone| gone.seen = now);
     }
 
     /// The renames that these moves complete. One stands for the folders inside it.
