@@ -13,6 +13,10 @@ use models::{DIMENSIONS, EMBEDDER, Embedder, Source, Vector, fetch, similarities
 use safetensors::SafeTensors;
 use tokenizers::{EncodeOptions, Tokenizer};
 
+/// The daemon's, since a pass allocates much.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const PAIRS: usize = 150;
 const REFERENCE_PAIRS: usize = 12;
 

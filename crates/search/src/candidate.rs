@@ -34,7 +34,7 @@ pub enum Bond {
     Home,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Candidate {
     pub chunk: u32,
     pub document: Arc<Entry>,
@@ -68,7 +68,26 @@ pub struct Candidate {
 
 impl Candidate {
     pub fn new(chunk: u32, document: &Arc<Entry>) -> Self {
-        Self { chunk, document: document.clone(), ..Self::default() }
+        Self {
+            chunk,
+            document: document.clone(),
+            date: None,
+            day: None,
+            by_words: 0.0,
+            by_meaning: None,
+            by_segment: None,
+            found: Vec::new(),
+            bonds: Vec::new(),
+            spells_day: false,
+            holds_literal: false,
+            is_titled: false,
+            reading: None,
+            judgement: None,
+            superseded_by: None,
+            other_versions: Vec::new(),
+            tier: Tier::Ordinary,
+            score: 0.0,
+        }
     }
 
     /// Ties go by path, then by place in the document. Chunk ids depend on past edits, also of what the caller may not

@@ -22,7 +22,7 @@ pub struct Line {
     pub segment: Segment,
     /// By clause.
     pub found: Vec<FoundWord>,
-    pub vector: Option<SmallVector>,
+    pub vector: Option<Box<SmallVector>>,
     /// With the question's subject.
     pub affinity: Option<f32>,
     /// Empty until the rerank stage needs it.
@@ -59,7 +59,8 @@ impl Reading {
         };
         let mut lines: Vec<Line> = segments(&chunk.text).into_iter().map(line).collect();
         let word_count = found.iter().map(|found| usize::from(found.offset) + 1).max().unwrap_or(0);
-        let starts: Vec<usize> = words(&chunk.text).take(word_count).map(|word| word.start).collect();
+        let mut starts = Vec::with_capacity(word_count);
+        starts.extend(words(&chunk.text).take(word_count).map(|word| word.start));
         for found in found {
             let Some(start) = starts.get(usize::from(found.offset)) else { continue };
             if let Some(line) = lines.iter_mut().find(|line| line.segment.place.contains(start)) {
@@ -81,7 +82,7 @@ impl Reading {
             let vectors = meaning.segment_vectors(id);
             let embedded = reading.lines.iter_mut().filter(|line| line.segment.has_vector());
             for ((line, affinity), vector) in embedded.zip(subject.affinities(&vectors)).zip(vectors) {
-                (line.affinity, line.vector) = (Some(affinity), Some(vector));
+                (line.affinity, line.vector) = (Some(affinity), Some(Box::new(vector)));
             }
         }
         Ok(reading)

@@ -86,7 +86,8 @@ pub fn retrieve(view: &View, question: &Question, within: &ChunkSet) -> Result<R
     chunks.sort_unstable();
     chunks.dedup();
 
-    let mut candidates: Vec<Candidate> = chunks.into_iter().filter_map(|chunk| candidate(view, chunk)).collect();
+    let mut candidates = Vec::with_capacity(chunks.len());
+    candidates.extend(chunks.into_iter().filter_map(|chunk| candidate(view, chunk)));
     matches.describe(&mut candidates);
     for candidate in &mut candidates {
         let known = |list: &Vec<f32>| Some(list[candidate.chunk as usize]).filter(|affinity| !affinity.is_nan());

@@ -173,8 +173,8 @@ impl Earlier {
             let nearness = self
                 .probe
                 .as_ref()
-                .zip(line.vector.clone())
-                .map(|(probe, vector)| probe.affinities(&[vector])[0] - USUAL_AFFINITY);
+                .zip(line.vector.as_deref())
+                .map(|(probe, vector)| probe.affinities(std::slice::from_ref(vector))[0] - USUAL_AFFINITY);
             let shared = stems(reading.text_of(line)).intersection(&self.stems).count().min(MOST_SHARED_WORDS);
             let asked = question.asking.value.filter(|value| stated.gives(*value));
             let gives_asked = asked.is_some_and(|value| statement.gives(value));
