@@ -1,4 +1,4 @@
-//! Who searched, read or changed what; the searches that found nothing; and what was deleted.
+//! Who searched, read or changed what; the searches that found nothing good; and what was deleted.
 
 use askama::Template;
 use axum::Extension;

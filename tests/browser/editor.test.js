@@ -100,7 +100,7 @@ test("a note that was moved meanwhile is saved at its new place, and a deleted o
   await text().fill("Text, edited\n");
   await site.call("move_note", { path: "memory/here.md", to: "memory/there.md" });
   await page.goto("/add");
-  await page.getByRole("link", { name: "memory/here.md" }).click();
+  await page.getByRole("link", { name: "memory/here.md", exact: true }).click();
   await page.getByText("what you typed earlier").waitFor();
   await press("Save");
   await page.waitForURL("/read/memory/there.md");

@@ -177,9 +177,17 @@ window.addEventListener("pageshow", (event) => event.persisted && location.reloa
 await drafts.ready;
 prepare();
 
+/** The path of the note that is edited at this address, or the folder of a new one. @param {string} address */
+function noteAt(address) {
+  const { pathname, searchParams } = new URL(address, location.href);
+  if (pathname.startsWith("/write/")) return decodeURIComponent(pathname.slice("/write/".length));
+  const folder = searchParams.get("folder");
+  return t("a new note", "une nouvelle note") + (folder ? ` (${folder})` : "");
+}
+
 // A note's draft is named by the address of its editor.
 for (const list of all("#unsaved-notes")) {
   const addresses = drafts.names().filter((name) => name.startsWith("/") && name !== list.closest("form")?.dataset.draft);
-  const item = (/** @type {string} */ href) => element("li", {}, t("Not saved: ", "Non enregistré : "), element("a", { href }, decodeURIComponent(href)));
+  const item = (/** @type {string} */ href) => element("li", {}, t("Not saved: ", "Non enregistré : "), element("a", { href }, noteAt(href)));
   Object.assign(list, { hidden: !addresses.length }).append(...addresses.map(item));
 }
