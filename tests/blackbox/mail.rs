@@ -75,6 +75,7 @@ fn a_mailbox_is_searched_and_read_by_message_as_it_grows_and_leaves_no_trace() {
         let reply = daemon.attempt("get_document", json!({"name": "acme/Inbox.mbox/mbox", "section": section}));
         reply.unwrap().split_once("\n\n").unwrap().1.to_owned()
     };
+    // The first message fills the first page of the whole.
     assert_eq!(read("Minutes"), read(""));
     assert!(read("Price").ends_with("The walrus costs 50.\n"));
     let refusal = daemon.refusal("get_document", json!({"name": "acme/Inbox.mbox/mbox", "section": "Agenda"}));
@@ -92,7 +93,8 @@ fn of_a_long_mailbox_that_grew_only_the_new_message_is_indexed() {
     let home = Home::with(&[("all.mbox", &mailbox)]);
     let daemon = home.serve();
     let id = id_of(&home, "all.mbox");
-    home.replace("all.mbox", mailbox + &in_mailbox(&message("bo", 2, "Budget", "The walrus costs 45.")));
+    let in_another_language = message("bo", 2, "Budget", "Le prix du walrus est de 45 euros.");
+    home.replace("all.mbox", mailbox + &in_mailbox(&in_another_language));
     daemon.wait_to_find("walrus", &["all.mbox"]);
     assert_eq!(id_of(&home, "all.mbox"), id);
     assert_equals_a_fresh_index(&home);
@@ -133,10 +135,16 @@ fn an_attachment_that_looks_like_headings_and_fences_hides_no_message_and_cuts_n
     let filler = "A paragraph that goes on and on.\n\n".repeat(200);
     let mailbox = with_attachment(1, "One", &format!("<!--\n# old\n-->\n\n{filler}walrus"))
         + &with_attachment(2, "Two", " ```\ncode\n```\n\nbye")
-        + &in_mailbox(&message("bo", 3, "Three", "narwhal"));
+        + &with_attachment(3, "Fence", "```\nleft open")
+        + &with_attachment(4, "Comment", "<!-- left open")
+        + &in_mailbox(&message("bo", 5, "Last", "narwhal"));
     let home = Home::with(&[("all.mbox", &mailbox)]);
     let daemon = home.serve();
     let read = |section: &str| daemon.attempt("get_document", json!({"name": "all.mbox", "section": section})).unwrap();
     assert_contains(&read("2026-03-01: One"), "walrus");
-    assert_contains(&read("2026-03-03: Three"), "narwhal");
+    for section in ["2026-03-03: Fence", "2026-03-04: Comment"] {
+        let text = read(section);
+        assert!(text.contains("left open") && !text.contains("Last"), "{text}");
+    }
+    assert_contains(&read("2026-03-05: Last"), "narwhal");
 }

@@ -93,6 +93,7 @@ pub struct Languages(pub u32);
 
 impl Languages {
     pub const ALL: Self = Self(u32::MAX);
+    pub const ENGLISH_AND_FRENCH: Self = Self(1 << Language::ENGLISH.0 | 1 << Language::FRENCH.0);
 
     /// A note that mixes French and English, or is too short to tell, counts as both.
     pub fn detect(text: &str, word_count: usize, occurrences: impl Fn(&str) -> usize) -> Self {

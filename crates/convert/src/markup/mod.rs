@@ -17,13 +17,17 @@ pub fn read_note(bytes: Vec<u8>, document: &mut Document) -> anyhow::Result<()> 
 
 /// Markdown as it is, with its headings so many levels down.
 pub fn markdown_blocks(text: &str, levels_down: usize) -> Vec<Block> {
+    let mut headings = Outline::read(&format!("{text}\n\n# What follows")).headings;
+    let is_closed = headings.pop_if(|heading| heading.place.start > text.len()).is_some();
     let (mut blocks, mut done) = (Vec::new(), 0);
-    for heading in Outline::read(text).headings {
+    for heading in headings {
         blocks.push(Block::Markdown(text[done..heading.place.start].into()));
         blocks.push(Block::Heading(usize::from(heading.level) + levels_down, heading.text));
         done = heading.place.end;
     }
-    blocks.push(Block::Markdown(text[done..].into()));
+    // A fence or a comment that is left open would swallow the next cell, attachment or message.
+    let rest = text[done..].into();
+    blocks.push(if is_closed { Block::Markdown(rest) } else { Block::Code(rest) });
     blocks
 }
 

@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 
 use foundation::paths::DocPath;
+use text::Languages;
 use text::markdown::Chunk;
 
 use super::catalog::Entry;
@@ -154,6 +155,8 @@ fn analyse_mailbox(shared: &Shared, file: Entry, mailbox: Mailbox) -> anyhow::Re
     if let Some((patch, records)) = patch::find(shared, &entry, &document.metadata, dated)? {
         return Ok(Parsed::new(entry, document, Body::Patched(patch), records)?);
     }
+    // The next message may be in either, and adding a language means indexing every message again.
+    entry.languages = Languages::ENGLISH_AND_FRENCH;
     let mut records = Vec::new();
     for batch in spool.batches()? {
         let batch = batch?;
