@@ -1,18 +1,19 @@
 //! The daemon with default settings: at rest, under an import, and under 64 clients while files churn. A laptop's hooks
-//! run all the while. Any error ends the benchmark.
+//! run all the while. A call that fails ends the benchmark; hooks fail in silence, so what they achieve is counted.
 //!
 //! `cargo bench --bench endurance -- FOLDER [SECONDS]`
 
 mod workload;
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use workload::harness::{Client, Daemon, Home, Laptop};
 use workload::{
-    RECALLED_NOTE, RECALLING_PROMPT, Sample, call, percentile, proc_figure, processor_time, resident_mb, timed,
+    RECALLED_NOTE, RECALLING_PROMPT, Sample, call, percentile, proc_figure, processor_time, report, resident_mb, timed,
     times_during, until, until_ready,
 };
 
@@ -23,7 +24,7 @@ const BETWEEN_PROMPTS: Duration = Duration::from_millis(250);
 
 fn main() {
     let (source, seconds) = workload::arguments(600);
-    let (home, laptop) = (Home::new(), Laptop::new());
+    let home = Home::new();
     workload::copy_apart(&home, &source, "notes", 0);
     workload::copy_apart(&home, &source, "../import", 1);
     let samples = workload::samples(&source, 1000);
@@ -33,13 +34,12 @@ fn main() {
     workload::vectors::make_up(&home, &source);
     home.write(RECALLED_NOTE.0, RECALLED_NOTE.1);
     let daemon = home.serve_with_models();
-    laptop.connect(&home, &["laptop"], &["--conversations"]);
 
     let with_one_client = |name: &str, work: &dyn Fn()| {
         let search = |round: usize| {
             call(&daemon, "search_knowledge", json!({"query": samples[round % samples.len()].short}));
         };
-        let mut times = times_during(|| prompting_during(&laptop, name, work), search);
+        let mut times = times_during(|| prompting_during(&home, &daemon, name, work), search);
         let [p50, p95] = [50, 95].map(|percent| percentile(&mut times, percent));
         println!("{name}: one client's short queries, p50 {p50:.1} ms, p95 {p95:.1} ms");
     };
@@ -51,7 +51,7 @@ fn main() {
     let (outside, inside) = (home.path().join("import"), home.corpus.join("import"));
     with_one_client("during an import", &|| {
         std::fs::rename(&outside, &inside).unwrap();
-        until(|| daemon.status()["index"]["state"] != "ready");
+        until(|| !daemon.find_with(json!({"folder": "import", "limit": 1})).is_empty());
         until_ready(&daemon);
     });
     with_one_client("while it is embedded", &|| std::thread::sleep(SAMPLING));
@@ -60,7 +60,8 @@ fn main() {
     until(|| documents() < with_import);
     until_ready(&daemon);
 
-    prompting_during(&laptop, "in the crowd", || crowd(&home, &daemon, &samples, Duration::from_secs(seconds as u64)));
+    let length = Duration::from_secs(seconds as u64);
+    prompting_during(&home, &daemon, "in the crowd", || crowd(&home, &daemon, &samples, length));
     assert!(!daemon.log().contains("ERROR") && !daemon.log().contains("WARN"), "{}", daemon.log());
 }
 
@@ -73,37 +74,43 @@ fn idle(daemon: &Daemon) {
     println!("idle: {share:.3}% of a core, {} bytes written", proc_figure(daemon, "io", "write_bytes:") - written);
 }
 
-/// Opens one conversation after another, and has each kept. A hook that runs out of time recalls nothing.
-fn prompting_during(laptop: &Laptop, name: &str, work: impl FnOnce()) {
-    let prompts = std::sync::Mutex::new(Vec::new());
-    times_during(work, |round| {
+/// Opens one conversation after another, and has each kept. A hook that runs out of time recalls nothing, and pauses its
+/// laptop's next ones, so each phase has a laptop of its own.
+fn prompting_during(home: &Home, daemon: &Daemon, name: &str, work: impl FnOnce()) {
+    let kept = || {
+        let topics = daemon.call("list_topics", json!({"folder": "memory/conversations"}));
+        topics["total_documents"].as_u64().unwrap()
+    };
+    let (laptop, recalls, kept_before) = (Laptop::new(), std::sync::Mutex::new(Vec::new()), kept());
+    laptop.connect(home, &[&name.replace(' ', "-")], &["--conversations"]);
+    let rounds = times_during(work, |round| {
         let (talk, begun) = (laptop.talk("work"), Instant::now());
-        let is_recalled = talk.prompt(RECALLING_PROMPT).contains(RECALLED_NOTE.0);
-        prompts.lock().unwrap().push((begun.elapsed(), is_recalled));
+        if talk.prompt(RECALLING_PROMPT).contains(RECALLED_NOTE.0) {
+            recalls.lock().unwrap().push(begun.elapsed());
+        }
         talk.write("user", format!("Run the tests of step {round}"));
         talk.write("assistant", json!([{"type": "text", "text": "They pass."}]));
         talk.stop();
         std::thread::sleep(BETWEEN_PROMPTS);
     });
-    let (mut times, recalls): (Vec<_>, Vec<bool>) = prompts.into_inner().unwrap().into_iter().unzip();
-    let [p50, worst] = [50, 100].map(|percent| percentile(&mut times, percent));
-    let recalled = recalls.iter().filter(|is_recalled| **is_recalled).count();
-    println!(
-        "{name}: {recalled} of {} prompts recalled their note, p50 {p50:.0} ms, {worst:.0} ms at worst",
-        times.len()
-    );
+    let (mut times, count, kept) = (recalls.into_inner().unwrap(), rounds.len(), kept() - kept_before);
+    println!("{name}: of {count} conversations, {kept} were kept and {} recalled their note", times.len());
+    if !times.is_empty() {
+        let [p50, worst] = [50, 100].map(|percent| percentile(&mut times, percent));
+        println!("{name}: recall, p50 {p50:.0} ms, {worst:.0} ms at worst");
+    }
 }
 
 /// One call of an agent: most often a search.
-fn act(client: &Client, samples: &[Sample]) {
+fn any_call(samples: &[Sample]) -> (&'static str, Value) {
     let Sample { short, long, path } = fastrand::choice(samples).unwrap();
     let note = format!("memory/crowd/{}.md", fastrand::usize(..200));
     match fastrand::usize(..10) {
-        0 => call(client, "write_note", json!({"path": note, "content": long, "mode": "append"})),
-        1 => call(client, "create_todo", json!({"title": short})),
-        2 => call(client, "get_document", json!({"name": format!("notes/{path}")})),
-        3..=6 => call(client, "search_knowledge", json!({"query": short})),
-        _ => call(client, "search_knowledge", json!({"query": long})),
+        0 => ("write_note", json!({"path": note, "content": long, "mode": "append"})),
+        1 => ("create_todo", json!({"title": short})),
+        2 => ("get_document", json!({"name": format!("notes/{path}")})),
+        3..=6 => ("search_knowledge", json!({"query": short})),
+        _ => ("search_knowledge", json!({"query": long})),
     }
 }
 
@@ -118,11 +125,12 @@ fn churn(home: &Home, samples: &[Sample]) {
 
 fn crowd(home: &Home, daemon: &Daemon, samples: &[Sample], length: Duration) {
     let (done, port, key) = (AtomicBool::new(false), daemon.port, daemon.key.as_deref());
-    let agent = || -> Vec<Duration> {
+    let agent = || -> Vec<(&str, Duration)> {
         let client = Client::new(port, &home.data.join("tls/ca.pem"), key);
-        (0..).take_while(|_| !done.load(Relaxed)).map(|_| timed(|| act(&client, samples))).collect()
+        let calls = std::iter::repeat_with(|| any_call(samples)).take_while(|_| !done.load(Relaxed));
+        calls.map(|(tool, arguments)| (tool, timed(|| call(&client, tool, arguments)))).collect()
     };
-    let mut times: Vec<Duration> = std::thread::scope(|threads| {
+    let calls: Vec<_> = std::thread::scope(|threads| {
         let agents: Vec<_> = (0..CLIENTS).map(|_| threads.spawn(agent)).collect();
         let (begun, mut changes) = (Instant::now(), 0);
         for tenth in 1..=10 {
@@ -140,6 +148,8 @@ fn crowd(home: &Home, daemon: &Daemon, samples: &[Sample], length: Duration) {
         done.store(true, Relaxed);
         agents.into_iter().flat_map(|agent| agent.join().unwrap()).collect()
     });
-    let [p50, p99] = [50, 99].map(|percent| percentile(&mut times, percent));
-    println!("{CLIENTS} clients: {} calls, no error, p50 {p50:.0} ms, p99 {p99:.0} ms", times.len());
+    println!("{CLIENTS} clients: {} calls, no error", calls.len());
+    let mut by_tool = BTreeMap::<_, Vec<_>>::new();
+    calls.into_iter().for_each(|(tool, time)| by_tool.entry(tool).or_default().push(time));
+    by_tool.into_iter().for_each(|(tool, mut times)| report(tool, &mut times));
 }

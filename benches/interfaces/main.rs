@@ -28,7 +28,7 @@ fn main() {
     let samples = workload::samples(&source, ROUNDS);
     let daemon = starting(&home, &source);
     reading(&home, &daemon, &samples);
-    writing(&home, &daemon);
+    writing(&home, &daemon, &samples);
     todos(&daemon);
     pages(&home, &daemon, &samples);
     journal::dates_and_tasks(&home, &daemon, &samples);
@@ -54,7 +54,9 @@ fn starting(home: &Home, source: &Path) -> Daemon {
     }
     daemon.stop();
     workload::vectors::make_up(home, source);
-    start(home, "restart with the models", home.serving_with_models())
+    let daemon = start(home, "restart with the models", home.serving_with_models());
+    assert_ne!(daemon.status()["semantic"]["state"], "off");
+    daemon
 }
 
 fn start(home: &Home, name: &str, command: Command) -> Daemon {
@@ -122,17 +124,20 @@ fn reading(home: &Home, daemon: &Daemon, samples: &[Sample]) {
     }
 }
 
-fn writing(home: &Home, daemon: &Daemon) {
+fn writing(home: &Home, daemon: &Daemon, samples: &[Sample]) {
     measure("saved to searchable", 30, |round| {
         home.write("saved.md", format!("marker{round}x{round}y"));
         until_found(daemon, &format!("marker{round}x{round}y"));
     });
     let note = |name: &str, round: usize| format!("memory/{name}{round}.md");
-    measure("write_note", 20, |round| {
-        call(daemon, "write_note", json!({"path": note("a", round), "content": "# Note\nfirst"}))
+    // Each line is searched for, to tell the agent what it repeats.
+    let line = |number: usize| &samples[number].long;
+    measure("write_note, three lines", 20, |round| {
+        let content = format!("# Note\n{}\n{}\n{}\nTO-EDIT", line(round), line(round + 20), line(round + 40));
+        call(daemon, "write_note", json!({"path": note("a", round), "content": content}))
     });
-    measure("edit_note", 20, |round| {
-        call(daemon, "edit_note", json!({"path": note("a", round), "old": "first", "new": "second"}))
+    measure("edit_note, one line", 20, |round| {
+        call(daemon, "edit_note", json!({"path": note("a", round), "old": "TO-EDIT", "new": line(round + 60)}))
     });
     measure("move_note", 20, |round| {
         call(daemon, "move_note", json!({"path": note("a", round), "to": note("b", round)}))

@@ -31,7 +31,9 @@ pub fn make_up(home: &Home, source: &Path) {
     let mut select = transaction.prepare("SELECT windows, segments FROM vectors").unwrap();
     let real: Vec<(Vec<u8>, Vec<u8>)> = select.query_map([], |row| row.try_into()).unwrap().flatten().collect();
     let mut insert = transaction.prepare("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)").unwrap();
-    for hash in text_hashes(home) {
+    let hashes = text_hashes(home);
+    println!("vectors are made up for {} different chunks", hashes.len());
+    for hash in hashes {
         let (windows, segments) = random.choice(&real).unwrap();
         let disturbed = |code: &u8| code.cast_signed().saturating_add(random.i8(-8..=8)).cast_unsigned();
         insert.execute((hash, windows.iter().map(disturbed).collect::<Vec<_>>(), segments)).unwrap();
@@ -48,5 +50,6 @@ fn text_hashes(home: &Home) -> Vec<i64> {
     let hash = |record: &[u8]| i64::from_le_bytes(*record.last_chunk().unwrap());
     let mut hashes: Vec<i64> = records.chunks(RECORD_BYTES).map(hash).collect();
     hashes.sort_unstable();
+    hashes.dedup();
     hashes
 }

@@ -212,6 +212,7 @@ impl Home {
     pub fn serve_with_models(&self) -> Daemon {
         let daemon = self.start(self.serving_with_models());
         daemon.wait_for_vectors();
+        assert_ne!(daemon.status()["semantic"]["state"], "off");
         daemon
     }
 
