@@ -347,7 +347,7 @@ fn a_large_note_that_keeps_changing_is_indexed_now_and_then_and_at_the_end() {
     }
     daemon.wait_to_find(&format!("\"entry{LINES}\""), &["log.md"]);
     versions_indexed.dedup();
-    assert!(versions_indexed.len() < LINES * 3 / 4, "{versions_indexed:?}");
+    assert!((2..LINES * 3 / 4).contains(&versions_indexed.len()), "{versions_indexed:?}");
 }
 
 /// A document that is indexed whole again takes other ids.
@@ -397,11 +397,12 @@ fn a_long_note_is_changed_in_place_and_its_index_equals_one_built_from_nothing()
 
     // Each of these needs every chunk indexed again: another language, another title, more chunks than it has ids.
     text += "Les chevaux sont dans les champs et les granges.\n";
-    save(&daemon, &text);
+    let in_two_languages = save(&daemon, &text);
     text = text.replace("# Diary", "# Journal");
-    save(&daemon, &text);
+    let renamed = save(&daemon, &text);
     text += &parts(200..215);
-    save(&daemon, &text);
+    let ids = [id, in_two_languages, renamed, save(&daemon, &text)];
+    assert!(ids.windows(2).all(|pair| pair[0] != pair[1]), "{ids:?}");
 }
 
 #[test]

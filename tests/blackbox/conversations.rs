@@ -309,17 +309,18 @@ fn forgetting_a_client_lists_the_conversations_that_name_it_and_a_backup_holds_t
 }
 
 #[test]
-fn a_turn_that_is_kept_too_slowly_does_not_stop_recall() {
+fn a_turn_that_is_kept_too_slowly_does_not_stop_the_brief() {
     use nix::sys::signal::Signal;
     let home = Home::with(&[("memory/profile.md", "pnpm, jamais npm")]);
     let daemon = home.serve();
     let mut laptop = keeping(&home, "laptop");
-    laptop.slowness = 10;
+    let usual_slowness = std::mem::replace(&mut laptop.slowness, 10);
     let talk = laptop.talk("");
     talk.write("user", "a1");
     daemon.signal(Signal::SIGSTOP);
     talk.stop();
     daemon.signal(Signal::SIGCONT);
+    laptop.slowness = usual_slowness;
     assert_contains(&laptop.run(&["conversations"]), "1 waiting");
     assert_contains(&laptop.talk("").start("startup"), "pnpm, jamais npm");
 }

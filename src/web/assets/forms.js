@@ -182,7 +182,8 @@ function noteAt(address) {
   const { pathname, searchParams } = new URL(address, location.href);
   if (pathname.startsWith("/write/")) return decodeURIComponent(pathname.slice("/write/".length));
   const folder = searchParams.get("folder");
-  return t("a new note", "une nouvelle note") + (folder ? ` (${folder})` : "");
+  const kind = pathname === "/add" ? t("a quick note", "une note rapide") : t("a new note", "une nouvelle note");
+  return folder ? `${kind} (${folder})` : kind;
 }
 
 // A note's draft is named by the address of its editor.

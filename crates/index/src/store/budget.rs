@@ -10,7 +10,7 @@ use foundation::refusal;
 use foundation::refusal::Refusal;
 use rustix::time::{ClockId, clock_gettime};
 
-/// Reading a thread's clock is a system call, and most searches end sooner than this.
+/// Reading a thread's clock is a system call, and a search checks its budget before every read.
 const BETWEEN_READINGS: Duration = Duration::from_millis(1);
 
 /// Processor time, not the wall clock's: a busy machine must not refuse what a quiet one answers.

@@ -150,10 +150,10 @@ impl Unexplained {
         }
         let files: HashSet<FileId> = self.came.iter().map(|trace| trace.file).collect();
         let contents: HashSet<i64> = self.came.iter().filter_map(|trace| trace.content).collect();
-        let has_come = |trace: &mut Trace| {
+        let may_have_moved = |trace: &mut Trace| {
             files.contains(&trace.file) || trace.content.is_some_and(|content| contents.contains(&content))
         };
-        self.left.extract_if(.., has_come).collect()
+        self.left.extract_if(.., may_have_moved).collect()
     }
 }
 

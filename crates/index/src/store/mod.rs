@@ -53,7 +53,7 @@ use foundation::config::Settings;
 use foundation::paths::DocPath;
 use foundation::sqlite::IdleReaders;
 pub use models::SmallVector;
-use parking_lot::{Mutex, RwLock};
+use parking_lot::{Mutex, RwLock, RwLockWriteGuard};
 use rusqlite::Connection;
 
 use self::catalog::Catalog;
@@ -269,6 +269,14 @@ impl Shared {
 
     fn catalog(&self) -> Arc<Catalog> {
         self.catalogs.lock()[0].clone()
+    }
+
+    /// Closes the idle readers, and keeps others from opening `file` while the guard is held.
+    fn begin_replacing_file(&self) -> RwLockWriteGuard<'_, u64> {
+        let mut replacements = self.file_in_place.write();
+        *replacements += 1;
+        self.readers.close_all();
+        replacements
     }
 
     fn publish(&self, catalog: Arc<Catalog>) {

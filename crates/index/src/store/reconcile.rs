@@ -192,10 +192,11 @@ impl Reconciler {
 
     /// Starts again from an empty `knowledge.db`.
     pub fn rebuild(&mut self) -> Result<()> {
-        self.shared.readers.close_all();
-        let (connection, catalog) = database::recreate(&self.shared.file, &self.shared.ocr.picture_folders)?;
+        let shared = self.shared.clone();
+        let _alone = shared.begin_replacing_file();
+        let (connection, catalog) = database::recreate(&shared.file, &shared.ocr.picture_folders)?;
         self.connection = connection;
-        self.shared.publish(Arc::new(catalog));
+        shared.publish(Arc::new(catalog));
         self.forget_plans();
         Ok(())
     }
@@ -204,9 +205,7 @@ impl Reconciler {
     pub fn switch_to(&mut self, copy: CleanCopy) -> Result<()> {
         let shared = &self.shared;
         let (file, catalog) = copy.catch_up(&self.connection, &shared.catalog())?;
-        let mut replacements = shared.file_in_place.write();
-        *replacements += 1;
-        shared.readers.close_all();
+        let _alone = shared.begin_replacing_file();
         let replace = || -> Result<Connection> {
             database::remove(&shared.file)?;
             std::fs::rename(file, &shared.file)?;
