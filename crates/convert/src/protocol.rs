@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::ocr::{Ocr, Scan};
 
 /// Raise it when any file would convert to another text: what is kept of earlier conversions then no longer counts.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 pub(super) const ORDERS_VARIABLE: &str = "ALEXANDRIA_EXTRACT_ORDERS";
 pub(super) const MIB: u64 = 1 << 20;
 

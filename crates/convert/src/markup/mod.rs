@@ -23,7 +23,7 @@ pub fn markdown_blocks(text: &str, levels_down: usize) -> Vec<Block> {
     for heading in headings {
         blocks.push(Block::Markdown(text[done..heading.place.start].into()));
         blocks.push(Block::Heading(usize::from(heading.level) + levels_down, heading.text));
-        done = heading.place.end;
+        done = heading.place.end.min(text.len());
     }
     // A fence or a comment that is left open would swallow the next cell, attachment or message.
     let rest = text[done..].into();

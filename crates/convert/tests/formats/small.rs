@@ -44,6 +44,14 @@ fn a_notebook_has_its_text_code_and_output_but_no_pictures() {
 }
 
 #[test]
+fn a_cell_may_end_on_a_heading() {
+    for source in ["# Ventes", "# Ventes\n", "# Ventes\r", "# Ventes ", "Ventes\n==="] {
+        let notebook = format!(r#"{{"cells":[{{"cell_type":"markdown","source":{source:?}}}]}}"#);
+        assert_eq!(markdown("ipynb", &notebook), "# Ventes\n", "{source:?}");
+    }
+}
+
+#[test]
 fn markups_keep_their_headings_and_their_code() {
     let expected = "# Plan\n\n## Été\n\nTexte::\n\n```\n  * = x\n```\n\n### Suite\n";
     let sources = [

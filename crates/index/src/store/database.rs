@@ -14,7 +14,7 @@ const SCHEMA: &str = include_str!("schema.sql");
 /// Deleting a row analyses its text again, so whatever shapes the terms is part of the format. So are the folders
 /// whose pictures are read, since a message holds the text of those that are attached to it.
 fn format(picture_folders: &[DocPath]) -> String {
-    const FORMAT: u32 = 8;
+    const FORMAT: u32 = 9;
     const STEMMER: &str = "3.20261223.1";
     let schema = xxhash_rust::xxh3::xxh3_64(SCHEMA.as_bytes());
     let folders = xxhash_rust::xxh3::xxh3_64(format!("{picture_folders:?}").as_bytes());
