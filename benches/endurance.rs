@@ -94,7 +94,9 @@ fn prompting_during(home: &Home, daemon: &Daemon, name: &str, work: impl FnOnce(
         std::thread::sleep(BETWEEN_PROMPTS);
     });
     let (mut times, count, kept) = (recalls.into_inner().unwrap(), rounds.len(), kept() - kept_before);
-    println!("{name}: of {count} conversations, {kept} were kept and {} recalled their note", times.len());
+    let waiting = laptop.run(&["conversations"]).matches(" waiting").count();
+    println!("{name}: of {count} conversations, {kept} were kept and {waiting} wait on the laptop");
+    println!("{name}: {} recalled their note", times.len());
     if !times.is_empty() {
         let [p50, worst] = [50, 100].map(|percent| percentile(&mut times, percent));
         println!("{name}: recall, p50 {p50:.0} ms, {worst:.0} ms at worst");
