@@ -73,8 +73,7 @@ fn list(laptop: &Laptop, choices: &Choices) -> Result<()> {
             Standing::NotKept => "not kept".into(),
             Standing::LeftOut => "left out".into(),
             Standing::Sent => "nothing waits".into(),
-            Standing::Waiting(count, None) => format!("{count} waiting"),
-            Standing::Waiting(count, Some(cause)) => format!("{count} waiting: {cause}"),
+            Standing::Waiting(count, cause) => format!("{count} waiting: {cause}"),
         };
         [
             id.chars().take(SHOWN_OF_AN_ID).collect(),

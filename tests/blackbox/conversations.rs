@@ -309,7 +309,7 @@ fn forgetting_a_client_lists_the_conversations_that_name_it_and_a_backup_holds_t
 }
 
 #[test]
-fn a_turn_that_is_kept_too_slowly_does_not_stop_the_brief() {
+fn a_turn_that_is_kept_too_slowly_says_why_spares_the_brief_and_is_sent_later() {
     use nix::sys::signal::Signal;
     let home = Home::with(&[("memory/profile.md", "pnpm, jamais npm")]);
     let daemon = home.serve();
@@ -321,6 +321,17 @@ fn a_turn_that_is_kept_too_slowly_does_not_stop_the_brief() {
     talk.stop();
     daemon.signal(Signal::SIGCONT);
     laptop.slowness = usual_slowness;
-    assert_contains(&laptop.run(&["conversations"]), "1 waiting");
+    let listed = laptop.run(&["conversations"]);
+    assert_contains(&listed, "1 waiting: ");
     assert_contains(&laptop.talk("").start("startup"), "pnpm, jamais npm");
+
+    laptop.talk("").turn("b1", "b2");
+    let during_the_pause = laptop.run(&["conversations"]);
+    assert_contains(&during_the_pause, listed.split("1 waiting").last().unwrap().trim_end());
+    assert_contains(&during_the_pause, "2 waiting: the hook ran out of time, or the server had just failed to answer");
+
+    laptop.set_clock_ahead("2m");
+    laptop.talk("").start("startup");
+    assert_eq!(said(&home), ["a1", "b1 b2"]);
+    assert!(!laptop.run(&["conversations"]).contains(" waiting"));
 }

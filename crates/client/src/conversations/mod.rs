@@ -28,6 +28,7 @@ const OPEN_FOR: i64 = 86_400;
 /// In bytes. Of a longer message, such as a pasted log, only the two ends are kept.
 const MESSAGE_END: usize = 50_000;
 const NO_KEY: &str = "Claude Code's entry is disabled in its folder, or no longer has the key that it had";
+const PUT_OFF: &str = "the hook ran out of time, or the server had just failed to answer";
 
 pub(crate) fn asks_to_be_left_out(prompt: &str) -> bool {
     let mut words = prompt.split_whitespace().map(|word| word.trim_end_matches(|c: char| c.is_ascii_punctuation()));
@@ -61,8 +62,12 @@ pub(crate) fn catch_up(laptop: &Laptop, choices: &Choices, ledger: &Ledger, call
         if calls.is_late() {
             break;
         } else if has_unread || ledger.waiting(&conversation.id)? > 0 {
-            let outcome = bring_up_to_date(laptop, choices, ledger, calls, &mut conversation);
-            ledger.set_problem(&conversation.id, outcome.err().map(|error| format!("{error:#}")).as_deref())?;
+            match bring_up_to_date(laptop, choices, ledger, calls, &mut conversation) {
+                Err(error) => ledger.set_problem(&conversation.id, Some(&format!("{error:#}")))?,
+                Ok(()) if ledger.waiting(&conversation.id)? == 0 => ledger.set_problem(&conversation.id, None)?,
+                // Sending was put off, so the last failure still says why.
+                Ok(()) => {}
+            }
         } else if clock::now().as_second() - last_event(&conversation).as_second() > OPEN_FOR {
             ledger.close(&conversation)?;
         }
@@ -161,8 +166,8 @@ pub enum Standing {
     NotKept,
     LeftOut,
     Sent,
-    /// So many messages, and why if that is known.
-    Waiting(usize, Option<String>),
+    /// So many messages, and why.
+    Waiting(usize, String),
 }
 
 /// The latest first.
@@ -177,7 +182,7 @@ pub fn summaries(laptop: &Laptop, choices: &Choices) -> Result<Vec<Summary>> {
             0 if conversation.is_left_out || choices.leaves_out(&conversation.folder) => Standing::LeftOut,
             0 if choices.keeps_since(conversation.project.as_deref()).is_none() => Standing::NotKept,
             0 => Standing::Sent,
-            count => Standing::Waiting(count, conversation.problem),
+            count => Standing::Waiting(count, conversation.problem.unwrap_or_else(|| PUT_OFF.into())),
         };
         Ok(Summary { id: conversation.id, folder: conversation.folder, last_event, standing })
     };
