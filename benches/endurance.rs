@@ -1,5 +1,5 @@
 //! The daemon with default settings: at rest, under an import, and under 64 clients while files churn. A laptop's hooks
-//! run all the while. A call that fails ends the benchmark; hooks fail in silence, so what they achieve is counted.
+//! run in each timed phase. A call that fails ends the benchmark; hooks fail in silence, so their results are counted.
 //!
 //! `cargo bench --bench endurance -- FOLDER [SECONDS]`
 
@@ -94,6 +94,7 @@ fn prompting_during(home: &Home, daemon: &Daemon, name: &str, work: impl FnOnce(
         std::thread::sleep(BETWEEN_PROMPTS);
     });
     let (mut times, count, kept) = (recalls.into_inner().unwrap(), rounds.len(), kept() - kept_before);
+    // The server may still keep a turn that the hook gave up on, so a conversation can be in both counts.
     let waiting = laptop.run(&["conversations"]).matches(" waiting").count();
     println!("{name}: of {count} conversations, {kept} were kept and {waiting} wait on the laptop");
     println!("{name}: {} recalled their note", times.len());

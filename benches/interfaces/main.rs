@@ -1,4 +1,4 @@
-//! Times every tool, page and subcommand as users call them, with default settings or by words only.
+//! Times every tool, and the main pages and subcommands, as users call them: by default or by words only.
 //!
 //! `cargo bench --bench interfaces -- FOLDER [COPIES] [--words]`
 
