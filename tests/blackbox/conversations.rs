@@ -313,25 +313,34 @@ fn a_turn_that_is_kept_too_slowly_says_why_spares_the_brief_and_is_sent_later() 
     use nix::sys::signal::Signal;
     let home = Home::with(&[("memory/profile.md", "pnpm, jamais npm")]);
     let daemon = home.serve();
-    let mut laptop = keeping(&home, "laptop");
-    let usual_slowness = std::mem::replace(&mut laptop.slowness, 10);
+    let laptop = keeping(&home, "laptop");
     let talk = laptop.talk("");
     talk.write("user", "a1");
     daemon.signal(Signal::SIGSTOP);
     talk.stop();
     daemon.signal(Signal::SIGCONT);
-    laptop.slowness = usual_slowness;
-    let listed = laptop.run(&["conversations"]);
-    assert_contains(&listed, "1 waiting: ");
     assert_contains(&laptop.talk("").start("startup"), "pnpm, jamais npm");
 
     laptop.talk("").turn("b1", "b2");
     let during_the_pause = laptop.run(&["conversations"]);
-    assert_contains(&during_the_pause, listed.split("1 waiting").last().unwrap().trim_end());
+    assert_contains(&during_the_pause, "1 waiting: cannot reach Alexandria");
     assert_contains(&during_the_pause, "2 waiting: the hook ran out of time, or the server had just failed to answer");
 
     laptop.set_clock_ahead("2m");
     laptop.talk("").start("startup");
     assert_eq!(said(&home), ["a1", "b1 b2"]);
     assert!(!laptop.run(&["conversations"]).contains(" waiting"));
+}
+
+#[test]
+fn a_removal_that_fails_is_listed_with_its_cause() {
+    let home = Home::new();
+    let daemon = home.serve();
+    let laptop = keeping(&home, "laptop");
+    let talk = laptop.talk("");
+    talk.turn("a1", "a2");
+    daemon.stop();
+    let told = crate::harness::said(&mut laptop.command(&["conversations", "leave-out", &talk.id]), false);
+    assert_contains(&told, "not deleted yet");
+    assert_contains(&laptop.run(&["conversations"]), "1 waiting: cannot reach Alexandria");
 }

@@ -107,7 +107,7 @@ impl Plan {
             for conversation in &group.conversations {
                 ledger.save(conversation)?;
                 collect(choices, &ledger, conversation, Reach::Everything)?;
-                send_patiently(&ledger, conversation, group.pairing.clone())?;
+                send_patiently(&ledger, conversation, Some(group.pairing.clone()))?;
                 // The hook opens it again at its next event.
                 if let Some(sent) = ledger.find(&conversation.id)? {
                     ledger.close(&sent)?;

@@ -7,7 +7,7 @@ pub(crate) mod transcript;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use foundation::clock;
 use foundation::hook::{CONVERSATIONS_ROUTE, Excerpt, Kept, Speaker};
 use jiff::Timestamp;
@@ -62,17 +62,22 @@ pub(crate) fn catch_up(laptop: &Laptop, choices: &Choices, ledger: &Ledger, call
         if calls.is_late() {
             break;
         } else if has_unread || ledger.waiting(&conversation.id)? > 0 {
-            match bring_up_to_date(laptop, choices, ledger, calls, &mut conversation) {
-                Err(error) => ledger.set_problem(&conversation.id, Some(&format!("{error:#}")))?,
-                Ok(()) if ledger.waiting(&conversation.id)? == 0 => ledger.set_problem(&conversation.id, None)?,
-                // Sending was put off, so the last failure still says why.
-                Ok(()) => {}
-            }
+            let outcome = bring_up_to_date(laptop, choices, ledger, calls, &mut conversation);
+            record_outcome(ledger, &conversation, &outcome)?;
         } else if clock::now().as_second() - last_event(&conversation).as_second() > OPEN_FOR {
             ledger.close(&conversation)?;
         }
     }
     Ok(())
+}
+
+fn record_outcome(ledger: &Ledger, conversation: &Conversation, outcome: &Result<()>) -> Result<()> {
+    match outcome {
+        Err(error) => ledger.set_problem(&conversation.id, Some(&format!("{error:#}"))),
+        Ok(()) if ledger.waiting(&conversation.id)? == 0 => ledger.set_problem(&conversation.id, None),
+        // Sending was put off, so the last failure still says why.
+        Ok(()) => Ok(()),
+    }
 }
 
 fn bring_up_to_date(
@@ -148,10 +153,13 @@ fn send(ledger: &Ledger, conversation: &Conversation, post: impl Fn(&Excerpt) ->
 }
 
 /// For a command, which may wait.
-fn send_patiently(ledger: &Ledger, conversation: &Conversation, pairing: Pairing) -> Result<()> {
-    let server = Server::new(pairing);
-    send(ledger, conversation, |excerpt| server.ask(CONVERSATIONS_ROUTE, excerpt).map(Some))?;
-    ledger.set_problem(&conversation.id, None)
+fn send_patiently(ledger: &Ledger, conversation: &Conversation, pairing: Option<Pairing>) -> Result<()> {
+    let outcome = match pairing.map(Server::new) {
+        Some(server) => send(ledger, conversation, |excerpt| server.ask(CONVERSATIONS_ROUTE, excerpt).map(Some)),
+        None => Err(anyhow!(NO_KEY)),
+    };
+    record_outcome(ledger, conversation, &outcome)?;
+    outcome
 }
 
 /// A conversation that the hook has met.
@@ -202,7 +210,6 @@ pub fn leave_out(laptop: &Laptop, start_of_id: &str) -> Result<()> {
     let pairing = key::of(laptop, conversation)?;
     ledger.save(conversation)?;
     mark_left_out(&ledger, conversation)?;
-    let sent =
-        pairing.ok_or(anyhow::anyhow!(NO_KEY)).and_then(|pairing| send_patiently(&ledger, conversation, pairing));
+    let sent = send_patiently(&ledger, conversation, pairing);
     sent.map_err(|cause| cause.context("no more of it will be sent, but its note, if it has one, is not deleted yet"))
 }
