@@ -340,7 +340,7 @@ fn a_removal_that_fails_is_listed_with_its_cause() {
     let talk = laptop.talk("");
     talk.turn("a1", "a2");
     daemon.stop();
-    let told = crate::harness::said(&mut laptop.command(&["conversations", "leave-out", &talk.id]), false);
+    let told = laptop.fail(&["conversations", "leave-out", &talk.id]);
     assert_contains(&told, "not deleted yet");
     assert_contains(&laptop.run(&["conversations"]), "1 waiting: cannot reach Alexandria");
 }
